@@ -1,0 +1,45 @@
+"""The `ctcore` command.
+
+Each command is a module with `configure(parser)` and `run(args)`, whose docstring is its help.
+They import the engine inside `run`, so that `--help` does not wait for it.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from ctcore.errors import InputError
+
+COMMANDS = (
+    "dashboard", "inspect", "train", "predict", "explain", "evaluate", "reproduce", "report",
+    "download",
+)  # fmt: skip
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ctcore", description="Learn from your own cohort who is at risk, and why."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        if find_spec(f"ctcore.cli.{name}") is None:
+            continue
+        module = import_module(f"ctcore.cli.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        args.run(args)
+    except (InputError, OSError) as error:
+        print(f"ctcore: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""Baselines, comparisons, risk groups and the paper's protocol."""

@@ -1,0 +1,1 @@
+"""Attention, VIS, effects, gene sets and networks."""

@@ -1,0 +1,1 @@
+"""From results to figures, for pages and reports alike."""

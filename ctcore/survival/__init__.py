@@ -1,0 +1,1 @@
+"""Survival statistics: arrays in, arrays out."""

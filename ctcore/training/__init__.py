@@ -1,0 +1,1 @@
+"""Fitting, transfer and saved models."""

@@ -1,0 +1,1 @@
+"""Saved cohorts, models and results, and background jobs."""
