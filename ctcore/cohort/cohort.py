@@ -1,7 +1,7 @@
 """A cohort: one row for each patient, with features and, usually, an outcome."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -39,6 +39,28 @@ class Exclusion:
     reason: str
 
 
+@dataclass(frozen=True)
+class StatusValue:
+    """One value of the status column, how it was read, and how many patients have it."""
+
+    value: str
+    event: bool
+    patients: int
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The file's columns that gave the id and the outcome.
+
+    `time` has several columns where the time runs between dates, or is split by status.
+    """
+
+    id: str | None = None
+    time: tuple[str, ...] = ()
+    event: str | None = None
+    status: tuple[StatusValue, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
     """Patients, as read from a file.
@@ -47,6 +69,8 @@ class Cohort:
     not features, so that those can still filter and group. Numbers and flags are floats,
     categories are text, and NaN is missing in all three. `time` and `event` are None for a file
     without outcomes. `selection` lists the filters applied, such as `CANCER_TYPE=Melanoma`.
+    `excluded` lists the rows left out, and `unused` the columns that are not features. `labels`
+    has the display names of the columns that have one.
     """
 
     table: pd.DataFrame
@@ -62,6 +86,8 @@ class Cohort:
     excluded: tuple[Exclusion, ...] = ()
     unused: tuple[Exclusion, ...] = ()
     warnings: tuple[str, ...] = ()
+    roles: Roles = Roles()
+    labels: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.table)

@@ -1,0 +1,46 @@
+"""Column names: finding the one a user means, and reducing one to its words."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from ctcore.errors import InputError
+
+SHOWN = 8
+# Current GDC exports and UCSC Xena join a record's type to each of its fields.
+GDC_RECORD = "cases|project|demographic|diagnoses|treatments|exposures|follow_ups|patient"
+
+
+@lru_cache(maxsize=1 << 16)
+def words(name: str) -> str:
+    """`OverallSurvival (Months)` and `overall.survival_months` are `overall survival months`."""
+    name = re.sub(rf"^({GDC_RECORD})\.(?=\w+_|gender|race)|\.(demographic|diagnoses)$", "", name)
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=OS)(?=[a-z]{4})|(?<=FS)(?=[a-z]{4})", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def find_column(name: str, columns: Iterable[str], labels: Mapping[str, str]) -> str:
+    """The column with this name or display name, whatever its letter case and outer spaces."""
+    known = dict.fromkeys(columns)
+    if name in known:
+        return name
+    loose = {labels[column].casefold(): column for column in known if column in labels}
+    loose |= {column.casefold(): column for column in known}
+    key = " ".join(name.casefold().split())
+    if key in loose:
+        return loose[key]
+    near = dict.fromkeys(loose[match] for match in difflib.get_close_matches(key, loose))
+    hint = f"Did you mean {listing(near)}?" if near else f"The columns are {listing(known)}."
+    raise InputError(f"There is no column named {name!r}. {hint}")
+
+
+def listing(items: Iterable[object], limit: int = SHOWN) -> str:
+    """`a, b, c and 4 more`, for a message."""
+    texts = [str(item)[:60] for item in items]
+    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(texts[:limit]) + more
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -1,0 +1,94 @@
+"""Sub-cohorts: filters written as COLUMN=VALUE."""
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cells import YES_NO
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import find_column, listing
+from ctcore.errors import InputError
+
+ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+SIGN = re.compile(r"!=|>=|<=|=|>|<")
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    sign: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.column}{self.sign}{self.value}"
+
+
+def split(cohort: Cohort, where: Sequence[str]) -> tuple[Cohort, Cohort]:
+    """The patients who pass the filters, and the rest, who may be none.
+
+    A filter is `COLUMN=VALUE`, or the same with `!=`, `<`, `<=`, `>` or `>=`. Several values for
+    one column mean any of them; all other filters must hold together. A missing value passes none.
+    """
+    conditions = [parse(text, list(cohort.table.columns), cohort.labels) for text in where]
+    chosen = passing(cohort.table, conditions)
+    if not conditions:
+        return cohort, cohort.take(~chosen)
+    rules = tuple(map(str, conditions))
+    return (
+        replace(cohort.take(chosen), selection=(*cohort.selection, *rules)),
+        replace(cohort.take(~chosen), selection=(*cohort.selection, f"not ({'; '.join(rules)})")),
+    )
+
+
+def parse(text: str, columns: Sequence[str], labels: Mapping[str, str]) -> Condition:
+    """Names and values may hold signs too, so each sign in the text is tried in turn."""
+    error = InputError(f"The filter {text!r} is not of the form COLUMN=VALUE, such as sex=Female.")
+    for sign in reversed(list(SIGN.finditer(text))):
+        try:
+            column = find_column(text[: sign.start()].strip(), columns, labels)
+        except InputError as unknown:
+            error = unknown
+        else:
+            return Condition(column, sign.group(), text[sign.end() :].strip())
+    raise error
+
+
+def passing(table: pd.DataFrame, conditions: Sequence[Condition]) -> NDArray[np.bool_]:
+    """Which rows pass. It is an error if none does."""
+    groups: dict[object, NDArray[np.bool_]] = {}
+    for condition in conditions:
+        key = condition.column if condition.sign == "=" else condition
+        groups[key] = groups.get(key, False) | _holds(table[condition.column], condition)
+    passed = np.all([np.ones(len(table), dtype=bool), *groups.values()], axis=0)
+    if conditions and not passed.any():
+        raise InputError(f"No patient passes the filters {listing(conditions)}. Loosen them.")
+    return passed
+
+
+def _holds(cells: pd.Series, condition: Condition) -> NDArray[np.bool_]:
+    number = pd.to_numeric(condition.value, errors="coerce")
+    if condition.sign in ORDERS:
+        if cells.dtype == object or np.isnan(number):
+            raise InputError(f"The filter {condition} needs a number and a column of numbers.")
+        return ORDERS[condition.sign](cells, number).to_numpy()
+    if cells.dtype == object:
+        equal = cells.str.casefold() == condition.value.casefold()
+    else:
+        equal = cells == _flag_or(number, condition.value)
+    if not equal.any():
+        values = (f"{v:g}" if isinstance(v, float) else v for v in cells.value_counts().index)
+        raise InputError(
+            f"No patient has {condition.column}={condition.value}. "
+            f"Its values are {listing(values, 12)}."
+        )
+    return (equal if condition.sign == "=" else ~equal & cells.notna()).to_numpy()
+
+
+def _flag_or(number: float, text: str) -> float:
+    """A yes/no column is held as 1 and 0, and is still filtered by its words."""
+    return YES_NO.get(text.casefold(), number)
