@@ -1,0 +1,58 @@
+"""Named sets of features: the project's own gene sets, and a user's GMT file."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from charset_normalizer import from_bytes
+from numpy.typing import NDArray
+
+from ctcore.bundle import bundled
+from ctcore.cohort.cohort import Feature
+from ctcore.errors import InputError
+
+GeneSets = Mapping[str, frozenset[str]]
+FeatureSets = dict[str, NDArray[np.bool_]]
+
+ALL_GENES, CLINICAL = "All genes", "Clinical features"
+PAPER_SETS = ("Tumour suppressors", "Growth pathways", ALL_GENES, CLINICAL)
+MAX_GMT_BYTES = 50 * 2**20
+GMT_LAYOUT = "Each line needs a name, a description and then genes, all separated by tabs."
+
+
+def own_gene_sets() -> GeneSets:
+    """The sets in `data/gene_sets.gmt`, where each names its source."""
+    return read_gmt((bundled("data") / "gene_sets.gmt").read_bytes())
+
+
+def read_gmt(content: bytes) -> GeneSets:
+    """Each set's symbols, in capitals."""
+    if len(content) > MAX_GMT_BYTES:
+        raise InputError(f"The GMT file is over {MAX_GMT_BYTES >> 20} MB. Keep fewer sets.")
+    sets: dict[str, frozenset[str]] = {}
+    for number, line in enumerate(str(from_bytes(content).best() or "").splitlines(), start=1):
+        cells = [cell.strip(' "\ufeff\xa0') for cell in line.split("\t")]
+        if not any(cells) or cells[0].startswith("#"):
+            continue
+        name, genes = cells[0], frozenset(cell.upper() for cell in cells[2:] if cell)
+        if not name or not genes:
+            raise InputError(f"Line {number} of the GMT file is not a gene set. {GMT_LAYOUT}")
+        if sets.setdefault(name, genes) != genes:
+            raise InputError(f"The GMT file has two different sets named {name}. Rename one.")
+    if not sets:
+        raise InputError(f"The GMT file holds no gene set. {GMT_LAYOUT}")
+    return sets
+
+
+def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None) -> FeatureSets:
+    """A mask over `features` for each set that has any, the paper's four first.
+
+    `gene_sets` replace the project's own. A number named for a gene, such as its expression, is in
+    that gene's sets.
+    """
+    chosen = own_gene_sets() if gene_sets is None else gene_sets
+    symbols = [feature.name.strip().upper() for feature in features]
+    masks = {name: np.array([s in genes for s in symbols]) for name, genes in chosen.items()}
+    is_gene = np.any([[feature.gene for feature in features], *masks.values()], axis=0)
+    masks |= {ALL_GENES: is_gene, CLINICAL: ~is_gene}
+    order = [*(name for name in PAPER_SETS if name in masks), *masks]
+    return {name: masks[name] for name in order if masks[name].any()}

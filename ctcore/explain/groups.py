@@ -1,0 +1,105 @@
+"""Ways to divide patients: by observed survival, by predicted risk, or by a column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ctcore.cohort.cohort import DAYS_IN, TimeUnit
+from ctcore.errors import InputError
+
+PAPER_LIMITS_IN_MONTHS = (6, 12, 18)
+RISK_GROUPS = ("Low risk", "Intermediate risk", "High risk")
+MAX_GROUPS = 12
+MAX_PLAIN_NUMBERS = 5
+SET_ASIDE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """`labels` is each patient's position in `names`, or SET_ASIDE for the `reason` given."""
+
+    title: str
+    names: tuple[str, ...]
+    labels: NDArray[np.int64]
+    reason: str = ""
+
+    @property
+    def masks(self) -> NDArray[np.bool_]:
+        """[groups, patients]."""
+        return self.labels == np.arange(len(self.names))[:, None]
+
+    @property
+    def n_set_aside(self) -> int:
+        return int((self.labels == SET_ASIDE).sum())
+
+
+def everyone(n_patients: int) -> Grouping:
+    return Grouping("All patients", ("All patients",), np.zeros(n_patients, dtype=np.int64))
+
+
+def paper_limits(unit: TimeUnit) -> tuple[float, ...]:
+    """6, 12 and 18 months, in this unit."""
+    return tuple(
+        round(months * DAYS_IN["months"] / DAYS_IN[unit], 1) for months in PAPER_LIMITS_IN_MONTHS
+    )
+
+
+def survival_groups(
+    time: ArrayLike,
+    event: ArrayLike,
+    unit: TimeUnit,
+    *,
+    limits: Sequence[float] | None = None,
+    keep_censored: bool = False,
+) -> Grouping:
+    """The paper's groups: under 6 months, 6 to under 12, 12 to 18, and over 18.
+
+    A patient censored before the last limit could belong to a later group, and is set aside.
+    `keep_censored` is the paper's way: they are grouped by their last follow-up.
+    """
+    cuts = np.asarray(paper_limits(unit) if limits is None else limits, dtype=float)
+    rising = np.isfinite(cuts).all() and (np.diff(cuts, prepend=0) > 0).all()
+    if not (rising and 0 < len(cuts) < MAX_GROUPS):
+        raise InputError(
+            f"Group limits must be 1 to {MAX_GROUPS - 1} positive times, each larger than the "
+            f"last, not {', '.join(f'{cut:g}' for cut in cuts) or 'none'}."
+        )
+    times = np.asarray(time, dtype=float)
+    labels = cuts[:-1].searchsorted(times, side="right") + (times > cuts[-1])
+    if not keep_censored:
+        labels[~np.asarray(event, dtype=bool) & (times <= cuts[-1])] = SET_ASIDE
+    first = f"Under {cuts[0]:g}" if len(cuts) > 1 else f"Up to {cuts[0]:g}"
+    spans = [first, *(f"{a:g} to {b:g}" for a, b in pairwise(cuts)), f"Over {cuts[-1]:g}"]
+    names = tuple(f"{span} {unit}" for span in spans)
+    return Grouping("Survival group", names, labels, "censored before their group was known")
+
+
+def risk_groups(percentile: ArrayLike) -> Grouping:
+    """Thirds of the risk among the model's training patients. `percentile` is from 0 to 100."""
+    cuts = np.linspace(0, 100, len(RISK_GROUPS) + 1)[1:-1]
+    return Grouping("Risk group", RISK_GROUPS, cuts.searchsorted(np.atleast_1d(percentile)))
+
+
+def column_groups(cells: pd.Series, title: str) -> Grouping:
+    """A group for each value, or for each third of a number. The rarest values share one."""
+    if pd.api.types.is_numeric_dtype(cells) and cells.nunique() > MAX_PLAIN_NUMBERS:
+        cells = _thirds(cells)
+    elif cells.nunique() > MAX_GROUPS:
+        common = cells.value_counts().index[: MAX_GROUPS - 1]
+        cells = cells.where(cells.isin(common) | cells.isna(), "Other values")
+    labels, levels = pd.factorize(cells, sort=True)
+    if not len(levels):
+        raise InputError(f"The column {title} is empty. Group by another.")
+    names = tuple(f"{title} = {x:g}" if isinstance(x, float) else str(x) for x in levels)
+    return Grouping(title, names, labels, "with no value in this column")
+
+
+def _thirds(numbers: pd.Series) -> pd.Series:
+    cuts = np.unique(numbers.quantile([1 / 3, 2 / 3], interpolation="lower"))
+    inner = [f"Over {a:g}, up to {b:g}" for a, b in pairwise(cuts)]
+    names = [f"Up to {cuts[0]:g}", *inner, f"Over {cuts[-1]:g}"]
+    return pd.cut(numbers, [-np.inf, *cuts, np.inf], labels=names)
