@@ -1,0 +1,84 @@
+"""Forest plots: one row for each estimate and its interval."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
+from ctcore.survival.wording import Interval, interval_text, shortened
+
+ROW_HEIGHT, MARGINS = 28, 110
+LONGEST_LABEL = 60
+RATIO_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`detail` follows the figures on the right, such as the number of patients."""
+
+    label: str
+    estimate: Interval
+    detail: str = ""
+    colour: str = ACCENT
+
+
+def forest_figure(
+    rows: Sequence[Row],
+    *,
+    title: str,
+    reference: float | None,
+    ratio: bool = False,
+    style: str = ".2f",
+) -> go.Figure:
+    """`title` names the axis, and `reference` is the value of no effect. Ratios take a log axis."""
+    texts = [
+        plain("   ".join(filter(None, [interval_text(row.estimate, style), row.detail])))
+        for row in rows
+    ]
+    traces = []
+    for colour in dict.fromkeys(row.colour for row in rows):
+        places = [place for place, row in enumerate(rows) if row.colour == colour]
+        value, low, high = np.array([_drawable(rows[place].estimate) for place in places]).T
+        whiskers = {"array": high - value, "arrayminus": value - low, "width": 0, "color": colour}
+        traces.append(
+            go.Scatter(
+                x=value,
+                y=places,
+                error_x=whiskers,
+                mode="markers",
+                marker={"color": colour, "size": 9, "symbol": "square"},
+                hovertext=[texts[place] for place in places],
+                hoverinfo="text",
+            )
+        )
+    # An axis is drawn only if a trace uses it.
+    traces.append(go.Scatter(x=[None], y=[0], yaxis="y2", hoverinfo="skip"))
+    axis = {
+        "tickvals": list(range(len(rows))),
+        "range": [len(rows) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+        "automargin": True,
+        "fixedrange": True,
+    }
+    line = {"type": "line", "x0": reference, "x1": reference, "y0": 0, "y1": 1, "yref": "paper"}
+    return styled(
+        go.Figure(traces),
+        height=ROW_HEIGHT * len(rows) + MARGINS,
+        showlegend=False,
+        xaxis={
+            "title": plain(title),
+            **({"type": "log", "tickvals": RATIO_TICKS} if ratio else {}),
+        },
+        yaxis={**axis, "ticktext": [plain(shortened(row.label, LONGEST_LABEL)) for row in rows]},
+        yaxis2={**axis, "ticktext": texts, "side": "right", "overlaying": "y"},
+        shapes=[] if reference is None else [{**line, "line": {"color": NEUTRAL, "dash": "dot"}}],
+    )
+
+
+def _drawable(estimate: Interval) -> list[float]:
+    parts = (estimate.value, estimate.low, estimate.high)
+    return [part if math.isfinite(part) else math.nan for part in parts]

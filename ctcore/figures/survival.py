@@ -1,0 +1,152 @@
+"""Kaplan-Meier curves with their numbers at risk."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from ctcore.figures.style import plain, risk_colours, styled, translucent
+from ctcore.survival.cox import Floats
+from ctcore.survival.kaplan_meier import Curve
+from ctcore.survival.wording import shortened
+
+# More steps or censor marks than a screen can show only slow the page.
+MAX_POINTS = 600
+MAX_TICKS = 8
+CURVE_HEIGHT, ROW_HEIGHT, GAP, MARGINS = 320, 22, 85, 50
+LONGEST_ROW_LABEL = 28
+
+
+def kaplan_meier_figure(
+    curves: Mapping[str, Curve],
+    *,
+    time_unit: str | None = None,
+    endpoint: str = "Survival",
+    colours: Sequence[str] | None = None,
+    note: str = "",
+) -> go.Figure:
+    """Curves by group name, with 95% bands, censor marks and numbers at risk.
+
+    Without `colours`, the groups run from the lowest risk to the highest. `note` goes in the
+    upper right corner, and may have several lines.
+    """
+    end = max(curve.times[-1] for curve in curves.values()) or 1.0
+    ticks = time_ticks(end, time_unit)
+    traces = []
+    palette = cycle(colours or risk_colours(len(curves)))
+    for row, ((name, curve), colour) in enumerate(zip(curves.items(), palette, strict=False)):
+        traces += [*_curve_traces(name, curve, colour), _at_risk_row(curve, ticks, row, colour)]
+    table_height = ROW_HEIGHT * len(curves)
+    height = CURVE_HEIGHT + GAP + table_height
+    table_top = table_height / height
+    corner = {"xref": "paper", "yref": "paper", "showarrow": False}
+    rows = [shortened(name, LONGEST_ROW_LABEL) for name in curves]
+    return styled(
+        go.Figure(traces),
+        height=height + MARGINS,
+        showlegend=len(curves) > 1,
+        xaxis={
+            "title": f"Time ({time_unit or 'unit unknown'})",
+            "tickvals": ticks,
+            "range": [-0.03 * end, 1.03 * end],
+            "anchor": "y",
+        },
+        yaxis={
+            "title": plain(endpoint),
+            "tickformat": ".0%",
+            "range": [-0.02, 1.03],
+            "domain": [1 - CURVE_HEIGHT / height, 1],
+        },
+        yaxis2={
+            "domain": [0, table_top],
+            "range": [len(curves) - 0.5, -0.5],
+            "tickvals": list(range(len(curves))),
+            "ticktext": [plain(row) for row in rows],
+            "showgrid": False,
+            "zeroline": False,
+            "automargin": True,
+            "fixedrange": True,
+        },
+        annotations=[
+            {**corner, "text": "Number at risk", "x": 0, "y": table_top, "yanchor": "bottom"},
+            {**corner, "text": _lines(note), "x": 1, "y": 1, "align": "right"},
+        ][: 2 if note else 1],
+    )
+
+
+def time_ticks(end: float, time_unit: str | None) -> Floats:
+    """Round times from zero. Months go by quarters and years."""
+    power = 10.0 ** math.floor(math.log10(end / MAX_TICKS))
+    steps = [power * factor for factor in (1, 2, 5, 10)]
+    if time_unit == "months" and MAX_TICKS <= end <= 60 * MAX_TICKS:
+        steps = [3, 6, 12, 24, 60]
+    step = next(step for step in steps if end / step <= MAX_TICKS + 1e-9)
+    return np.round(np.arange(math.floor(end / step + 1e-9) + 1) * step, 10)
+
+
+def _lines(text: str) -> str:
+    return "<br>".join(plain(line) for line in text.splitlines())
+
+
+def _thinned(positions: np.ndarray) -> np.ndarray:
+    if len(positions) <= MAX_POINTS:
+        return positions
+    return positions[np.linspace(0, len(positions) - 1, MAX_POINTS).round().astype(int)]
+
+
+def _curve_traces(name: str, curve: Curve, colour: str) -> list[dict[str, Any]]:
+    steps = _thinned(np.union1d(np.flatnonzero(curve.events), len(curve.times) - 1))
+    times = np.append(0.0, curve.times[steps])
+    survival, low, high = (
+        np.append(1.0, line[steps])
+        for line in (curve.survival, curve.low, np.nan_to_num(curve.high))
+    )
+    marks = _thinned(np.flatnonzero(curve.censored))
+    shared = {"type": "scatter", "legendgroup": plain(name), "name": plain(name)}
+    quiet = {**shared, "showlegend": False, "hoverinfo": "skip"}
+    corners = np.repeat(times, 2)[1:]
+    return [
+        {
+            **quiet,
+            "x": np.concatenate([corners, corners[::-1]]),
+            "y": np.concatenate([np.repeat(high, 2)[:-1], np.repeat(low, 2)[:-1][::-1]]),
+            "mode": "lines",
+            "fill": "toself",
+            "fillcolor": translucent(colour, 0.15),
+            "line": {"width": 0},
+        },
+        {
+            **shared,
+            "x": times,
+            "y": survival,
+            "customdata": np.column_stack([low, high]),
+            "mode": "lines",
+            "line": {"shape": "hv", "color": colour, "width": 2.2},
+            "hovertemplate": "%{y:.0%} (%{customdata[0]:.0%} to %{customdata[1]:.0%}) at %{x:.4g}",
+        },
+        {
+            **quiet,
+            "x": curve.times[marks],
+            "y": curve.survival[marks],
+            "mode": "markers",
+            "marker": {"symbol": "line-ns-open", "size": 7, "color": colour},
+        },
+    ]
+
+
+def _at_risk_row(curve: Curve, ticks: Floats, row: int, colour: str) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": ticks,
+        "y": [row] * len(ticks),
+        "text": [f"{count:,}" for count in curve.at_risk_at(ticks)],
+        "mode": "text",
+        "textfont": {"color": colour},
+        "yaxis": "y2",
+        "cliponaxis": False,
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
