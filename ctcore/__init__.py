@@ -1,1 +1,3 @@
 """The Clinical Transformer."""
+
+__version__ = "0.1.0"

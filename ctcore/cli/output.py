@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from ctcore.progress import Progress
+
 
 def notify(notices: Iterable[str]) -> None:
     for notice in notices:
@@ -14,3 +16,15 @@ def notify(notices: Iterable[str]) -> None:
 def print_json(result: Any) -> None:
     """Strict JSON: what is not estimable must already be None."""
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def show_progress(progress: Progress) -> None:
+    """One line that is rewritten on a terminal; about ten lines for each stage in a log."""
+    finished = progress.done >= progress.total
+    line = f"{progress.stage} {progress.done}/{progress.total}"
+    if progress.loss is not None:
+        line += f", loss {progress.loss:.3f}"
+    if sys.stderr.isatty():
+        print(f"\r{line:<60}", end="\n" if finished else "", file=sys.stderr, flush=True)
+    elif finished or progress.done % max(progress.total // 10, 1) == 0:
+        print(line, file=sys.stderr, flush=True)

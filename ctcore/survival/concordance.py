@@ -18,14 +18,20 @@ class Estimate:
     high: float
 
 
-def concordance(time: ArrayLike, event: ArrayLike, risk: ArrayLike) -> float:
+def concordance(
+    time: ArrayLike, event: ArrayLike, risk: ArrayLike, weight: ArrayLike | None = None
+) -> float:
     """The share of comparable pairs in which the patient with the higher risk fared worse.
 
     A pair is comparable when one patient had the event and the other was followed for longer, or
     was censored at that same time. Tied risks count half. NaN when no pair is comparable.
+    A patient's `weight` applies to the pairs in which theirs is the earlier event.
     """
     had_event, order, rank = _ranks(time, event, risk)
     right, pairs = _against_later(order[had_event], rank[had_event], order, rank)
+    if weight is not None:
+        weights = np.asarray(weight, dtype=float)[had_event]
+        right, pairs = right * weights, pairs * weights
     return float(right.sum() / pairs.sum()) if pairs.any() else math.nan
 
 

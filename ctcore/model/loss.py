@@ -1,0 +1,16 @@
+"""The smooth C-index loss."""
+
+import torch
+from torch import Tensor
+
+
+def concordance_loss(risk: Tensor, time: Tensor, event: Tensor, *, sigma: float = 1.0) -> Tensor:
+    """The mean of `sigmoid((risk_j - risk_i) / sigma)` over pairs with i's event before j's time.
+
+    Arguments are [..., patients], and the result is [...]. Patients with tied times form no pair.
+    A batch without a pair has a loss, and a gradient, of zero.
+    """
+    comparable = (event[..., :, None] & (time[..., :, None] < time[..., None, :])).to(risk.dtype)
+    scaled = risk / sigma
+    misordered = torch.sigmoid(scaled[..., None, :] - scaled[..., :, None])
+    return (misordered * comparable).sum((-1, -2)) / comparable.sum((-1, -2)).clamp(min=1)

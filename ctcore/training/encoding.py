@@ -1,0 +1,103 @@
+"""One member's way of turning values into tokens, learned from its training patients."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.training.schema import MIN_PATIENTS, Schema, Values
+from ctcore.training.settings import Settings
+
+NORMAL_SCORES = np.linspace(-2.5, 2.5, 11)
+QUANTILES = np.array([NormalDist().cdf(score) for score in NORMAL_SCORES])
+STANDARD_SCORES = np.linspace(-5, 5, len(NORMAL_SCORES))
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """[patients, features]. Where `known` is false, a typical value stands in."""
+
+    slot: NDArray[np.int32]
+    value: Values
+    present: NDArray[np.bool_]
+    known: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """A number is scaled by the broken line through its `knots` and `scores`, [features, knots].
+
+    `typical` is a number's median, a flag's frequency or a category's most common level.
+    `learned` says, for each slot, whether enough training patients had it.
+    """
+
+    used: NDArray[np.bool_]
+    knots: Values
+    scores: Values
+    typical: Values
+    learned: NDArray[np.bool_]
+
+    @classmethod
+    def fit(
+        cls, schema: Schema, values: Values, used: NDArray[np.bool_], settings: Settings
+    ) -> "Encoding":
+        knots = np.zeros((len(used), len(NORMAL_SCORES)), dtype=np.float32)
+        scores, typical = np.zeros_like(knots), np.zeros(len(used), dtype=np.float32)
+        learned = np.zeros(len(schema.slot_feature), dtype=bool)
+        for index in np.flatnonzero(used):
+            column, first = values[:, index], schema.first_slot[index]
+            seen, kind = column[~np.isnan(column)], schema.kinds[index]
+            # A gene that was not assayed must not become a signal, so flags never learn this.
+            n_missing = 0 if kind == "flag" else len(column) - len(seen)
+            learned[schema.missing_slot[index]] = n_missing >= MIN_PATIENTS
+            if kind == "category":
+                counts = np.bincount(seen[seen >= 0].astype(int), minlength=1)
+                learned[first : first + len(counts)] = counts >= MIN_PATIENTS
+                typical[index] = counts.argmax()
+                continue
+            learned[first] = True
+            typical[index] = seen.mean() if kind == "flag" else np.median(seen)
+            if kind == "number":
+                knots[index], scores[index] = _scaling(seen.astype(float), settings.rank_numbers)
+        return cls(used, knots, scores, typical, learned)
+
+    def encode(self, schema: Schema, values: Values, settings: Settings) -> Encoded:
+        category, flag = schema.kinds == "category", schema.kinds == "flag"
+        first, missing = schema.first_slot.astype(np.int32), np.isnan(values)
+        level = np.where(category & ~missing, values, 0).astype(np.int32)
+        slot = np.where(missing, schema.missing_slot.astype(np.int32), first + level.clip(min=0))
+        known = self.learned[slot] & (level >= 0) & self.used
+
+        value = np.where(known, values, self.typical)
+        slot = np.where(known, slot, first + np.where(category, self.typical, 0).astype(np.int32))
+        for index in np.flatnonzero(self.used & (schema.kinds == "number")):
+            value[:, index] = np.interp(value[:, index], self.knots[index], self.scores[index])
+        if settings.shared_embedding:
+            # One dense layer can tell levels apart only as numbers.
+            value[:, category] /= (schema.missing_slot - schema.first_slot)[category]
+        else:
+            value[:, category] = 0
+        value[known & missing] = 0
+
+        present = np.broadcast_to(self.used, values.shape).copy()
+        if settings.sparse:
+            present &= ~flag | (values == 1)
+        return Encoded(slot, value, present, known)
+
+
+def _scaling(seen: NDArray[np.float64], by_rank: bool) -> tuple[NDArray, NDArray]:
+    """Knots and scores that give these numbers a mean of zero and a spread of one."""
+    if not by_rank:
+        return seen.mean() + seen.std() * STANDARD_SCORES, STANDARD_SCORES
+    knots = np.quantile(seen, QUANTILES).astype(np.float32)
+    if knots[0] == knots[-1]:
+        return _scaling(seen, by_rank=False)
+    _, tie = np.unique(knots, return_inverse=True)
+    ordered = np.sort(seen)
+    middle = (ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")) / 2
+    tied_scores = np.interp(middle / len(seen), QUANTILES, NORMAL_SCORES)
+    scores = np.where(np.bincount(tie)[tie] > 1, tied_scores, NORMAL_SCORES)
+    scores = np.maximum.accumulate(scores)
+    scaled = np.interp(seen, knots, scores)
+    return knots, (scores - scaled.mean()) / (scaled.std() or 1.0)

@@ -1,0 +1,135 @@
+"""A model's features by name, and how a table becomes a matrix of their values."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Cohort, Feature
+
+Values = NDArray[np.float32]
+
+# A rarer level cannot be learned, and naming it in a shared model could point at a patient.
+MIN_PATIENTS = 5
+
+
+def plain_key(text: object) -> str:
+    """Names and levels match whatever their letter case and outer spaces, and 2.0 matches "2"."""
+    return str(text).strip().casefold().removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """`levels` has each feature's categories, and is empty for numbers and flags.
+
+    A feature owns consecutive slots: one for its value, or one for each level, and then one for
+    its missing value.
+    """
+
+    features: tuple[Feature, ...]
+    levels: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> "Schema":
+        """Sorted by name, so that nothing depends on the order of a file's columns."""
+        features = tuple(sorted(cohort.features, key=lambda feature: feature.name))
+        levels = tuple(
+            _common_levels(cohort.table[feature.name]) if feature.kind == "category" else ()
+            for feature in features
+        )
+        return cls(features, levels)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        return np.array([feature.kind for feature in self.features])
+
+    @cached_property
+    def missing_slot(self) -> NDArray[np.int64]:
+        return np.cumsum([max(len(levels), 1) + 1 for levels in self.levels]) - 1
+
+    @cached_property
+    def first_slot(self) -> NDArray[np.int64]:
+        return np.append(0, self.missing_slot[:-1] + 1)
+
+    @cached_property
+    def slot_feature(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.features)), self.missing_slot - self.first_slot + 1)
+
+    @cached_property
+    def feature_keys(self) -> list[tuple[str, str]]:
+        """What identifies a feature between models."""
+        return [(feature.name, feature.kind) for feature in self.features]
+
+    @cached_property
+    def slot_keys(self) -> list[tuple[str, str, str | None]]:
+        """What identifies a slot between models."""
+        return [
+            (name, kind, level)
+            for (name, kind), levels in zip(self.feature_keys, self.levels, strict=True)
+            for level in [*(map(plain_key, levels) if levels else [""]), None]
+        ]
+
+    def take(self, columns: Iterable[int]) -> "Schema":
+        chosen = list(columns)
+        return Schema(
+            tuple(self.features[i] for i in chosen), tuple(self.levels[i] for i in chosen)
+        )
+
+    def renamed(self, names: Mapping[str, str]) -> "Schema":
+        features = (replace(f, name=names.get(f.name, f.name)) for f in self.features)
+        return Schema(tuple(features), self.levels)
+
+    def with_levels_of(self, other: "Schema") -> "Schema":
+        """Also keep the levels that another model has learned for the same features."""
+        theirs = dict(zip(other.feature_keys, other.levels, strict=True))
+        levels = (
+            _distinct([*own, *theirs.get(key, ())])
+            for key, own in zip(self.feature_keys, self.levels, strict=True)
+        )
+        return Schema(self.features, tuple(levels))
+
+    def columns_in(self, table: pd.DataFrame) -> list[str | None]:
+        """The table's column for each feature, or None."""
+        loose = {plain_key(column): column for column in table.columns}
+        return [name if name in table else loose.get(plain_key(name)) for name in self.names]
+
+    def values(self, table: pd.DataFrame) -> Values:
+        """[patients, features]: numbers, 0/1 flags and positions in `levels`.
+
+        NaN is missing, or a cell that cannot be read. An unknown level is -1.
+        """
+        values = np.full((len(table), len(self.features)), np.nan, dtype=np.float32)
+        for index, column in enumerate(self.columns_in(table)):
+            if column is not None:
+                values[:, index] = _read(table[column], self.features[index], self.levels[index])
+        return values
+
+
+def _read(cells: pd.Series, feature: Feature, levels: Sequence[str]) -> NDArray[np.float64]:
+    if feature.kind == "category":
+        position = {plain_key(level): index for index, level in enumerate(levels)}
+        codes, seen = pd.factorize(cells)
+        return np.array([*(position.get(plain_key(cell), -1) for cell in seen), np.nan])[codes]
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if feature.kind == "flag":
+        return np.where((numbers == 0) | (numbers == 1), numbers, np.nan)
+    return np.where(np.abs(numbers) < np.finfo(np.float32).max, numbers, np.nan)
+
+
+def _common_levels(cells: pd.Series) -> tuple[str, ...]:
+    counts = cells.value_counts()
+    return _distinct(str(level) for level in counts.index[counts >= MIN_PATIENTS])
+
+
+def _distinct(levels: Iterable[str]) -> tuple[str, ...]:
+    spelling: dict[str, str] = {}
+    for level in levels:
+        spelling.setdefault(plain_key(level), level)
+    return tuple(spelling[key] for key in sorted(spelling))

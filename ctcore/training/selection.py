@@ -1,0 +1,65 @@
+"""Which features a member learns from, judged on its training patients alone."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.survival.cox import Floats, RiskSets
+from ctcore.training.schema import MIN_PATIENTS, Schema, Values
+from ctcore.training.settings import Settings
+
+# Above this many numbers, most are taken to be noise, as in gene expression.
+MANY_NUMBERS = 50
+CHUNK = 1000
+CLIP = 4.0
+
+
+def select_features(
+    schema: Schema,
+    values: Values,
+    sets: RiskSets,
+    settings: Settings,
+    inherited: NDArray[np.bool_],
+) -> tuple[NDArray[np.bool_], Floats]:
+    """The features to use, and each one's relevance: a relative prior variance of its effect.
+
+    A flag that a starting model has learned, marked in `inherited`, need not be frequent here.
+    """
+    n_known = (~np.isnan(values)).sum(axis=0)
+    varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    frequent = (values == 1).sum(axis=0) >= settings.min_gene_frequency * n_known
+    used = varies & (n_known >= MIN_PATIENTS) & (frequent | inherited | (schema.kinds != "flag"))
+    relevance = np.ones(len(used))
+    numbers = used & (schema.kinds == "number")
+    if numbers.sum() <= MANY_NUMBERS and used.sum() <= settings.max_features:
+        return used, relevance
+
+    strength = np.where(used, np.inf, -np.inf)
+    ranked = np.flatnonzero(used & (schema.kinds != "category"))
+    for chunk in np.array_split(ranked, len(ranked) // CHUNK + 1):
+        strength[chunk] = np.abs(_score_tests(values[:, chunk], sets))
+    if numbers.sum() > MANY_NUMBERS:
+        relevance[numbers] = _relevance(strength[numbers])
+    used[np.argsort(-strength, kind="stable")[settings.max_features :]] = False
+    return used, relevance
+
+
+def _score_tests(values: Values, sets: RiskSets) -> Floats:
+    """The z-score of each column alone against the outcome, from martingale residuals."""
+    centred = np.nan_to_num(values - np.nanmean(values, axis=0, dtype=float))
+    standard = np.clip(centred / centred.std(axis=0), -CLIP, CLIP)
+    expected = sets.expected_events(np.zeros(len(values)))
+    return (sets.event - expected) @ standard / np.sqrt(expected @ standard**2 + 1e-9)
+
+
+def _relevance(z: Floats) -> Floats:
+    """Each effect's expected square, under a mixture of normals fitted to all the z-scores."""
+    variances = np.array([0.01, 0.25, 1, 4, 16, 64])
+    density = -0.5 * (z[:, None] ** 2 / (1 + variances) + np.log1p(variances))
+    density = np.exp(density - density.max(axis=1, keepdims=True))
+    shares = np.full(len(variances), 1 / len(variances))
+    for _ in range(200):
+        posterior = density * shares
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        shares = posterior.mean(axis=0)
+    expected = posterior @ variances
+    return expected / expected.max()

@@ -1,0 +1,71 @@
+"""What a model says about itself. It holds aggregates only, and loads without torch."""
+
+import math
+from dataclasses import dataclass
+
+from ctcore.cohort.cohort import TimeUnit
+from ctcore.progress import Progress
+from ctcore.survival.concordance import Estimate
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A feature among the training patients.
+
+    `typical` is a number's median, a flag's frequency, or the position of a category's most common
+    level. `low` and `high` are a number's 1st and 99th percentiles.
+    """
+
+    typical: float
+    low: float
+    high: float
+    n_known: int
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """`matched` features started from what was learned before; `unmatched` ones had no column."""
+
+    start: str | None
+    n_pretrained_on: int
+    snapshot: int
+    matched: tuple[str, ...]
+    unmatched: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """`n_patients` is `n_held_out` plus `n_seen_before`, the patients used in pre-training.
+
+    `held_out_c` is None when no patient was held out. `risk_quantiles` are the held-out risk's
+    percentiles, 0 to 100. `curve` has one entry for each epoch of each stage.
+    """
+
+    cohort: str
+    simulated: bool
+    endpoint: str
+    time_unit: TimeUnit | None
+    digest: str
+    seed: int
+    versions: dict[str, str]
+    n_patients: int
+    n_events: int
+    n_held_out: int
+    n_seen_before: int
+    held_out_c: Estimate | None
+    risk_quantiles: tuple[float, ...]
+    profiles: dict[str, Profile]
+    curve: tuple[Progress, ...]
+    transfer: Transfer | None
+    notices: tuple[str, ...]
+
+    def describe(self) -> str:
+        """The held-out result, in a sentence."""
+        c = self.held_out_c
+        if c is None or math.isnan(c.value):
+            return "The held-out C-index is not estimable."
+        interval = "not estimable" if math.isnan(c.low) else f"{c.low:.3f} to {c.high:.3f}"
+        return (
+            f"Held-out C-index {c.value:.3f} (95% interval {interval}) "
+            f"on {self.n_held_out:,} {'simulated ' * self.simulated}patients; 0.5 is chance."
+        )

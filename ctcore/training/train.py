@@ -1,0 +1,257 @@
+"""From a cohort to a calibrated ensemble with honest held-out scores."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import version
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from ctcore import __version__
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.progress import OnProgress, Progress
+from ctcore.survival.calibration import calibrate
+from ctcore.survival.concordance import concordance_interval
+from ctcore.survival.cox import Floats
+from ctcore.survival.folds import stratified_folds
+from ctcore.training.members import Members, fit_members
+from ctcore.training.schema import Schema, Values, plain_key
+from ctcore.training.seen import Source, recognise
+from ctcore.training.settings import Settings
+from ctcore.training.summary import Profile, Summary, Transfer
+from ctcore.training.trained import Model, listed
+
+MIN_PATIENTS, MIN_EVENTS = 10, 5
+FEW_EVENTS = 50
+MAX_SEED = 2**32 - 1
+
+
+def train(
+    cohort: Cohort,
+    settings: Settings | None = None,
+    *,
+    start: Model | None = None,
+    rename: Mapping[str, str] | None = None,
+    pretrain_on: Cohort | None = None,
+    snapshot: int = 0,
+    seed: int = 0,
+    device: str = "auto",
+    on_progress: OnProgress | None = None,
+    pretrained: Members | None = None,
+) -> Model:
+    """Train one member for each cross-validation fold, and calibrate on their held-out scores.
+
+    Transfer begins from `start`, whose features `rename` maps to the cohort's columns, and then
+    pre-trains on `pretrain_on` plus a `snapshot` of so many of the cohort's patients. Patients seen
+    in either way are left out of the held-out figures. `pretrained` is a finished `pretrain` on
+    `pretrain_on`, for callers that fine-tune it many times.
+    """
+    settings = settings or (start.settings if start else Settings())
+    _check_size(cohort, "The cohort")
+    _check_request(cohort, pretrain_on, snapshot, seed)
+    time, event = cohort.outcome()
+    curve: list[Progress] = []
+
+    def report(progress: Progress) -> None:
+        curve.append(progress)
+        if on_progress is not None:
+            on_progress(progress)
+
+    parent = _parent(start, cohort, rename or {}) if start else None
+    sources = tuple(source.inherited() for source in start.sources) if start else ()
+    in_snapshot = np.random.default_rng([seed, 0]).permutation(len(cohort)) < snapshot
+    if pretrain_on is not None:
+        drawn = cohort.take(in_snapshot)
+        pooled = pool(pretrain_on, drawn) if snapshot else pretrain_on
+        parent = pretrained or pretrain(
+            pooled, settings, start=parent, seed=seed, device=device, on_progress=report
+        )
+        sources += (Source.of(pretrain_on), *([Source.of(drawn)] if snapshot else []))
+    before = recognise(sources, cohort, settings.n_folds, settings.n_repeats)
+    fresh = ~before.seen
+
+    folds = _folds(event, fresh, settings, seed)
+    unseen = (folds[:, None] == np.arange(settings.n_folds)[:, None]).reshape(-1, len(cohort))
+    members = fit_members(
+        cohort, [np.flatnonzero(~own) for own in unseen], settings, seed=seed, start=parent,
+        device=device, on_progress=report, stage="Fine-tuning" if parent else "Training",
+        watch=[np.flatnonzero(own & fresh) for own in unseen],
+    )  # fmt: skip
+
+    values = members.schema.values(cohort.table)
+    honest = event[fresh].sum() >= MIN_EVENTS
+    judged = fresh if honest else np.ones(len(cohort), dtype=bool)
+    by_member = members.score(values, unseen)[:, judged]
+    by_repeat = np.nansum(by_member.reshape(settings.n_repeats, settings.n_folds, -1), axis=1)
+    calibration = calibrate(time[judged], event[judged], by_repeat.mean(axis=0))
+    risk = calibration.risk(by_repeat.mean(axis=0))
+    summary = Summary(
+        cohort=cohort.name,
+        simulated=cohort.simulated or bool(start and start.summary.simulated),
+        endpoint=cohort.endpoint,
+        time_unit=cohort.time_unit,
+        digest=cohort.digest,
+        seed=seed,
+        versions=_versions(),
+        n_patients=len(cohort),
+        n_events=int(event.sum()),
+        n_held_out=int(fresh.sum()),
+        n_seen_before=int(before.seen.sum()),
+        held_out_c=concordance_interval(time[fresh], event[fresh], risk) if honest else None,
+        risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
+        profiles=_profiles(members.schema, values),
+        curve=tuple(curve),
+        transfer=parent and _transfer(members, parent, start, pretrain_on, snapshot),
+        notices=(*before.notices, *_cautions(cohort, members, int(event[fresh].sum()))),
+    )
+    sources += (Source.of(cohort, folds),)
+    return Model(members, calibration, _agreement(by_repeat), sources, summary)
+
+
+def pretrain(
+    cohort: Cohort,
+    settings: Settings,
+    *,
+    start: Members | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    on_progress: OnProgress | None = None,
+) -> Members:
+    """Members to fine-tune from, one for each repeat. Each learns from every patient."""
+    _check_size(cohort, "The pre-training cohort")
+    return fit_members(
+        cohort, [np.arange(len(cohort))] * settings.n_repeats, settings, seed=seed + MAX_SEED + 1,
+        start=start, device=device, on_progress=on_progress, stage="Pre-training",
+    )  # fmt: skip
+
+
+def pool(first: Cohort, second: Cohort) -> Cohort:
+    """The patients of both, with the features of either."""
+    if first.time_unit != second.time_unit:
+        raise InputError(
+            f"The two cohorts' times are in {first.time_unit} and {second.time_unit}. "
+            "Give both the same unit."
+        )
+    features = {feature.name: feature for feature in (*second.features, *first.features)}
+    time, event = (np.concatenate(p) for p in zip(first.outcome(), second.outcome(), strict=True))
+    table = pd.concat([first.table, second.table])
+    return replace(first, table=table, features=tuple(features.values()), time=time, event=event)
+
+
+def _check_size(cohort: Cohort, called: str) -> None:
+    n_events = int(cohort.outcome()[1].sum())
+    if len(cohort) < MIN_PATIENTS or n_events < MIN_EVENTS:
+        raise InputError(
+            f"{called} has {len(cohort)} patients and {n_events} events. Training needs at least "
+            f"{MIN_PATIENTS} patients and {MIN_EVENTS} events."
+        )
+
+
+def _check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    if snapshot and pretrain_on is None:
+        raise InputError("A snapshot joins the pre-training patients. Add --pretrain-on-rest.")
+    if not 0 <= snapshot <= len(cohort) - MIN_PATIENTS:
+        raise InputError(
+            f"The snapshot must be from 0 to {len(cohort) - MIN_PATIENTS} patients, to leave some "
+            f"held out, not {snapshot}."
+        )
+
+
+def _parent(start: Model, cohort: Cohort, rename: Mapping[str, str]) -> Members:
+    """The starting model's members, with their features under the cohort's names."""
+    kinds = {feature.name: feature.kind for feature in cohort.features}
+    theirs = {feature.name: feature.kind for feature in start.features}
+    for old, new in rename.items():
+        if old not in theirs:
+            raise InputError(f"The starting model has no feature {old!r}: {listed(list(theirs))}.")
+        if kinds.get(new) != theirs[old]:
+            raise InputError(
+                f"{old!r} is a {theirs[old]}; the cohort has no {theirs[old]} {new!r}."
+            )
+    free = {plain_key(name): name for name in kinds if name not in rename.values()}
+    names = {old: rename.get(old, free.get(plain_key(old), f"{old} ")) for old in theirs}
+    names = {
+        old: old if new not in kinds and old not in kinds else new for old, new in names.items()
+    }
+    if not any(kinds.get(new) == theirs[old] for old, new in names.items()):
+        raise InputError(
+            f"The cohort has none of the starting model's features: {listed(list(theirs))}. "
+            "Match them with --map MODEL_FEATURE=COLUMN."
+        )
+    return start.members.renamed(names)
+
+
+def _folds(
+    event: NDArray[np.bool_], fresh: NDArray[np.bool_], settings: Settings, seed: int
+) -> NDArray[np.int64]:
+    """[repeats, patients], balanced among the patients who will be judged and among the others."""
+    folds = np.empty((settings.n_repeats, len(event)), dtype=np.int64)
+    for repeat, own in enumerate(folds):
+        for part in (fresh, ~fresh):
+            own[part] = stratified_folds(event[part], settings.n_folds, [seed, 1, repeat])
+    return folds
+
+
+def _agreement(by_repeat: Floats) -> float:
+    if len(by_repeat) == 1 or not by_repeat.var(axis=1).all():
+        return 1.0
+    return float(np.corrcoef(by_repeat)[np.triu_indices(len(by_repeat), 1)].mean().clip(0, 1))
+
+
+def _profiles(schema: Schema, values: Values) -> dict[str, Profile]:
+    profiles = {}
+    for feature, column in zip(schema.features, values.T, strict=True):
+        known = column[~np.isnan(column)].astype(float)
+        low, typical, high = np.percentile(known, [1, 50, 99])
+        if feature.kind == "flag":
+            low, typical, high = 0, known.mean(), 1
+        elif feature.kind == "category":
+            low, typical = 0, np.bincount(known[known >= 0].astype(int), minlength=1).argmax()
+        profiles[feature.name] = Profile(float(typical), float(low), float(high), len(known))
+    return profiles
+
+
+def _transfer(
+    members: Members, parent: Members, start: Model | None, rest: Cohort | None, snapshot: int
+) -> Transfer:
+    own = set(members.schema.feature_keys)
+    return Transfer(
+        start=start.summary.cohort if start else None,
+        n_pretrained_on=0 if rest is None else len(rest) + snapshot,
+        snapshot=snapshot,
+        matched=tuple(key[0] for key in parent.schema.feature_keys if key in own),
+        unmatched=tuple(key[0].strip() for key in parent.schema.feature_keys if key not in own),
+    )
+
+
+def _cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[str]:
+    cautions = []
+    if n_held_out_events < MIN_EVENTS:
+        cautions.append(
+            "Too few patients are held out for a C-index. Risks are calibrated on patients whom "
+            "the starting model may have seen, and may be too extreme."
+        )
+    elif n_held_out_events < FEW_EVENTS:
+        cautions.append(f"With {n_held_out_events} held-out events, every figure is uncertain.")
+    if n_dropped := len(cohort.features) - len(members.schema.features):
+        cautions.append(
+            f"{n_dropped:,} of {len(cohort.features):,} features were not used: constant, altered "
+            f"in under {members.settings.min_gene_frequency:.0%} of patients, or not among a "
+            f"member's strongest {members.settings.max_features:,}."
+        )
+    return cautions
+
+
+def _versions() -> dict[str, str]:
+    return {
+        "ctcore": __version__,
+        "python": platform.python_version(),
+        "torch": str(torch.__version__),
+        **{package: version(package) for package in ("numpy", "pandas")},
+    }
