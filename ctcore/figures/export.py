@@ -1,0 +1,32 @@
+"""Tables as files that are safe to open in a spreadsheet."""
+
+import re
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_LONGEST_NAME = 80
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """CSV without the index. Text that a spreadsheet would run gets a leading apostrophe.
+
+    The byte-order mark makes Excel read accents and dashes rightly.
+    """
+    safe = frame.apply(lambda column: column if is_numeric_dtype(column) else column.map(_inert))
+    safe.columns = pd.Index([_inert(name) for name in frame.columns])
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def file_name(text: str, suffix: str = "") -> str:
+    """A name that every file system accepts, such as `lung-cohort.csv`."""
+    stem = re.sub(r"\W+", "-", text.lower())[:_LONGEST_NAME].strip("-")
+    return (stem or "download") + suffix

@@ -1,0 +1,77 @@
+"""One look for every figure.
+
+The colours are Okabe and Ito's, which readers with colour blindness can tell apart, and each has
+the same meaning everywhere. Text and grid colours are left to the page's theme.
+"""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+
+HIGH = "#D55E00"  # higher risk, a worse outcome
+MIDDLE = "#E69F00"
+LOW = "#2185C5"  # lower risk, a better outcome; lightened to show on a dark page
+NEUTRAL = "#8A8F98"  # the whole cohort, reference lines, chance
+ACCENT = "#009E73"  # the transformer, or a series that says nothing about risk
+_SKY = "#56B4E9"
+
+CATEGORIES = (ACCENT, "#CC79A7", _SKY, MIDDLE, NEUTRAL, LOW, HIGH, "#B8A900")
+SEQUENTIAL = [[0.0, "#FFF7D1"], [0.5, MIDDLE], [1.0, "#9C3A00"]]
+DIVERGING = [[0.0, LOW], [0.5, "#F2F2F2"], [1.0, HIGH]]
+
+_TEMPLATE = go.layout.Template(
+    layout={
+        "colorway": CATEGORIES,
+        "font": {"size": 13},
+        "margin": {"l": 10, "r": 20, "t": 40, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "xaxis": {"automargin": True, "zeroline": False},
+        "yaxis": {"automargin": True, "zeroline": False},
+    }
+)
+
+# What a figure looks like away from the page: in a download or a report.
+PAPER_LAYOUT = {
+    **_TEMPLATE.layout.to_plotly_json(),
+    "paper_bgcolor": "white",
+    "plot_bgcolor": "white",
+    "font": {"size": 13, "color": "#1F2933", "family": "Arial, Helvetica, sans-serif"},
+    "xaxis": {"automargin": True, "zeroline": False, "gridcolor": "#E9ECEF"},
+    "yaxis": {"automargin": True, "zeroline": False, "gridcolor": "#E9ECEF"},
+}
+
+
+def styled(figure: go.Figure, *, height: int = 420, **layout: Any) -> go.Figure:
+    figure.layout.template = _TEMPLATE
+    # A page's theme replaces the template's margins, so the figure carries its own.
+    figure.update_layout(height=height, margin=_TEMPLATE.layout.margin)
+    return figure.update_layout(**layout)
+
+
+def risk_colours(n_groups: int) -> list[str]:
+    """Colours for ordered groups, from the lowest risk to the highest."""
+    if n_groups <= 4:
+        return [[], [NEUTRAL], [LOW, HIGH], [LOW, MIDDLE, HIGH], [LOW, _SKY, MIDDLE, HIGH]][
+            n_groups
+        ]
+    half = n_groups // 2
+    cool = [_blend(LOW, _SKY, step / (half - 1)) for step in range(half)]
+    warm = [_blend(MIDDLE, HIGH, step / (half - 1)) for step in range(half)]
+    return cool + [NEUTRAL] * (n_groups % 2) + warm
+
+
+def _blend(start: str, end: str, share: float) -> str:
+    channels = zip(hex_to_rgb(start), hex_to_rgb(end), strict=True)
+    return "#" + "".join(f"{round(a + share * (b - a)):02X}" for a, b in channels)
+
+
+def translucent(colour: str, alpha: float = 0.18) -> str:
+    red, green, blue = hex_to_rgb(colour)
+    return f"rgba({red},{green},{blue},{alpha})"
+
+
+def plain(text: object) -> str:
+    """Users' text, such that plotly reads no tag, hover template or formula in it."""
+    return html.escape(str(text), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")

@@ -1,0 +1,73 @@
+"""What the workspace records about each cohort, model and job."""
+
+import platform
+import secrets
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+
+from ctcore.errors import InputError
+
+FORMAT = 1
+_PACKAGES = ("ctcore", "torch", "numpy", "pandas")
+
+Shelf = Literal["cohorts", "models", "jobs"]
+Id = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+
+
+class Entry(BaseModel):
+    """A finished job is a result, so one record serves both.
+
+    A cohort is read by the command-line words `arguments`, and filtered by `where`. A model or a
+    job was made from `cohort` (whose hash is `digest`) and `model`, with `options`, and `command`
+    repeats it. An entry is deleted with any entry in `derived_from`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    shelf: Shelf
+    id: Id = Field(default_factory=new_id)
+    name: str
+    created: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    detail: str = ""
+    shipped: bool = False
+    simulated: bool = False
+    arguments: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    time_unit: Literal["days", "weeks", "months", "years"] | None = None
+    cohort: Id | None = None
+    model: Id | None = None
+    derived_from: tuple[Id, ...] = ()
+    task: Annotated[str, Field(pattern=r"^\w*$")] = ""
+    page: str = ""
+    options: dict[str, Any] = {}
+    digest: str = ""
+    command: str = ""
+    versions: dict[str, str] = {}
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode()
+
+
+class _Version(BaseModel):
+    format: int
+
+
+def parse_entry(content: bytes) -> Entry:
+    try:
+        if _Version.model_validate_json(content).format > FORMAT:
+            raise InputError("It was saved by a newer ctcore. Update ctcore to open it.")
+        return Entry.model_validate_json(content)
+    except ValidationError as error:
+        raise InputError("Its record is damaged. Import it again from a good copy.") from error

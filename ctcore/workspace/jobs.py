@@ -1,0 +1,193 @@
+"""Jobs: each runs in a process of its own, one at a time, and outlives the dashboard.
+
+A job's state is read from its folder and from whether its process lives. It is never stored, so a
+job that was killed cannot go on claiming to run.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from ctcore.errors import InputError
+from ctcore.files import write_atomically
+from ctcore.progress import Progress
+from ctcore.workspace.entry import Entry, versions
+from ctcore.workspace.store import Unreadable, Workspace
+
+RESULT_FILE = "result.json"
+ERROR_FILE = "error.txt"
+PROGRESS_FILE = "progress.jsonl"
+_PID_FILE = "pid"
+_EXIT_FILE = "exit"
+_CANCELLED_FILE = "cancelled"
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+ACTIVE: tuple[State, ...] = ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Every step reported so far, and an estimate for the stage in hand."""
+
+    steps: list[Progress]
+    seconds_left: float | None
+
+
+def describe_job(
+    task: str,
+    options: dict[str, Any],
+    *,
+    name: str,
+    cohort: Entry,
+    model: Entry | None = None,
+    command: str = "",
+    page: str = "",
+) -> Entry:
+    sources = [cohort, model] if model else [cohort]
+    return Entry(
+        shelf="jobs",
+        name=name,
+        detail=cohort.name,
+        task=task,
+        page=page,
+        options=options,
+        cohort=cohort.id,
+        model=model.id if model else None,
+        derived_from=tuple(id for source in sources for id in (source.id, *source.derived_from)),
+        digest=cohort.digest,
+        simulated=cohort.simulated,
+        time_unit=cohort.time_unit,
+        command=command,
+        versions=versions(),
+    )
+
+
+def submit(workspace: Workspace, job: Entry) -> Entry:
+    """The worker waits until its input closes, by which time the job is saved, or never will be."""
+    worker = _spawn(workspace, job)
+    try:
+        with workspace.adding(job) as folder:
+            write_atomically(folder / _PID_FILE, str(worker.pid).encode())
+    finally:
+        threading.Thread(target=_release, args=(worker, workspace.folder(job)), daemon=True).start()
+    return job
+
+
+def _spawn(workspace: Workspace, job: Entry) -> subprocess.Popen[bytes]:
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "ctcore.workspace.worker", job.id],
+        env=os.environ | {"CTCORE_HOME": str(workspace.root)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def _release(worker: subprocess.Popen[bytes], folder: Path) -> None:
+    worker.communicate()
+    if worker.returncode:
+        with suppress(OSError):  # the job was deleted, or the disk is full
+            write_atomically(folder / _EXIT_FILE, str(worker.returncode).encode())
+
+
+def process_of(workspace: Workspace, job: Entry) -> psutil.Process | None:
+    """Process numbers are reused, so the job's id must be on the command line too."""
+    with suppress(FileNotFoundError, ValueError, psutil.Error):
+        process = psutil.Process(int((workspace.folder(job) / _PID_FILE).read_bytes()))
+        if job.id in process.cmdline():
+            return process
+    return None
+
+
+def state_of(workspace: Workspace, job: Entry) -> State:
+    folder = workspace.folder(job)
+    if not (folder / RESULT_FILE).exists() and process_of(workspace, job):
+        return "running" if (folder / PROGRESS_FILE).exists() else "queued"
+    if (folder / RESULT_FILE).exists():  # asked again: the worker may have finished just now
+        return "done"
+    return "cancelled" if (folder / _CANCELLED_FILE).exists() else "failed"
+
+
+def active(workspace: Workspace) -> list[Entry]:
+    """The queue, in the order in which it runs."""
+    jobs = reversed(workspace.entries("jobs"))
+    return [job for job in jobs if state_of(workspace, job) in ACTIVE]
+
+
+def timeline(workspace: Workspace, job: Entry) -> Timeline:
+    lines = _text(workspace.folder(job) / PROGRESS_FILE).split("\n")[:-1]  # whole lines only
+    records = [json.loads(line) for line in lines]
+    clock = [record.pop("clock") for record in records]
+    steps = [Progress(**record) for record in records]
+    first = len(steps) - 1
+    while first > 0 and _same_stage(steps[first - 1], steps[first]):
+        first -= 1
+    if not steps or steps[-1].done == steps[first].done:
+        return Timeline(steps, None)
+    pace = (clock[-1] - clock[first]) / (steps[-1].done - steps[first].done)
+    return Timeline(steps, pace * (steps[-1].total - steps[-1].done))
+
+
+def _same_stage(before: Progress, after: Progress) -> bool:
+    return before.stage == after.stage and before.done <= after.done
+
+
+def cause_of_failure(workspace: Workspace, job: Entry) -> str:
+    folder = workspace.folder(job)
+    if message := _text(folder / ERROR_FILE):
+        return message
+    if not (code := int(_text(folder / _EXIT_FILE) or 0)):
+        return "Its process ended early. The computer may have shut down, or the disk may be full."
+    how = f"signal {-code}" if code < 0 else f"exit code {code}"
+    return f"Its process was killed ({how}), as happens when the computer runs out of memory."
+
+
+def result_of(workspace: Workspace, job: Entry) -> dict[str, Any]:
+    try:
+        return json.loads((workspace.folder(job) / RESULT_FILE).read_bytes())
+    except ValueError as error:
+        raise InputError("This result is damaged. Delete it in the Library.") from error
+
+
+def cancel(workspace: Workspace, job: Entry) -> None:
+    if process := process_of(workspace, job):
+        with suppress(OSError):  # a full disk must not keep a job from stopping
+            write_atomically(workspace.folder(job) / _CANCELLED_FILE, b"")
+        with suppress(psutil.NoSuchProcess):
+            for member in [*process.children(recursive=True), process]:
+                member.kill()
+
+
+def run_again(workspace: Workspace, job: Entry) -> Entry:
+    """Queue the same work under a new id, in place of the job that failed."""
+    fresh = Entry(**job.model_dump(exclude={"id", "created", "versions"}), versions=versions())
+    submit(workspace, fresh)
+    workspace.remove(job)
+    return fresh
+
+
+def delete(workspace: Workspace, entry: Entry | Unreadable) -> None:
+    """Remove an entry and all that derives from it, after stopping any job among them."""
+    for other in [entry, *workspace.dependants(entry)]:
+        if isinstance(other, Entry) and other.shelf == "jobs":
+            cancel(workspace, other)
+    workspace.remove(entry)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return ""

@@ -1,0 +1,1 @@
+"""What a job can do: one module for each task, with `run(work) -> dict`."""

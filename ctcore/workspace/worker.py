@@ -1,0 +1,64 @@
+"""The process that runs one job: `python -m ctcore.workspace.worker JOB_ID`."""
+
+import json
+import os
+import sys
+import time
+import traceback
+from dataclasses import asdict
+from importlib import import_module
+from typing import Any
+
+from filelock import FileLock
+
+from ctcore.errors import InputError
+from ctcore.files import write_atomically
+from ctcore.progress import Progress
+from ctcore.workspace import jobs
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.store import Workspace
+
+_POLL_SECONDS = 0.3
+
+
+def main(job_id: str) -> None:
+    os.umask(0o077)
+    sys.stdin.read()
+    workspace = Workspace.default()
+    job = workspace.get("jobs", job_id)
+    while any(other.created < job.created for other in jobs.active(workspace)):
+        time.sleep(_POLL_SECONDS)
+    folder = workspace.folder(job)
+    with FileLock(workspace.root / ".running", mode=0o600):
+        try:
+            result = json.dumps(_run(workspace, job), allow_nan=False)
+            write_atomically(folder / jobs.RESULT_FILE, result.encode())
+        except Exception as error:
+            write_atomically(folder / jobs.ERROR_FILE, _explain(error).encode())
+
+
+def _run(workspace: Workspace, job: Entry) -> dict[str, Any]:
+    def report(progress: Progress) -> None:
+        # Opened for each line, since Windows cannot delete a folder with an open file in it.
+        with (workspace.folder(job) / jobs.PROGRESS_FILE).open("a", encoding="utf-8") as log:
+            log.write(json.dumps(asdict(progress) | {"clock": time.monotonic()}) + "\n")
+
+    report(Progress("Starting", 0, 1))
+    from ctcore.workspace.work import Work  # a job that waits in the queue stays small
+
+    return import_module(f"ctcore.workspace.tasks.{job.task}").run(Work(workspace, job, report))
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or use fewer features."
+    if isinstance(error, OSError):
+        return f"A file could not be read or written: {error.strerror or error}."
+    traceback.print_exception(error)
+    return f"An unexpected error stopped it ({type(error).__name__}: {error})."
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,143 @@
+"""Jobs on a page: start one, follow it, cancel it, or learn why it failed."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from ctcore.errors import InputError
+from ctcore.progress import Progress
+from ctcore.workspace import jobs
+from ctcore.workspace.entry import Entry
+from dashboard import state, ui
+
+_POLL_SECONDS = 1.0
+
+ShowSteps = Callable[[list[Progress]], None]
+
+
+def result(
+    task: str,
+    options: dict[str, Any],
+    *,
+    title: str,
+    button: str | None,
+    command: str = "",
+    page: str = "",
+    with_model: bool = True,
+) -> dict[str, Any] | None:
+    """The saved result of this very work. Until there is one, show its button or its progress."""
+    model = state.model_entry() if with_model else None
+    wanted = (model.id if model else None, json.loads(json.dumps(options)))
+    job = next((job for job in of_cohort(task) if (job.model, job.options) == wanted), None)
+    if job is None:
+        if button is None or st.button(button, type="primary", key=f"start:{task}:{title}"):
+            start(task, options, title=title, model=model, command=command, page=page)
+            st.rerun()
+        return None
+    if jobs.state_of(state.view().workspace, job) == "done":
+        return jobs.result_of(state.view().workspace, job)
+    follow(job)
+    return None
+
+
+def last_options(task: str) -> dict[str, Any] | None:
+    model = state.model_entry()
+    ours = (None, model.id) if model else (None,)
+    return next((job.options for job in of_cohort(task) if job.model in ours), None)
+
+
+def of_cohort(task: str) -> list[Entry]:
+    """The open cohort's jobs, newest first."""
+    cohort = state.cohort_entry()
+    return [
+        job
+        for job in state.view().workspace.entries("jobs")
+        if cohort and (job.task, job.cohort) == (task, cohort.id)
+    ]
+
+
+def start(
+    task: str, options: dict[str, Any], *, title: str, model: Entry | None, command: str, page: str
+) -> None:
+    cohort = state.cohort_entry()
+    if cohort is None:
+        raise InputError("This needs a cohort. Add one on the Cohort page.")
+    job = jobs.describe_job(
+        task, options, name=title, cohort=cohort, model=model, command=command, page=page
+    )
+    jobs.submit(state.view().workspace, job)
+
+
+def follow(job: Entry, show_steps: ShowSteps | None = None) -> None:
+    """A job that is not done: its progress, or why it stopped."""
+    workspace = state.view().workspace
+    if (now := jobs.state_of(workspace, job)) in ("failed", "cancelled"):
+        _stopped(job, now)
+    else:
+        _live(job, show_steps)
+
+
+def _stopped(job: Entry, how: jobs.State) -> None:
+    workspace = state.view().workspace
+    if how == "cancelled":
+        st.info(f"**{ui.text(job.name)}** was cancelled.")
+    else:
+        cause = jobs.cause_of_failure(workspace, job)
+        st.error(f"**{ui.text(job.name)}** failed. {ui.text(cause)}")
+    with st.container(horizontal=True):
+        if st.button("Run again", key=f"again:{job.id}"):
+            jobs.run_again(workspace, job)
+            st.rerun()
+        if st.button("Dismiss", key=f"dismiss:{job.id}", type="tertiary"):
+            jobs.delete(workspace, job)
+            st.rerun()
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _live(job: Entry, show_steps: ShowSteps | None) -> None:
+    workspace = state.view().workspace
+    if jobs.state_of(workspace, job) not in jobs.ACTIVE:
+        st.rerun()
+    timeline = jobs.timeline(workspace, job)
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _bar(job, timeline)
+            st.button("Cancel", key=f"cancel:{job.id}", on_click=jobs.cancel, args=(workspace, job))
+        if show_steps:
+            show_steps(timeline.steps)
+        st.caption("You can use other pages meanwhile, or close the browser.")
+
+
+def watch() -> None:
+    """While jobs are under way, show the first, and refresh the page when any of them ends."""
+    if queue := jobs.active(state.view().workspace):
+        _watch([job.id for job in queue])
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _watch(ids: list[str]) -> None:
+    workspace = state.view().workspace
+    queue = jobs.active(workspace)
+    if [job.id for job in queue] != ids:
+        st.rerun()
+    _bar(queue[0], jobs.timeline(workspace, queue[0]))
+    if len(queue) > 1:
+        st.caption(f"{len(queue) - 1} more waiting")
+
+
+def _bar(job: Entry, timeline: jobs.Timeline) -> None:
+    share, status = 0.0, "Waiting for its turn"
+    if timeline.steps:
+        step = timeline.steps[-1]
+        share, status = min(step.done / max(step.total, 1), 1.0), step.stage
+    if timeline.seconds_left:
+        status += f", about {_duration(timeline.seconds_left)} left"
+    st.progress(share, f"**{ui.text(job.name)}** · {ui.text(status)}")
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

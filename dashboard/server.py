@@ -1,0 +1,74 @@
+"""Serve the dashboard to this computer and no other."""
+
+from pathlib import Path
+
+import streamlit as st
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+LOCAL_HOSTS = ("localhost", "127.0.0.1")
+
+# The browser itself then refuses to load from, or send to, anywhere else.
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'self'"
+
+# These win over a user's own Streamlit settings and environment variables.
+CONFIG = {
+    "server.address": "127.0.0.1",
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.enableStaticServing": False,
+    "server.enableXsrfProtection": True,
+    "server.fileWatcherType": "none",
+    "server.maxUploadSize": 2048,
+    "server.showEmailPrompt": False,
+    "browser.gatherUsageStats": False,
+    "browser.serverAddress": "127.0.0.1",
+    "client.showErrorDetails": "type",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "viewer",
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,  # a full collection after each click is slow once torch is in
+    "theme.light.primaryColor": "#00785A",
+    "theme.dark.primaryColor": "#009E73",
+    "theme.headingFontSizes": ["2rem", "1.5rem", "1.25rem"],
+}
+
+
+class LocalOnly:
+    """Refuse a request made under another host name, or by a page from another origin.
+
+    Streamlit checks the host of WebSockets only, and judges a foreign origin by asking an outside
+    service for this computer's public address. Refusing here comes before both.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        if scope["type"] == "lifespan" or _is_local(Headers(scope=scope)):
+            await self.app(scope, receive, send_with_policy)
+        elif scope["type"] == "websocket":
+            await WebSocketClose()(scope, receive, send)
+        else:
+            refusal = PlainTextResponse("Open the dashboard at localhost.", status_code=403)
+            await refusal(scope, receive, send)
+
+
+def _is_local(headers: Headers) -> bool:
+    host = headers.get("host", "")
+    own_origin = f"http://{host}"
+    return host.partition(":")[0] in LOCAL_HOSTS and headers.get("origin", own_origin) == own_origin
+
+
+def serve(*, port: int | None, open_browser: bool) -> None:
+    app = st.App(Path(__file__).with_name("app.py"), middleware=[Middleware(LocalOnly)])
+    chosen = {} if port is None else {"server.port": port}
+    app.run(config=CONFIG | chosen | {"server.headless": not open_browser})

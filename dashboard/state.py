@@ -1,0 +1,177 @@
+"""Which cohort and model are open.
+
+A tab holds only their ids. Entries never change their data, so everything loaded or computed is
+cached by id, and a result cannot be shown for the wrong cohort.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort, TimeUnit
+from ctcore.errors import InputError
+from ctcore.workspace import cohorts, jobs
+from ctcore.workspace.commands import command_line
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.store import Unreadable, Workspace
+
+if TYPE_CHECKING:
+    from ctcore.training.trained import Model
+
+FIRST_MODEL = "nsclc"
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class View:
+    """The workspace as it stood when this run of the page began."""
+
+    workspace: Workspace
+    cohorts: dict[str, Entry]
+    models: dict[str, Entry]
+    cohort: Entry | None
+    model: Entry | None
+
+
+def refresh() -> None:
+    """Resolve the tab's choice. With no model chosen, the cohort's newest is open."""
+    workspace = Workspace.default()
+    if "choice" not in st.session_state:
+        st.session_state.choice = workspace.recall()
+    choice = st.session_state.choice
+    all_cohorts = {entry.id: entry for entry in workspace.entries("cohorts")}
+    models = {entry.id: entry for entry in workspace.entries("models")}
+    chosen = all_cohorts.get(choice.get("cohort"))
+    if chosen:
+        usual = next((entry for entry in models.values() if entry.cohort == chosen.id), None)
+    else:
+        usual = models.get(FIRST_MODEL)
+    st.session_state.view = View(
+        workspace, all_cohorts, models, chosen, models.get(choice.get("model"), usual)
+    )
+
+
+def view() -> View:
+    return st.session_state.view
+
+
+def choose(cohort_id: str | None, model_id: str | None = None) -> None:
+    st.session_state.choice = {"cohort": cohort_id, "model": model_id}
+    with suppress(OSError):  # on a full disk the choice lasts for this tab only
+        view().workspace.remember(st.session_state.choice)
+    refresh()
+
+
+def choose_model(model_id: str | None) -> None:
+    entry = cohort_entry()
+    choose(entry.id if entry else None, model_id)
+
+
+def cohort_entry() -> Entry | None:
+    return view().cohort
+
+
+def model_entry() -> Entry | None:
+    return view().model
+
+
+def model_folder() -> Path | None:
+    entry = model_entry()
+    return view().workspace.model_folder(entry.id) if entry else None
+
+
+def cohort() -> Cohort | None:
+    return opened.chosen if (opened := _opened()) else None
+
+
+def rest() -> Cohort | None:
+    return opened.rest if (opened := _opened()) else None
+
+
+def whole() -> Cohort | None:
+    return opened.whole if (opened := _opened()) else None
+
+
+def model() -> Model | None:
+    return _load_model(str(folder)) if (folder := model_folder()) else None
+
+
+def add_cohort(whole: Cohort, arguments: Sequence[str] = (), where: Sequence[str] = ()) -> None:
+    choose(cohorts.add_cohort(view().workspace, whole, arguments, where).id)
+
+
+def add_subcohort(where: Sequence[str]) -> None:
+    choose(cohorts.add_subcohort(view().workspace, _required_cohort(), where).id)
+
+
+def set_time_unit(unit: TimeUnit) -> None:
+    view().workspace.update(_required_cohort(), time_unit=unit)
+    refresh()
+
+
+def delete(entry: Entry | Unreadable) -> None:
+    """Remove an entry from the disk, and its patients from memory."""
+    jobs.delete(view().workspace, entry)
+    st.cache_resource.clear()
+    refresh()
+
+
+def key(name: str) -> str:
+    """A widget key that changes with the open cohort and model."""
+    return "/".join([name, *(entry.id if entry else "" for entry in (view().cohort, view().model))])
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep the results of `function` for each open cohort and model. They are not copied."""
+    name = f"{function.__code__.co_filename}:{function.__qualname__}"
+
+    @wraps(function)
+    def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        entry = cohort_entry()
+        identity = (key(name), entry and entry.time_unit, args, tuple(kwargs.items()))
+        return _remembered(identity, lambda: function(*args, **kwargs))
+
+    return recall
+
+
+def command(name: str, *flags: str, model: bool = False) -> str:
+    return command_line(
+        view().workspace, name, cohort_entry(), model_entry() if model else None, flags
+    )
+
+
+def _required_cohort() -> Entry:
+    if entry := cohort_entry():
+        return entry
+    raise InputError("That cohort has been deleted. Choose another.")
+
+
+def _opened() -> cohorts.OpenCohort | None:
+    entry = cohort_entry()
+    return _load_cohort(entry.id, entry.time_unit, entry) if entry else None
+
+
+@st.cache_resource(max_entries=4, show_spinner="Opening the cohort")
+def _load_cohort(id: str, time_unit: TimeUnit | None, _entry: Entry) -> cohorts.OpenCohort:
+    return cohorts.open_cohort(view().workspace, _entry)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Opening the model")
+def _load_model(folder: str) -> Model:
+    from ctcore.training.storage import load_model  # the first page must not wait for torch
+
+    return load_model(Path(folder))
+
+
+@st.cache_resource(max_entries=128, show_spinner="Working it out")
+def _remembered(identity: Hashable, _compute: Callable[[], Any]) -> Any:
+    return _compute()

@@ -1,0 +1,158 @@
+"""The pieces that every page is made of."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from ctcore.cohort.cohort import DAYS_IN, Cohort
+from ctcore.errors import InputError
+from ctcore.figures.export import csv_bytes, file_name
+from ctcore.figures.style import PAPER_LAYOUT
+from dashboard import state
+
+if TYPE_CHECKING:
+    from ctcore.training.trained import Model
+
+PAGES = {
+    "cohort": ("Cohort", "groups"),
+    "train": ("Train", "model_training"),
+    "risk_groups": ("Risk groups", "stacked_line_chart"),
+    "compare": ("Compare", "balance"),
+    "patient": ("Patient", "person"),
+    "networks": ("Networks", "hub"),
+    "features": ("Features", "bar_chart"),
+    "report": ("Report", "description"),
+    "library": ("Library", "folder_open"),
+}
+
+_HERE = Path(__file__).parent
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_WORD_JOINER = "\u2060"
+# Streamlit finds links, emoji and icons after it has undone escapes. An unseen joiner stops it.
+_SHORTHAND = re.compile(r":(?=\S)|(?<=www)(?=\.)|@", re.IGNORECASE)
+
+
+def script(page: str) -> Path:
+    return _HERE / "views" / f"{page}.py"
+
+
+def go(page: str) -> NoReturn:
+    st.switch_page(script(page))
+
+
+def text(words: object) -> str:
+    """Users' text, such that Markdown finds no formatting, link or image in it."""
+    line = " ".join(str(words).split())
+    return _PUNCTUATION.sub(r"\\\g<0>", _SHORTHAND.sub(rf"\g<0>{_WORD_JOINER}", line))
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Show what the user can put right as a message, and carry on after the block."""
+    try:
+        yield
+    except InputError as error:
+        st.error(text(error))
+    except OSError as error:
+        cause = text(error.strerror or error)
+        st.error(f"A file could not be read or written: {cause}. What was saved before is intact.")
+
+
+def notices(messages: Iterable[str]) -> None:
+    for message in messages:
+        st.warning(text(message))
+
+
+def empty(message: str, button: str, page: str) -> NoReturn:
+    """End a page that has nothing to show yet, with the way to the next step."""
+    st.info(message)
+    if st.button(button, type="primary"):
+        go(page)
+    st.stop()
+
+
+def need_cohort() -> Cohort:
+    cohort = state.cohort()
+    if cohort is None:
+        empty("This page needs a cohort. Upload one, or try an example.", "Add a cohort", "cohort")
+    return cohort
+
+
+def need_model() -> "Model":
+    model = state.model()
+    if model is None:
+        need_cohort()
+        message = "This cohort has no model yet. Train one, or choose a model in the sidebar."
+        empty(message, "Train a model", "train")
+    return model
+
+
+def ask_time_unit() -> None:
+    cohort = state.cohort()
+    if cohort is None or cohort.time_unit:
+        return
+    question = "The file does not say what unit its times are in. Which is it?"
+    if unit := st.selectbox(question, list(DAYS_IN), index=None, key=state.key("time unit")):
+        state.set_time_unit(unit)
+        st.rerun()
+
+
+def figure(chart: Figure, name: str, **options: Any) -> Any:
+    """A chart that the browser can save as SVG or PNG. `name` is unique on the page."""
+    options.setdefault("key", state.key(f"figure:{name}"))
+    config = {"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d"]}
+    buttons = "".join(
+        f'<button data-format="{kind}" data-name="{file_name(name)}">{kind.upper()}</button>'
+        for kind in ("svg", "png")
+    )
+    with st.container(gap=None):
+        selection = st.plotly_chart(chart, config=config | options.pop("config", {}), **options)
+        st.html(f'<div class="figure-downloads">Download {buttons}</div>')
+    return selection
+
+
+def table(
+    frame: pd.DataFrame, name: str, *, download: pd.DataFrame | None = None, **options: Any
+) -> Any:
+    """A table with a CSV button, which saves `download` if that is given."""
+    with st.container(gap=None, horizontal_alignment="right"):
+        selection = st.dataframe(frame, **{"hide_index": True, "placeholder": "–"} | options)
+        st.download_button(
+            "Download CSV",
+            partial(csv_bytes, frame if download is None else download),
+            file_name(name, ".csv"),
+            key=f"table:{name}",
+            on_click="ignore",
+            type="tertiary",
+        )
+    return selection
+
+
+def download(label: str, content: bytes | str | Callable[[], bytes | str], name: str) -> None:
+    """A function is called only on the click, outside the page, so it cannot use `state`."""
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
+
+
+def repeat(command: str) -> None:
+    st.caption("To repeat this from a terminal, in the folder of your files:")
+    st.code(command, language=None, wrap_lines=True)
+
+
+def install_assets() -> None:
+    st.html(_assets(), unsafe_allow_javascript=True)
+
+
+@cache
+def _assets() -> str:
+    style = (_HERE / "frame.css").read_text(encoding="utf-8")
+    code = (_HERE / "downloads.js").read_text(encoding="utf-8")
+    layout = f"window.paperLayout = {json.dumps(PAPER_LAYOUT)};"
+    return f"<div hidden><style>{style}</style><script>{layout}{code}</script></div>"

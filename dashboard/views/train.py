@@ -1,0 +1,53 @@
+"""Train a model on the open cohort, and see how the open model did."""
+
+from dataclasses import asdict
+
+import streamlit as st
+
+from ctcore.figures.learning import learning_figure
+from ctcore.progress import Progress
+from ctcore.workspace import jobs
+from dashboard import job_panel, state, ui
+from dashboard.views import train_options, train_result
+
+
+def show_curves(steps: list[Progress]) -> None:
+    if any(step.loss is not None for step in steps):
+        st.plotly_chart(learning_figure(steps), config={"displayModeBar": False}, key="live curves")
+
+
+cohort = ui.need_cohort()
+cohort.outcome()
+view = state.view()
+
+unfinished = [
+    job for job in job_panel.of_cohort("train") if jobs.state_of(view.workspace, job) != "done"
+]
+for job in reversed(unfinished):
+    running = jobs.state_of(view.workspace, job) == "running"
+    job_panel.follow(job, show_curves if running else None)
+
+trained = view.model and view.cohort and view.model.cohort == view.cohort.id
+if view.model and trained:
+    with ui.guard():
+        train_result.show(view.model)
+    st.subheader("Train another model", anchor=False)
+elif not unfinished:
+    st.write(
+        f"Learn who is at risk from these **{len(cohort):,} patients**. Each is then scored by "
+        "members of the model that never saw them. The defaults suit most cohorts."
+    )
+
+recipe = train_options.ask(cohort)
+if st.button("Train", type="secondary" if trained or unfinished else "primary"):
+    recipe.settings()  # refuse impossible settings now, rather than in the queue
+    job_panel.start(
+        "train",
+        asdict(recipe),
+        title="Training",
+        model=view.models.get(recipe.start or ""),
+        command=state.command("train", *recipe.flags(), "--out=model"),
+        page="train",
+    )
+    state.choose_model(None)  # so that the new model opens by itself
+    st.rerun()

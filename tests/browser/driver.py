@@ -1,0 +1,187 @@
+"""Start the dashboard, and use it in Chromium as a person would."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import requests
+from playwright.sync_api import expect, sync_playwright
+
+from ctcore.workspace.store import Workspace
+from tests.dashboard.pages import stock
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+CTCORE = (sys.executable, "-c", "from ctcore.cli import main; raise SystemExit(main())")
+PATIENCE = 120  # seconds; generous, since a slow machine is not a fault
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running(command, port, **options):
+    """Run a server until the block ends, and give its address."""
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as server:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not _answers(url):
+                assert server.poll() is None, "the server stopped"
+                assert time.monotonic() < deadline, "the server did not start"
+                time.sleep(0.2)
+            yield url
+        finally:
+            server.kill()
+
+
+def _answers(url):
+    with requests.Session() as session:
+        session.trust_env = False
+        try:
+            return session.get(f"{url}/_stcore/health", timeout=PATIENCE).ok
+        except requests.ConnectionError:
+            return False
+
+
+def serve(home, ctcore=CTCORE, **options):
+    port = free_port()
+    command = [*ctcore, "dashboard", f"--port={port}", "--no-browser"]
+    return running(command, port, env=os.environ | {"CTCORE_HOME": str(home)}, **options)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def visit(browser, url, home, dark=False):
+    """A fresh visitor. Any outside request, console error or traceback fails the visit."""
+    viewport = {"width": 1280, "height": 900}
+    with browser.new_context(viewport=viewport, color_scheme="dark" if dark else "light") as window:
+        app = App(window, url, Workspace(Path(home)))
+        yield app
+        app.assert_no_traceback()
+        assert not app.faults, app.faults
+
+
+@contextmanager
+def browse(url, home, dark=False):
+    with chromium() as browser, visit(browser, url, home, dark) as app:
+        yield app
+
+
+class App:
+    def __init__(self, window, url, workspace):
+        self.url, self.workspace, self.faults = url, workspace, []
+        window.set_default_timeout(PATIENCE * 1000)
+        window.route(lambda address: not address.startswith((url, "file:")), self._refuse)
+        window.on("console", self._hear)
+        window.on("weberror", lambda event: self.faults.append(f"script: {event.error}"))
+        self.page = window.new_page()
+        self.main = self.page.get_by_test_id("stMain")
+        self.sidebar = self.page.get_by_test_id("stSidebar")
+
+    def _refuse(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def _hear(self, message):
+        if message.type == "error":
+            self.faults.append(f"console: {message.text} ({message.location.get('url')})")
+
+    def add(self, cohort, model=None, where=()):
+        return stock(cohort, model, where, self.workspace)
+
+    def open(self, page="cohort"):
+        self.page.goto(self.url if page == "cohort" else f"{self.url}/{page}")
+        self.main.get_by_role("heading", level=1).wait_for()
+        self.settle()
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click()
+        self.main.get_by_role("heading", level=1, name=title).wait_for()
+        self.settle()
+
+    def settle(self):
+        """Wait until the script has stayed finished for a moment."""
+        self.page.evaluate("window.idleSince = performance.now()")
+        self.page.wait_for_function(
+            """() => {
+                const app = document.querySelector('[data-testid=stApp]');
+                const busy = app?.dataset.testScriptState !== 'notRunning'
+                    || document.querySelector('[data-testid=stSkeleton]');
+                if (busy) window.idleSince = performance.now();
+                return performance.now() - window.idleSince > 300;
+            }""",
+            polling=30,
+        )
+        self.assert_no_traceback()
+
+    def assert_no_traceback(self):
+        assert not self.page.get_by_test_id("stException").all_inner_texts()
+
+    def button(self, label):
+        named = self.page.get_by_text(label, exact=True)
+        return self.page.locator("button:visible").filter(has=named).first
+
+    def click(self, label):
+        self.button(label).click()
+        self.settle()
+
+    def press(self, text):
+        """Click a checkbox, radio button, tab or fold by its text."""
+        self.main.get_by_text(text).filter(visible=True).first.click()
+        self.settle()
+
+    def choose(self, label, option):
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        boxes = self.page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
+        field = boxes.filter(has=named).filter(visible=True).last.get_by_role("combobox")
+        field.click()
+        field.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def upload(self, path, position=0):
+        self.main.locator("input[type=file]").nth(position).set_input_files(path)
+        self.page.get_by_test_id("stFileChipIconSpinner").first.wait_for(state="detached")
+        self.settle()
+
+    def see(self, text, timeout=PATIENCE):
+        found = self.page.get_by_text(text).filter(visible=True).first
+        expect(found.or_(self.page.get_by_test_id("stException")).first).to_be_visible(
+            timeout=timeout * 1000
+        )
+        self.assert_no_traceback()
+
+    def download(self, button):
+        """The content of the file that a button saves."""
+        with self.page.expect_download() as saving:
+            (self.button(button) if isinstance(button, str) else button).click()
+        return Path(saving.value.path()).read_bytes()
+
+    def train(self):
+        self.go("Train")
+        self.click("Train")
+        self.see("Held-out C-index")
+        self.settle()
+
+    def shot(self, path):
+        """The whole page, however long."""
+        size = self.page.viewport_size
+        height = self.main.evaluate("main => main.scrollHeight")
+        self.page.set_viewport_size(size | {"height": max(height, size["height"])})
+        self.page.wait_for_timeout(700)
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size(size)

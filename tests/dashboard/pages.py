@@ -1,0 +1,23 @@
+"""Run pages without a browser."""
+
+from streamlit.testing.v1 import AppTest
+
+from ctcore.bundle import bundled
+from ctcore.workspace.cohorts import add_cohort
+from ctcore.workspace.models import add_model
+from ctcore.workspace.store import Workspace
+
+
+def stock(cohort, model=None, where=(), workspace=None):
+    """Save a cohort and its model, and leave them open. Returns the cohort's entry."""
+    workspace = workspace or Workspace.default()
+    entry = add_cohort(workspace, cohort, where=where)
+    if model is not None:
+        add_model(workspace, model, "Model", cohort=entry.id, derived_from=(entry.id,))
+    workspace.remember({"cohort": entry.id})
+    return entry
+
+
+def open_page(name):
+    app = AppTest.from_file(bundled("dashboard") / "app.py", default_timeout=120)
+    return app.switch_page(f"views/{name}.py").run()
