@@ -1,3 +1,183 @@
-"""What the text in a cell means."""
+"""What the text in a cell means: missing, a number, yes or no, or a category."""
 
-YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Kind
+from ctcore.cohort.names import counted, listing
+from ctcore.cohort.options import Question
+
+# "None" is not here: it is a real answer to "which treatment?". Nor is "-", which pairs with "+".
+MISSING = pa.array(
+    [
+        "", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "nat", "null", "\\n", ".", "..", "?", "--",
+        "---", "—", "nd", "n.d.", "k.a.", "missing", "unknown", "unk", "not available",
+        "not applicable", "not reported", "not evaluated", "not known", "not done", "not tested",
+        "not recorded", "not assessed", "not collected", "not allowed to collect", "no data",
+        "[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]",
+        "[completed]", "[pending]", "[not submitted]", "[not reported]", "[redacted]", "blank(s)",
+        "#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?",
+    ],
+    pa.large_string(),
+)  # fmt: skip
+DASHES = {"-", "–"}
+YES_NO = {
+    **dict.fromkeys(["yes", "y", "true", "checked", "ja", "oui", "wahr", "vrai"], 1.0),
+    **dict.fromkeys(["no", "n", "false", "unchecked", "nein", "non", "falsch", "faux"], 0.0),
+    **dict.fromkeys(["mut", "mutant", "mutated", "mutation", "altered"], 1.0),
+    **dict.fromkeys(["wt", "wild type", "wild-type", "wildtype", "wild", "unaltered"], 0.0),
+}
+ONLY_WITH_POINT = r"[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|\d{1,3}(,\d{3})+\.\d+)( ?%)?"
+ONLY_WITH_COMMA = r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)( ?%)?"
+EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’])\d{2,3}(\1\d{2,3})*(?<=\d{3})(?!\1)([.,]\d+)?")
+PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
+QUANTITY = re.compile(
+    r"([<>≤≥]=? ?)?([-+]?[\d.,][\d .,'’]*?(?:e[-+]?\d+)?)( ?%| [^\W\d]\S*)?", re.I
+)
+
+# A column of few different numbers with more text than this is a category, such as a stage.
+STRAY_SHARE = 0.2
+MANY_VALUES = 10
+
+
+@dataclass(frozen=True)
+class Column:
+    """Floats for a number or a flag, text for a category, and NaN where missing."""
+
+    kind: Kind
+    values: NDArray
+    notes: tuple[str, ...] = ()
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Trim, undo a spreadsheet's guards (`="007"`, `'--`), and make every missing value null."""
+    cells = pc.utf8_trim(pc.utf8_trim_whitespace(cells), "\ufeff\u200b")
+    if pc.any(pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, '="'))).as_py():
+        cells = pc.replace_substring_regex(cells, r"""^'([-+=\d][^']*)$|^="(.*)"$""", r"\1\2")
+    return pc.if_else(pc.is_in(pc.ascii_lower(cells), MISSING), None, cells)
+
+
+def decimal_mark(cells: pa.Array) -> str | None:
+    """The mark used by most of the numbers that can only be read one way."""
+    point, comma = (
+        pc.sum(pc.match_substring_regex(cells, f"^{form}$")).as_py() or 0
+        for form in (ONLY_WITH_POINT, ONLY_WITH_COMMA)
+    )
+    return None if point == comma == 0 else "." if point >= comma else ","
+
+
+def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None = None) -> Column:
+    """Read a column as `kind`, or as what it looks like. `mark` is the file's decimal mark."""
+    if kind != "category" and (numbers := _plain_numbers(cells, mark)) is not None:
+        return _numeric(numbers, kind)
+    encoded = cells.dictionary_encode()
+    texts = [" ".join(text.split()) for text in encoded.dictionary.to_pylist()]
+    codes = encoded.indices.fill_null(len(texts)).to_numpy()
+    counts = dict.fromkeys(texts, 0)
+    for text, count in zip(texts, np.bincount(codes, minlength=len(texts)), strict=False):
+        counts[text] += count
+    if "+" not in counts:
+        counts = {text: count for text, count in counts.items() if text not in DASHES}
+
+    if kind != "category":
+        found, bounds = _quantities(name, counts, decimal_mark(encoded.dictionary) or mark)
+        stray = [text for text in counts if text not in found]
+        if kind or _mostly_numbers(counts, found.keys() - bounds, stray):
+            numbers = np.array([*(found.get(text, np.nan) for text in texts), np.nan])[codes]
+            return _numeric(numbers, kind, _notes(name, counts, stray, bounds))
+    spelling = _common_spellings(counts)
+    levels = [spelling[text.casefold()] if text in counts else np.nan for text in texts]
+    return Column("category", np.array([*levels, np.nan], dtype=object)[codes])
+
+
+def _plain_numbers(cells: pa.Array, mark: str | None) -> NDArray[np.float64] | None:
+    """The quick way, for a column with nothing unusual in it."""
+    if mark != ".":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".") if mark else cells
+    try:
+        numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isinf(numbers).any() else numbers
+
+
+def _numeric(numbers: NDArray[np.float64], kind: Kind | None, notes: Iterable[str] = ()) -> Column:
+    binary = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all()
+    return Column(kind or ("flag" if binary else "number"), numbers, tuple(notes))
+
+
+def _quantities(
+    name: str, counts: dict[str, int], mark: str | None
+) -> tuple[dict[str, float], list[str]]:
+    """The texts that are numbers, and those among them that are limits, such as `<0.1`."""
+    parts = {text: QUANTITY.fullmatch(text.replace("−", "-")) for text in counts}
+    units = {
+        match[3].strip().casefold().rstrip("s") for match in parts.values() if match and match[3]
+    }
+    found, bounds = {}, []
+    for text, match in parts.items():
+        if match and (len(units) == 1 or not match[3]):
+            number = _number(name, match[2], mark)
+            if np.isfinite(number):
+                found[text] = number
+                bounds += [text] if match[1] else []
+    if set(found.values()) <= {0, 1}:
+        found |= {text: YES_NO[text.casefold()] for text in counts if text.casefold() in YES_NO}
+    return found, bounds
+
+
+def _number(name: str, text: str, mark: str | None) -> float:
+    if either := EITHER_WAY.fullmatch(text):
+        if mark is None:
+            raise Question(
+                f"The column {name} has {text}, and nothing in the file shows whether that is "
+                "about a thousand times more or less. Which mark stands before decimals?",
+                "decimal",
+                ("point", "comma"),
+            )
+        return float(text.replace(either[1], "." if either[1] == mark else ""))
+    if not PLAIN.fullmatch(text) and (grouped := GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    return float(text.replace(",", ".")) if PLAIN.fullmatch(text) else np.nan
+
+
+def _mostly_numbers(counts: dict[str, int], exact: set[str], stray: list[str]) -> bool:
+    total = sum(counts.values())
+    if 2 * sum(counts[text] for text in exact) < total:
+        return len(exact) > MANY_VALUES and len(exact) > 4 * len(stray)
+    if len(exact) > MANY_VALUES:
+        return True
+    graded = any(text[0].isdigit() or text[0] in "<>≤≥" for text in stray)
+    answers = any(text.casefold() in YES_NO for text in exact)
+    few = sum(counts[text] for text in stray) <= STRAY_SHARE * total
+    return not stray or (few and not graded and not answers)
+
+
+def _notes(name: str, counts: dict[str, int], stray: list[str], bounds: list[str]) -> list[str]:
+    notes = []
+    if stray:
+        notes.append(
+            f"{name} is read as numbers, so {counted(sum(map(counts.__getitem__, stray)), 'cell')} "
+            f"with other text became missing: {listing(stray, 5)}."
+        )
+    if bounds:
+        notes.append(f"In {name}, each limit is read as its number: {listing(bounds, 5)}.")
+    return notes
+
+
+def _common_spellings(counts: dict[str, int]) -> dict[str, str]:
+    """`male`, `Male` and `MALE` are one category, under whichever is most frequent."""
+    spelling: dict[str, str] = {}
+    for text, _ in Counter(dict(sorted(counts.items()))).most_common():
+        spelling.setdefault(text.casefold(), text)
+    return spelling

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,6 +57,17 @@ def parse(text: str, columns: Sequence[str], labels: Mapping[str, str]) -> Condi
         else:
             return Condition(column, sign.group(), text[sign.end() :].strip())
     raise error
+
+
+def conditions_on(
+    where: Sequence[str], columns: Sequence[str], labels: Mapping[str, str]
+) -> list[Condition]:
+    """The filters that concern these columns. The others may concern genes, which come later."""
+    conditions = []
+    for text in where:
+        with suppress(InputError):
+            conditions.append(parse(text, columns, labels))
+    return conditions
 
 
 def passing(table: pd.DataFrame, conditions: Sequence[Condition]) -> NDArray[np.bool_]:

@@ -1,0 +1,172 @@
+"""Which columns are features by default, and the reason for each that is not."""
+
+import re
+from collections.abc import Mapping
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from ctcore.cohort.cohort import Kind
+from ctcore.cohort.dates import are_dates
+from ctcore.cohort.names import words
+from ctcore.cohort.patients import PATIENT_IDS, ROW_NAMES
+from ctcore.cohort.vocabulary import has
+
+IDENTIFIER = "An identifier"
+DATE = "A date"
+OTHER_OUTCOME = "Another outcome"
+AFTER_BASELINE = "Known only after baseline"
+ADMINISTRATIVE = "Describes how the data were collected, not the patient"
+
+# Searched for, as whole words, in a column's name and display name.
+BY_NAME = {
+    IDENTIFIER: (
+        r"ids?|identifier|uuid|barcode|mrn|(first|last|full|patient|given|family) name|^name$"
+        r"|surname|initials|e ?mail|phone|address|zip|post ?code|ssn|nhs|accession|file ?name"
+        r"|studyid|siteid|subjid|^sample$"
+    ),
+    DATE: r"dates?|datetime|timestamp|dob|birth(?! weight)|(year|month|day) of \w+|(dx|diagnosis) year|^year$",
+    OTHER_OUTCOME: (
+        r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|survival|surv|survived|vital"
+        r"|(?<!programmed )(?<!cell )death|dead|died|deceased|alive|mortality|cens\w{0,5}(?<!census)"
+        r"|cnsr|relapsed?|recur\w*(?! score)|progress(ion|ed)?|(disease|event) free|outcome|events?"
+        r"|dth\w+|evntdesc|cnsdtdsc|aval[cu]?|ady|[a-z]time|[a-z]stat"
+    ),
+    AFTER_BASELINE: (
+        r"respon(se|der|ders|ded)|bor|orr|recist|benefit|dcb|pcr|remission|follow ?up|followup|fu"
+        r"|last (contact|known|seen|visit|alive)|lost|toxicity|adverse|irae\w*|discontinu\w+"
+        r"|(treatment|therapy|tx) (duration|end|stop)|(duration of|time on) \w*(treatment|therapy)"
+        r"|cycles|subsequent|(?<!neo )adjuvant|post ?(op\w*|treatment|therapy)|days to|time to"
+        r"|new (tumou?r|neoplasm)|(tumou?r|neoplasm cancer) status|radiation therapy"
+        r"|targeted molecular therapy|treatment or therapy|treatment intent|therapeutic agents"
+        r"|performance status( scale)? timing|trtdur\w*|eo[st]stt|dcs?reas\w*|dcdecod|comp\d+fl"
+    ),
+    ADMINISTRATIVE: (
+        r"panel|assay|platform|inst|institut\w+|cent(er|re)|hospital|(source|study) site|batch"
+        r"|plate|^(part|split|fold|set|subset|train|test|is train\w*|train test\w*)$|consent\w*"
+        r"|redcap|complete$|(prospective|retrospective) collection|staging (system )?edition"
+        r"|system version|samples per patient|sample count|somatic status|project|^state$"
+        r"|src(dom|var|seq)|aseq|param(cd|n)?|anl\d+fl|filter|form completion|is ffpe|redaction"
+    ),
+    "Free text": r"notes?|comments?|remarks?|description|text",
+}
+BEFORE_BASELINE = r"prior|previous|history|baseline|family|pre ?treatment"
+RESPONSES = {"cr", "pr", "sd", "pd", "ne", "complete response", "partial response"}
+RESPONSES |= {"stable disease", "progressive disease"}
+SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+
+MIN_KNOWN = 5
+MANY_LEVELS = 12
+MAX_LEVELS = 50
+MAX_COMPARED = 60
+REPEATS = 0.9
+
+
+def reasons_against(
+    table: pd.DataFrame,
+    kinds: Mapping[str, Kind],
+    labels: Mapping[str, str],
+    outcomes: set[str],
+    genes: set[str],
+) -> dict[str, str]:
+    """The columns that are not features by default. No outcome value is looked at."""
+    reasons = _uninformative(table, genes)
+    gdc = any(words(name) == "treatment or therapy" for name in table.columns)
+    for name in table.columns.difference([*reasons, *genes], sort=False):
+        reason = OTHER_OUTCOME if name in outcomes else _by_name(name, labels.get(name, ""))
+        if gdc and (name.startswith("treatments.") or words(name).startswith("treatment ")):
+            reason = reason or AFTER_BASELINE
+        if reason is None and kinds[name] == "category":
+            reason = _by_text(table[name].dropna())
+        if reason:
+            reasons[name] = reason
+    numbers = table[[name for name in table if kinds[name] == "number" and name not in reasons]]
+    reasons |= dict.fromkeys(_counters(numbers), IDENTIFIER)
+    free = [name for name in table if name not in reasons and name not in genes]
+    return reasons | _repeats(table[free], kinds)
+
+
+def _uninformative(table: pd.DataFrame, genes: set[str]) -> dict[str, str]:
+    numbers = table.select_dtypes("number")
+    text = table.drop(columns=numbers.columns)
+    varies = pd.concat([numbers.max() > numbers.min(), text.nunique() > 1]).to_dict()
+    reasons = {}
+    for name, known in table.count().items():
+        if not known:
+            reasons[name] = "Empty"
+        elif not varies[name]:
+            reasons[name] = "The same for every patient who has it"
+        elif known < min(MIN_KNOWN, len(table) / 2) and name not in genes:
+            reasons[name] = f"Recorded for only {known} patients"
+    return reasons
+
+
+def _by_name(name: str, label: str) -> str | None:
+    text = words(name)
+    if re.fullmatch("|".join(PATIENT_IDS), text):
+        return IDENTIFIER
+    if text not in ("x", "index", "no") and re.fullmatch(ROW_NAMES, text):
+        return "Row names, or a column without a name"
+    # A lone word in capitals with a digit, such as OS9 or ID3, is a gene's symbol.
+    if re.fullmatch(r"[A-Z]+\d[A-Z\d]*", name) and not name.endswith("FL"):
+        return None
+    texts = (text, words(label)) if label else (text,)
+    earlier = any(has(BEFORE_BASELINE, text) for text in texts)
+    for reason, pattern in BY_NAME.items():
+        excused = earlier and reason in (OTHER_OUTCOME, AFTER_BASELINE)
+        if not excused and any(has(pattern, text) for text in texts):
+            return reason
+    return None
+
+
+def _by_text(cells: pd.Series) -> str | None:
+    levels = {level.casefold() for level in cells.unique()}
+    if are_dates(cells):
+        return DATE
+    if levels <= RESPONSES:
+        return AFTER_BASELINE
+    if levels <= SPLITS:
+        return ADMINISTRATIVE
+    if len(levels) > MIN_KNOWN and 2 * len(levels) > len(cells):
+        return "Free text or an identifier: most patients have a value of their own"
+    if len(levels) > MAX_LEVELS:
+        return f"Too many categories ({len(levels):,})"
+    return None
+
+
+def _counters(numbers: pd.DataFrame) -> list[str]:
+    """Columns that number the patients."""
+    if len(numbers) < MANY_LEVELS:
+        return []
+    spanning = numbers.columns[numbers.max() - numbers.min() == len(numbers) - 1]
+    return [name for name in spanning if (np.diff(np.sort(numbers[name])) == 1).all()]
+
+
+def _repeats(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, str]:
+    """Recodings of a category, such as SEXN, and fine subdivisions of one."""
+    categories = [name for name in table if kinds[name] == "category"][:MAX_COMPARED]
+    others = [name for name in table if kinds[name] != "category"][:MAX_COMPARED]
+    codes = {name: pd.factorize(table[name])[0] + 1 for name in (*categories, *others)}
+    levels = {name: int(column.max()) for name, column in codes.items()}
+    names = [name for name in codes if levels[name] <= MAX_LEVELS]
+    reasons: dict[str, str] = {}
+    if len(table) < 2 * MANY_LEVELS:
+        return reasons
+    for kept, name in permutations(names, 2):
+        if kinds[kept] != "category" or kept in reasons or name in reasons:
+            continue
+        finer = kinds[name] == "category" and levels[name] > max(levels[kept], MANY_LEVELS)
+        if levels[name] == levels[kept] and _explained(codes[kept], codes[name]) == 1:
+            reasons[name] = f"Repeats {kept}"
+        elif finer and _explained(codes[kept], codes[name]) >= REPEATS:
+            reasons[name] = f"Nearly repeats {kept}, in many small categories"
+    return reasons
+
+
+def _explained(target: np.ndarray, by: np.ndarray) -> float:
+    """Goodman and Kruskal's lambda: the share of wrong guesses at `target` that `by` avoids."""
+    width = target.max() + 1
+    counts = np.bincount(by * width + target, minlength=(by.max() + 1) * width).reshape(-1, width)
+    commonest = counts.sum(axis=0).max()
+    return (counts.max(axis=1).sum() - commonest) / (len(target) - commonest)

@@ -1,0 +1,58 @@
+"""Gene symbols, and which genes a sequencing panel covers."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from ctcore.bundle import bundled
+from ctcore.errors import InputError
+
+Panels = dict[str, frozenset[str]]
+
+SYMBOL = re.compile(r"[A-Z][A-Z\d]*(-[A-Z\d]+)?|C[\dXY]+orf\d+")
+
+
+@cache
+def _facts() -> dict:
+    return json.loads((bundled("data") / "genes.json").read_text(encoding="utf-8"))
+
+
+def current_symbol(symbol: str) -> str:
+    """KMT2D for MLL2. Only the genes of the MSK-IMPACT panels are renamed."""
+    symbol = re.sub(r"(?<=\d|X|Y)ORF(?=\d)", "orf", symbol.strip().upper())
+    return _facts()["renamed"].get(symbol, symbol)
+
+
+@cache
+def impact_panels() -> Panels:
+    """Each version of MSK-IMPACT covers the one before it."""
+    panels: Panels = {}
+    genes: frozenset[str] = frozenset()
+    for name, added in _facts()["panels"].items():
+        panels[name] = genes = genes | frozenset(added.split())
+    return panels
+
+
+def panel_key(name: str) -> str:
+    """`MSK-IMPACT 341` and `impact341` are one panel."""
+    return re.sub(r"^MSK(?=IMPACT)", "", re.sub(r"[\W_]", "", name.upper()))
+
+
+def parse_panel(name: str, text: str) -> Panels:
+    """A cBioPortal panel file, or a plain list of symbols, which takes the file's name."""
+    stated = re.search(r"^stable_id:(.+)", text, re.M)
+    symbols = re.split(r"""[\s,;"]+""", text.split("gene_list:")[-1])
+    genes = frozenset(map(current_symbol, filter(None, symbols))) - {"GENE", "HUGO_SYMBOL"}
+    if not genes or not all(re.fullmatch(r"\w[\w.@/-]*", gene) for gene in genes):
+        raise InputError(f"{name} is not a gene panel. List the panel's gene symbols in it.")
+    return {panel_key(stated[1] if stated else name.rsplit(".", 1)[0]): genes}
+
+
+def gene_columns(flags: Iterable[str]) -> set[str]:
+    """The 0/1 columns named as genes: known cancer genes and, beside those, symbols like them."""
+    known = frozenset().union(*impact_panels().values())
+    symbols = {name for name in flags if SYMBOL.fullmatch(name)}
+    if not symbols & known:
+        return set()
+    return {name for name in symbols if name in known or re.match(r"[A-Z]{2}.*\d", name)}

@@ -1,0 +1,143 @@
+"""Which values of a status column mean that the event happened."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ctcore.cohort.cells import DASHES, YES_NO
+from ctcore.cohort.names import listing, words
+from ctcore.cohort.options import Question
+from ctcore.cohort.vocabulary import CENSOR, OS, UNSTATED, has
+
+# "1:DECEASED" in cBioPortal, "1, Dead" in REDCap, "1 = dead" by hand.
+CODED = re.compile(r"(\d+)(?: ?[:=] ?|[,.)] | - )(\D.*)")
+LEGEND = re.compile(r"(\d+) ?= ?([^\d,;=)\]]+)")
+
+DEAD = r"dead|deceased|died|death|expired|tot|verstorben|décédé|fallecido"
+MEANINGS = {
+    "event": r"event|event occurred|failure|failed|uncensored",
+    "death": rf"({DEAD})|dod|({DEAD}) (of|from|with) (disease|cancer|tumou?r)",
+    "other death": rf"doc|doo|({DEAD}) (of |from )?(other|unknown|tumou?r free|without)( \w+)*",
+    "progression": r"(progress(ed|ion)|recur(red|rence)|relapsed?)( (or )?\w+)?(?<!free)|pd",
+    "none": (
+        r"(alive|living)(?!.*(dead|with|relapse|recur|progress)).*|censored|censor|lebt|lebend"
+        r"|vivant|vivo|ned|lost( to follow ?up)?|ltfu|(no|not|non) (event|dead|progress\w+"
+        r"|recur\w+|relaps\w+)|(disease|progression|event|relapse|recurrence) ?free"
+    ),
+    "alive with disease": r"awd|alive with(out)? (disease|cancer|tumou?r)",
+}
+COMPETING = (
+    "Censoring a competing event overstates absolute risk: curves and survival probabilities "
+    "show what would happen if that event could not occur."
+)
+
+
+def read_status(
+    cells: pd.Series, endpoint: str, event_values: Sequence[str]
+) -> tuple[dict[str, bool], list[str]]:
+    """Whether each value is an event, and what the user should know about that reading."""
+    name = str(cells.name)
+    keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
+    values = sorted(set(keys.values()))
+    notes: list[str] = []
+    if event_values:
+        events = _chosen(name, values, event_values)
+    else:
+        events = _by_prefix(values) or _by_words(values, endpoint) or _by_code(name, values, notes)
+    if events is None:
+        shown = {key: text for text, key in reversed(keys.items())}
+        raise Question(
+            f"The column {name} has the values {listing(shown[key] for key in values)}. "
+            "Which of them mean that the event happened?",
+            "event_value",
+            (shown[key] for key in values),
+        )
+    censored = [value for value in values if not events[value]]
+    if event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
+        notes.append(f"In {name}, these count as censored: {listing(censored)}. {COMPETING}")
+    elif endpoint in ("DSS", "TTP"):
+        notes.append(f"This endpoint censors some deaths. {COMPETING}")
+    return {text: events[key] for text, key in keys.items()}, notes
+
+
+def _key(text: str) -> str:
+    return re.sub(r"^0*(\d+)[.,]0*$|^0+(\d+)$", r"\1\2", " ".join(text.casefold().split()))
+
+
+def _chosen(name: str, values: list[str], wanted: Sequence[str]) -> dict[str, bool]:
+    """A value is named in full, by its code or by its words."""
+    spellings = {
+        value: {value, *(coded.groups() if (coded := CODED.fullmatch(value)) else ())}
+        for value in values
+    }
+    known = set().union(*spellings.values())
+    keys = {
+        _key(part)
+        for text in wanted
+        for part in ([text] if _key(text) in known else text.split(","))
+    }
+    if unknown := sorted(keys - known):
+        raise Question(
+            f"The column {name} has no value {listing(unknown)}. Which values are the event?",
+            "event_value",
+            values,
+        )
+    return {value: bool(spellings[value] & keys) for value in values}
+
+
+def _by_prefix(values: list[str]) -> dict[str, bool] | None:
+    """The prefix decides, since `0:ALIVE OR DEAD TUMOR FREE` is no event."""
+    coded = [match for match in map(CODED.fullmatch, values) if match]
+    if not coded or len(coded) < len(values) or not {match[1] for match in coded} <= {"0", "1"}:
+        return None
+    if any(match[1] == "1" and _meaning(match[2]) == "none" for match in coded):
+        return None
+    return {match[0]: match[1] == "1" for match in coded}
+
+
+def _meaning(value: str) -> str | None:
+    text = words(coded[2] if (coded := CODED.fullmatch(value)) else value)
+    return next((key for key, pattern in MEANINGS.items() if re.fullmatch(pattern, text)), None)
+
+
+def _by_words(values: list[str], endpoint: str) -> dict[str, bool] | None:
+    meanings = {value: _meaning(value) for value in values}
+    found = set(meanings.values())
+    if endpoint == OS:
+        clear = found <= {"event", "death", "other death", "none", "alive with disease"}
+    elif endpoint == UNSTATED:
+        clear = found <= {"event", "death", "none", "alive with disease"}
+        clear |= found <= {"progression", "none"}
+    else:
+        clear = found <= {"event", "death", "progression", "none"}
+    if not clear:
+        return None
+    return {value: meanings[value] not in ("none", "alive with disease") for value in values}
+
+
+def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] | None:
+    """Bare codes follow a legend in the column's name, CDISC, or R."""
+    legend = {code: _meaning(label) for code, label in LEGEND.findall(name)}
+    title = words(name)
+    if legend and set(legend.values()) <= {"event", "death", "none"}:
+        others = set(values) - set(legend)
+        if not others or (len(legend) == 1 and len(others) == 1):
+            default = set(legend.values()) == {"none"}
+            return {v: legend[v] != "none" if v in legend else default for v in values}
+    if title == "cnsr" and all(value.isdigit() for value in values):
+        return {value: value == "0" for value in values}
+    if has(f"{CENSOR}|alive|living|survived", title) or re.fullmatch(r"surv(ival)?|.* free", title):
+        return None
+    codes = {value: YES_NO.get(value, {"0": 0, "1": 1}.get(value)) for value in values}
+    if None not in codes.values():
+        if has("vital", title):
+            notes.append(
+                f"In {name}, 1 was read as dead. Cancer registries often code it the other way "
+                "round; if yours does, make 0 the event."
+            )
+        return {value: code == 1 for value, code in codes.items()}
+    if values == ["1", "2"]:
+        notes.append(f"In {name}, 2 was read as the event and 1 as censored, as R does.")
+        return {"1": False, "2": True}
+    return None

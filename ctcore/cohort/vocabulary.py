@@ -1,0 +1,111 @@
+"""The usual names of outcome columns. Patterns match `names.words`, never a raw name."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from ctcore.cohort.cohort import TimeUnit
+from ctcore.cohort.names import words
+
+OS, UNSTATED = "OS", ""
+
+# Short name: display name, and the words that mean it beside the short name itself.
+ENDPOINTS = {
+    "DSS": ("Disease-specific survival", r"(disease|cancer|cause) specific|css|bcss"),
+    "DMFS": ("Metastasis-free survival", r"(distant )?metastas[ie]s free|mfs|drfs"),
+    "PFI": ("Progression-free interval", r"progression free interval"),
+    "DFI": ("Disease-free interval", r"disease free interval"),
+    "PFS": ("Progression-free survival", r"progress(ion)? free|progression|progressed|prog"),
+    "DFS": ("Disease-free survival", r"disease free"),
+    "RFS": ("Recurrence-free survival", r"(relapse|recurrence)( free)?|recur(red)?|relapsed"),
+    "EFS": ("Event-free survival", r"event free"),
+    "TTP": ("Time to progression", r"ttp"),
+    "TTF": ("Time to treatment failure", r"treatment failure"),
+    OS: ("Overall survival", r"overall"),
+}
+UNITS: dict[TimeUnit, str] = {
+    "days": r"days?|d|tage|jours|dias",
+    "weeks": r"weeks?|wks?",
+    "months": r"months?|mos?|mons?|mths?|m|monate|mois|meses",
+    "years": r"years?|yrs?|y|jahre",
+}
+DEATH = r"vital|death|dead|died|deceased|mortality|dth"
+TIME = r"time|times|duration|length|tte|follow up|followup|fu|fup|aval"
+STATUS = r"status|stat|event|events|ind|indicator|flag|outcome|delta|observed|state|alive|living"
+CENSOR = r"cens|censor|censored|censoring|censure|cnsr"
+FILLER = r"survival|surv|survived|of|in|to|at|the|last|patient|patients|s|is|or|total|all|cause"
+# Names that run their words together, as in R's data sets.
+COMPOUND = re.compile(r"\b(os|pfs|dfs|rfs|efs|dss|fu|surv|survival|death)(time|stat|status|cens)\b")
+R_NAMES = {"dtime": "death time", "rtime": "recurrence time", "stime": "time", "lenfol": "time"}
+
+DEATH_TIME = r"days to death|death days to"
+LAST_SEEN = r"days to last (follow ?up|known alive|contact)|last (contact|follow ?up) days to"
+
+
+@dataclass(frozen=True)
+class OutcomeName:
+    """`role` is None where only the values can tell, as for a column named `OS`.
+
+    `explicit` is whether the name spells out its endpoint: `os_status` does, `vital_status` not.
+    """
+
+    endpoint: str
+    role: Literal["time", "status"] | None
+    explicit: bool
+
+
+def has(pattern: str, text: str) -> bool:
+    return _whole_words(pattern).search(text) is not None
+
+
+@lru_cache
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({pattern})\b")
+
+
+def endpoint_in(text: str) -> tuple[str, str]:
+    """The endpoint that these words name, and the words left over."""
+    for key, (_, pattern) in ENDPOINTS.items():
+        rest, found = _whole_words(f"{pattern}|{key.lower()}").subn("", text)
+        if found:
+            return key, rest
+    return UNSTATED, text
+
+
+@lru_cache(maxsize=1 << 16)
+def outcome_name(name: str) -> OutcomeName | None:
+    """What a name says, if it consists only of words for an outcome."""
+    # Drop a legend, such as "(1=dead)", and the suffix of a repeated name.
+    text = words(re.sub(r"[(\[][^()]*(=|column \d)[^()]*[)\]]", "", name))
+    text = COMPOUND.sub(r"\1 \2", R_NAMES.get(text, text))
+    endpoint, rest = endpoint_in(text)
+    units = "|".join(UNITS.values())
+    known = _whole_words(f"{TIME}|{units}|{DEATH}|{STATUS}|{CENSOR}|{FILLER}")
+    if known.sub("", rest).strip():
+        return None
+    explicit = endpoint != UNSTATED
+    if not explicit and has(f"{DEATH}|alive|living", rest):
+        endpoint = OS
+    if has(r"(year|month|day) of|^ *(year|month|day) *$", text):
+        return None
+    if has(units, rest) and (
+        endpoint or has(f"{TIME}|surv|survival|event|days|weeks|months", rest)
+    ):
+        return OutcomeName(endpoint, "time", explicit)
+    if has(TIME, rest) and not has("status|stat", rest):
+        return OutcomeName(endpoint, "time", explicit)
+    if has(f"{STATUS}|{CENSOR}", rest):
+        return OutcomeName(endpoint, "status", explicit)
+    if endpoint or has("survival|surv|survived|years", rest):
+        return OutcomeName(endpoint, None, explicit)
+    return None
+
+
+def unit_in(text: str) -> TimeUnit | None:
+    found = [unit for unit, pattern in UNITS.items() if has(pattern, words(text))]
+    return found[0] if len(found) == 1 else None
+
+
+def endpoint_label(key: str) -> str:
+    return ENDPOINTS[key][0] if key in ENDPOINTS else "Survival"
