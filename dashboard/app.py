@@ -4,7 +4,13 @@ import streamlit as st
 
 from dashboard import sidebar, state, ui
 
-st.set_page_config(page_icon=":material/monitor_heart:", layout="wide", initial_sidebar_state=280)
+# A survival curve. Streamlit would fetch a named icon from the internet.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">'
+    '<path d="M1 2h4v4h4v4h3v4h3" fill="none" stroke="#009E73" stroke-width="2"/></svg>'
+)
+
+st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=280)
 page = st.navigation(
     [
         st.Page(ui.script(name), title=title, icon=f":material/{icon}:")

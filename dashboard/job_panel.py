@@ -43,9 +43,15 @@ def result(
 
 
 def last_options(task: str) -> dict[str, Any] | None:
+    """Those of the result last started or opened, so that a page can find it again."""
     model = state.model_entry()
-    ours = (None, model.id) if model else (None,)
-    return next((job.options for job in of_cohort(task) if job.model in ours), None)
+    ours = [job for job in of_cohort(task) if job.model in (None, model and model.id)]
+    ours.sort(key=lambda job: job.id != st.session_state.get("foremost job"))
+    return ours[0].options if ours else None
+
+
+def bring_forward(job: Entry) -> None:
+    st.session_state["foremost job"] = job.id
 
 
 def of_cohort(task: str) -> list[Entry]:
@@ -67,7 +73,7 @@ def start(
     job = jobs.describe_job(
         task, options, name=title, cohort=cohort, model=model, command=command, page=page
     )
-    jobs.submit(state.view().workspace, job)
+    bring_forward(jobs.submit(state.view().workspace, job))
 
 
 def follow(job: Entry, show_steps: ShowSteps | None = None) -> None:

@@ -27,7 +27,7 @@ def show(entry: Entry) -> None:
             "The C-index is the share of pairs of patients that the model puts in the right "
             "order: the one with the higher risk has the event first. The model has one member "
             "for each cross-validation fold, and a patient is scored only by the members that did "
-            "not train on them. The held-out curve is there to watch: it never decides when to stop."
+            "not train on them. The held-out curve is only for watching: it decides nothing."
         )
         ui.repeat(entry.command)
 

@@ -1,0 +1,89 @@
+"""Cohorts, models and results as single files, to keep or to hand to a colleague.
+
+A model's file is the engine's own export, which lists no patient. A cohort or a result is a zip
+file of its entry and its one data file.
+"""
+
+import io
+import json
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from ctcore.cohort.storage import load_cohort
+from ctcore.errors import InputError
+from ctcore.files import write_atomically
+from ctcore.workspace.cohorts import add_cohort
+from ctcore.workspace.entry import Entry, new_id, parse_entry
+from ctcore.workspace.jobs import RESULT_FILE
+from ctcore.workspace.store import COHORT_FILE, ENTRY_FILE, Workspace
+
+MAX_BYTES = 2**31
+_DATA_FILE = {"cohorts": COHORT_FILE, "jobs": RESULT_FILE}
+
+
+def export_entry(workspace: Workspace, entry: Entry) -> bytes:
+    if entry.shelf == "models":
+        from ctcore.training.storage import export_model, load_model
+
+        return export_model(load_model(workspace.model_folder(entry.id)))
+    content, name = io.BytesIO(), _DATA_FILE[entry.shelf]
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(ENTRY_FILE, entry.to_bytes())
+        archive.write(workspace.folder(entry) / name, name)
+    return content.getvalue()
+
+
+def import_entry(workspace: Workspace, name: str, content: bytes) -> Entry:
+    """Check an exported file in full, then save it under a new id."""
+    name = Path(name).name
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"It unpacks to more than {MAX_BYTES // 2**30} GB.")
+            if ENTRY_FILE not in archive.namelist():
+                return _import_model(workspace, name, content)
+            entry = parse_entry(archive.read(ENTRY_FILE))
+            data = archive.read(_DATA_FILE[entry.shelf])
+    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, EOFError) as error:
+        raise InputError(
+            f"{name} is damaged, or is not a file exported from the Library. Export it again. "
+            "A table or a study is added on the Cohort page."
+        ) from error
+    return (_import_cohort if entry.shelf == "cohorts" else _import_result)(workspace, entry, data)
+
+
+def _import_model(workspace: Workspace, name: str, content: bytes) -> Entry:
+    from ctcore.training.storage import load_model
+    from ctcore.workspace.models import add_model
+
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "The file"
+        write_atomically(path, content)
+        return add_model(workspace, load_model(path), Path(name).stem)
+
+
+def _import_cohort(workspace: Workspace, entry: Entry, data: bytes) -> Entry:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / COHORT_FILE
+        write_atomically(path, data)
+        whole = load_cohort(path)
+    added = add_cohort(workspace, whole, entry.arguments, entry.where)
+    name = workspace.free_name("cohorts", entry.name, owner=added.id)
+    workspace.update(added, name=name, time_unit=entry.time_unit)
+    return workspace.get("cohorts", added.id)
+
+
+def _import_result(workspace: Workspace, entry: Entry, data: bytes) -> Entry:
+    """It belongs to no cohort here, so no page can mistake it for its own."""
+    try:
+        json.loads(data)
+    except ValueError as error:
+        raise InputError("The result in this file is damaged. Export it again.") from error
+    result = entry.model_copy(
+        update={"id": new_id(), "cohort": None, "model": None, "derived_from": (), "shipped": False}
+    )
+    with workspace.adding(result) as folder:
+        write_atomically(folder / RESULT_FILE, data)
+    return result

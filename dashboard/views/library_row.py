@@ -1,0 +1,109 @@
+"""One saved item in the Library, and what can be done with it."""
+
+from functools import partial
+
+import streamlit as st
+
+from ctcore.figures.export import file_name
+from ctcore.training.manifest import read_manifest
+from ctcore.workspace import jobs
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.exchange import export_entry
+from ctcore.workspace.store import Unreadable
+from dashboard import job_panel, model_card, state, ui
+
+_LONGEST_NAME = 120
+
+
+def show(entry: Entry) -> None:
+    workspace = state.view().workspace
+    saved = "" if entry.shipped else f"{entry.created.astimezone():%d %b %Y, %H:%M}"
+    facts = " · ".join(filter(None, [entry.detail, "simulated" * entry.simulated, saved]))
+    key = f"{entry.shelf}-{entry.id}"
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
+        st.markdown(f"**{ui.text(entry.name)}**  \n:small[{ui.text(facts)} ]", width="stretch")
+        button = partial(st.button, type="tertiary")
+        if _can_open(entry) and button("Open", key=f"open {key}"):
+            _open(entry)
+        if button("Details", key=f"details {key}"):
+            _details(entry)
+        st.download_button(
+            "Export",
+            partial(export_entry, workspace, entry),
+            file_name(entry.name, ".zip"),
+            key=f"export {key}",
+            on_click="ignore",
+            type="tertiary",
+        )
+        if button("Rename", key=f"rename {key}", disabled=entry.shipped):
+            _rename(entry)
+        if button("Delete", key=f"delete {key}", disabled=entry.shipped):
+            _delete(entry, entry.name)
+
+
+def show_unreadable(item: Unreadable) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{ui.text(item.id)}** cannot be opened. {item.reason}", width="stretch")
+        if st.button("Delete", key=f"delete {item.shelf}-{item.id}", type="tertiary"):
+            _delete(item, item.id)
+
+
+def _can_open(entry: Entry) -> bool:
+    return entry.shelf != "jobs" or (
+        entry.cohort in state.view().cohorts and entry.page in ui.PAGES
+    )
+
+
+def _open(entry: Entry) -> None:
+    if entry.shelf == "cohorts":
+        state.choose(entry.id)
+        ui.go("cohort")
+    if entry.shelf == "models":
+        state.choose(entry.cohort, entry.id)
+        ui.go("train" if entry.cohort else "patient")
+    state.choose(entry.cohort, entry.model)
+    job_panel.bring_forward(entry)
+    ui.go(entry.page)
+
+
+@st.dialog("Details", width="large")
+def _details(entry: Entry) -> None:
+    workspace = state.view().workspace
+    st.write(f"**{ui.text(entry.name)}**")
+    with ui.guard():
+        record = entry.model_dump(include={"digest", "where", "options", "versions"})
+        if entry.shelf == "models":
+            manifest = read_manifest(workspace.model_folder(entry.id))
+            model_card.show(entry, manifest)
+            summary = manifest.summary
+            record |= {"digest": summary.digest, "versions": summary.versions}
+            record |= {"options": vars(manifest.settings) | {"seed": summary.seed}}
+        if entry.shelf == "jobs":
+            st.json({"Result": jobs.result_of(workspace, entry)}, expanded=1)
+        names = {"digest": "Data hash", "where": "Filters", "options": "Settings"}
+        st.json({names.get(k, k.title()): v for k, v in record.items() if v}, expanded=1)
+        if entry.command:
+            ui.repeat(entry.command)
+
+
+@st.dialog("Rename")
+def _rename(entry: Entry) -> None:
+    workspace = state.view().workspace
+    with st.form("rename", border=False), ui.guard():
+        name = st.text_input("New name", entry.name, max_chars=_LONGEST_NAME).strip()
+        if st.form_submit_button("Save", type="primary") and name:
+            workspace.update(entry, name=workspace.free_name(entry.shelf, name, owner=entry.id))
+            st.rerun()
+
+
+@st.dialog("Delete")
+def _delete(entry: Entry | Unreadable, name: str) -> None:
+    st.write(f"Delete **{ui.text(name)}**? This cannot be undone.")
+    doomed = [other for other in state.view().workspace.dependants(entry) if other.task != "train"]
+    if doomed:
+        st.write("These were made from it, and go with it. Export first any that you want to keep.")
+        st.write("\n".join(f"- {ui.text(other.name)}" for other in reversed(doomed)))
+    with ui.guard():
+        if st.button("Delete for good", type="primary"):
+            state.delete(entry)
+            st.rerun()

@@ -1,0 +1,98 @@
+import json
+import os
+import time
+
+import pytest
+
+from ctcore.training.manifest import read_summary
+from ctcore.workspace import jobs
+
+ENDLESS = {"changes": {"epochs": 10_000}}
+QUICK = {"changes": {"epochs": 2}, "seed": 7}
+
+
+def submit(workspace, cohort, options):
+    job = jobs.describe_job("train", options, name="Training", cohort=cohort, command="ctcore …")
+    return jobs.submit(workspace, job)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def unstarted(workspace, cohort):
+    job = jobs.describe_job("train", {}, name="Training", cohort=cohort)
+    with workspace.adding(job):
+        return job
+
+
+def test_jobs_take_turns_and_a_killed_one_runs_again(workspace, saved):
+    first, second, third = (submit(workspace, saved, how) for how in (ENDLESS, QUICK, QUICK))
+
+    def states():
+        return [jobs.state_of(workspace, job) for job in (first, second, third)]
+
+    wait_until(lambda: states()[0] == "running")
+    assert states() == ["running", "queued", "queued"]
+    for job in (second, third):
+        assert jobs.timeline(workspace, job).steps == []
+    jobs.cancel(workspace, third)
+    jobs.process_of(workspace, second).kill()
+    wait_until(lambda: "killed" in jobs.cause_of_failure(workspace, second))
+    again = jobs.run_again(workspace, second)
+    jobs.cancel(workspace, first)
+    wait_until(lambda: not jobs.active(workspace))
+
+    assert [jobs.state_of(workspace, job) for job in workspace.entries("jobs")] == [
+        "done",
+        "cancelled",
+        "cancelled",
+    ]
+    model = workspace.get("models", jobs.result_of(workspace, again)["model"])
+    summary = read_summary(workspace.model_folder(model.id))
+    assert (summary.seed, summary.digest) == (7, saved.digest)
+    assert (model.cohort, model.options, model.command) == (saved.id, QUICK, "ctcore …")
+    assert jobs.timeline(workspace, again).steps[-1].done == 2
+
+
+def test_a_job_that_cannot_be_done_says_why(workspace, saved):
+    job = submit(workspace, saved, {"snapshot": 5})
+    wait_until(lambda: not jobs.active(workspace))
+    assert jobs.state_of(workspace, job) == "failed"
+    assert "snapshot" in jobs.cause_of_failure(workspace, job)
+
+
+def test_deleting_a_cohort_stops_its_job(workspace, saved):
+    process = jobs.process_of(workspace, submit(workspace, saved, ENDLESS))
+    jobs.delete(workspace, saved)
+    wait_until(lambda: not process.is_running())
+    assert not list(workspace.root.glob("*/*"))
+
+
+def test_a_reused_process_number_is_neither_followed_nor_killed(workspace, saved):
+    job = unstarted(workspace, saved)
+    (workspace.folder(job) / "pid").write_text(str(os.getpid()))
+    jobs.cancel(workspace, job)
+    assert jobs.state_of(workspace, job) == "failed"
+    assert "shut down" in jobs.cause_of_failure(workspace, job)
+
+
+def test_time_left_follows_the_pace_of_the_stage_in_hand(workspace, saved):
+    job = unstarted(workspace, saved)
+    steps = [
+        ("Pre-training", 1, 0),
+        ("Pre-training", 10, 90),
+        ("Tuning", 1, 99),
+        ("Tuning", 3, 103),
+    ]
+    lines = [
+        json.dumps({"stage": stage, "done": done, "total": 10, "clock": clock})
+        for stage, done, clock in steps
+    ]
+    (workspace.folder(job) / jobs.PROGRESS_FILE).write_text("\n".join([*lines, '{"half a li']))
+    timeline = jobs.timeline(workspace, job)
+    assert len(timeline.steps) == 4
+    assert timeline.seconds_left == pytest.approx(14)
