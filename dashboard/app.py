@@ -22,7 +22,10 @@ state.refresh()
 with st.sidebar:
     sidebar.show()
     ui.install_assets()
-st.title(page.title, anchor=False)
-sidebar.flag_simulation()
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title(page.title, anchor=False, width="stretch")
+    if any(entry and entry.simulated for entry in (state.cohort_entry(), state.model_entry())):
+        st.badge("Simulated data, not real patients", color="violet")
+    st.caption("For research only. Not a medical device.", width="content")
 with ui.guard():
     page.run()

@@ -17,7 +17,6 @@ def show() -> None:
     if view.cohort and view.model and view.model.cohort != view.cohort.id:
         st.caption("This model was made from another cohort.")
     job_panel.watch()
-    st.caption("For research only. Not a medical device.")
 
 
 def _picker(
@@ -43,8 +42,3 @@ def _picker(
     )
     if current and current.detail:
         st.caption(ui.text(current.detail))
-
-
-def flag_simulation() -> None:
-    if any(entry and entry.simulated for entry in (state.cohort_entry(), state.model_entry())):
-        st.badge("Simulated data: these are not real patients", color="violet")

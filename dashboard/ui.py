@@ -129,7 +129,7 @@ def table(
             "Download CSV",
             partial(csv_bytes, frame if download is None else download),
             file_name(name, ".csv"),
-            key=f"table:{name}",
+            key=f"csv-{name}",
             on_click="ignore",
             type="tertiary",
         )

@@ -33,13 +33,19 @@ _TEMPLATE = go.layout.Template(
 )
 
 # What a figure looks like away from the page: in a download or a report.
+_PAPER_AXIS = {
+    "automargin": True,
+    "zeroline": False,
+    "gridcolor": "#E9ECEF",
+    "ticklabelstandoff": 5,
+}
 PAPER_LAYOUT = {
     **_TEMPLATE.layout.to_plotly_json(),
     "paper_bgcolor": "white",
     "plot_bgcolor": "white",
     "font": {"size": 13, "color": "#1F2933", "family": "Arial, Helvetica, sans-serif"},
-    "xaxis": {"automargin": True, "zeroline": False, "gridcolor": "#E9ECEF"},
-    "yaxis": {"automargin": True, "zeroline": False, "gridcolor": "#E9ECEF"},
+    "xaxis": {**_PAPER_AXIS, "showgrid": False},
+    "yaxis": _PAPER_AXIS,
 }
 
 

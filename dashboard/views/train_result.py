@@ -11,7 +11,7 @@ from dashboard import state, ui
 
 def show(entry: Entry) -> None:
     summary = read_summary(state.view().workspace.model_folder(entry.id))
-    st.write(f"**{summary.describe()}** {_reading(summary)}")
+    st.write(f"**{_reading(summary)}** {summary.describe()}")
     ui.figure(learning_figure(summary.curve), "learning curves")
     if summary.transfer:
         st.write(ui.text(_transfer(summary)))
@@ -49,4 +49,4 @@ def _transfer(summary: Summary) -> str:
 def _reading(summary: Summary) -> str:
     if summary.held_out_c and summary.held_out_c.low > CHANCE:
         return "The model ranks patients better than chance."
-    return "This does not show that the model beats chance, so treat its risks with doubt."
+    return "The model is not shown to beat chance, so treat its risks with doubt."

@@ -1,6 +1,7 @@
 """Start the dashboard, and use it in Chromium as a person would."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -18,6 +19,8 @@ from tests.dashboard.pages import stock
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 CTCORE = (sys.executable, "-c", "from ctcore.cli import main; raise SystemExit(main())")
 PATIENCE = 120  # seconds; generous, since a slow machine is not a fault
+# Opened at /train, Streamlit first asks whether /train is the root of the app. The answer is a 404.
+BASE_PATH_PROBE = re.compile(r"http://127\.0\.0\.1:\d+/\w+/_stcore/(health|host-config)")
 
 
 def free_port():
@@ -96,8 +99,9 @@ class App:
         route.abort()
 
     def _hear(self, message):
-        if message.type == "error":
-            self.faults.append(f"console: {message.text} ({message.location.get('url')})")
+        source = message.location.get("url", "")
+        if message.type == "error" and not BASE_PATH_PROBE.fullmatch(source):
+            self.faults.append(f"console: {message.text} ({source})")
 
     def add(self, cohort, model=None, where=()):
         return stock(cohort, model, where, self.workspace)
