@@ -52,11 +52,12 @@ def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
     lines = [f"{cohort.name}: {counted(len(cohort), 'patient')}, {events}"]
     if cohort.selection:
         lines.append(f"Filters: {'; '.join(cohort.selection)} ({n_rest:,} others)")
+    time = f"{roles.start} to " * bool(roles.start) + " or ".join(roles.time)
     lines += [
         f"Endpoint: {cohort.endpoint}",
         f"Id: {roles.id or 'none'}",
-        f"Time: {', '.join(roles.time)} ({cohort.time_unit or 'unit unknown; see --time-unit'})",
-        f"Status: {roles.event or 'none'}",
+        f"Time: {time} ({cohort.time_unit or 'unit unknown; see --time-unit'})",
+        f"Status: {roles.event or 'none'}{' (before filters)' * bool(n_rest)}",
         *(
             f"  {s.value}: {'event' if s.event else 'censored'} ({s.patients:,})"
             for s in roles.status

@@ -50,7 +50,7 @@ def code_warnings(table: pd.DataFrame) -> list[str]:
         for code in cells[impossible | (cells > rest.max() + 2 * reach)].unique():
             warnings.append(
                 f"{name} has the value {code:g}, far from its others. If that stands for missing, "
-                f"say so with --missing '{name}={code:g}'."
+                f"add it to the missing-value codes (--missing '{name}={code:g}')."
             )
     return warnings
 

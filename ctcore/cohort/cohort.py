@@ -52,13 +52,15 @@ class StatusValue:
 class Roles:
     """The file's columns that gave the id and the outcome.
 
-    `time` has several columns where the time runs between dates, or is split by status.
+    `time` has several columns where the dead and the living have one each. With `start`, they
+    hold dates. `status` counts the patients before any filter.
     """
 
     id: str | None = None
     time: tuple[str, ...] = ()
     event: str | None = None
     status: tuple[StatusValue, ...] = ()
+    start: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,8 @@ class Cohort:
     excluded: tuple[Exclusion, ...] = ()
     unused: tuple[Exclusion, ...] = ()
     warnings: tuple[str, ...] = ()
-    roles: Roles = Roles()
+    roles: Roles = field(default_factory=Roles)
+    licence: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:

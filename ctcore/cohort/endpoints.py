@@ -61,6 +61,7 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
     notes: list[str] = []
     given = [names[name].endpoint for name in (event, time, *ends) if name in names]
     if time or event or start or ends:
+        given.append(endpoint_in(words(options.endpoint or ""))[0])
         key = next((key for key in given if key), UNSTATED)
     else:
         key = _choose_key(endpoints_in(table), options.endpoint, notes)
@@ -69,6 +70,11 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
     if not times:
         start, times = _dates(table, start, ends)
         notes.append(f"Time runs from {start} to {' or '.join(times)}.")
+    # A plain `time` belongs to a plain `status` as likely as to a column named `death`.
+    plain = len(times) == 1 and times[0] in names and names[times[0]].endpoint == UNSTATED
+    statuses = [c for c, n in names.items() if n.role == "status" and n.endpoint in (key, UNSTATED)]
+    if not event and plain and len(statuses) > 1 and not options.endpoint:
+        raise Question(f"Which status column goes with {times[0]}?", "event", statuses)
     event = event or _best(table, names, key, "status")
     if event is None and len(times) == 1:
         raise Question(

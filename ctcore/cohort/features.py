@@ -131,7 +131,7 @@ def _by_text(cells: pd.Series) -> str | None:
     if len(levels) > MIN_KNOWN and 2 * len(levels) > len(cells):
         return "Free text or an identifier: most patients have a value of their own"
     if len(levels) > MAX_LEVELS:
-        return f"Too many categories ({len(levels):,})"
+        return f"More than {MAX_LEVELS} categories"
     return None
 
 

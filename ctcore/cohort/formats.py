@@ -126,7 +126,9 @@ def _workbook(name: str, content: bytes, sheet: str | None, keep: Keep) -> Table
             sheets = [str(title) for title in book.sheet_names]
             chosen = _choose_sheet(name, book, sheets, sheet)
             rows = _sheet_rows(book, chosen)
-    table = replace(from_rows(name, enumerate(rows, start=1), keep), sheets=tuple(sheets))
+    table = replace(
+        from_rows(name, enumerate(rows, start=1), keep), sheet=chosen, sheets=tuple(sheets)
+    )
     if sheet is None and len(sheets) > 1:
         note = f"Read the sheet {chosen!r}, of the {len(sheets)} in {name}."
         return replace(table, notes=(note, *table.notes))

@@ -55,6 +55,15 @@ class ReadOptions:
         if self.time and (self.start or self.end):
             raise InputError("Give either --time, or --start and --end, not both.")
 
+    def flags(self) -> list[str]:
+        """These options as words of a command line."""
+        words = []
+        for option in fields(self):
+            flag, value = "--" + option.name.replace("_", "-"), getattr(self, option.name)
+            values = value if isinstance(value, tuple) else (value,) if value else ()
+            words += [flag if item is True else f"{flag}={item}" for item in values]
+        return words
+
 
 class Question(InputError):
     """The file can be read in more than one way. Setting `option` to a choice settles it.

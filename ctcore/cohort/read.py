@@ -29,6 +29,7 @@ from ctcore.cohort.outcome import Outcome, read_outcome
 from ctcore.cohort.patients import Patients, gather, id_column, one_row_each, patient_ids
 from ctcore.cohort.select import conditions_on, split
 from ctcore.cohort.source import Source, load_source
+from ctcore.cohort.storage import SUFFIX, load_cohort
 from ctcore.cohort.trials import one_parameter
 from ctcore.errors import InputError
 
@@ -58,12 +59,21 @@ def read_split(
     model_features: Sequence[Feature] = (),
 ) -> tuple[Cohort, Cohort]:
     """The patients who pass `options.where`, and the rest."""
+    if Path(path).suffix == SUFFIX:
+        return _reopen(Path(path), options)
     needed = any(f.gene and f.name.endswith(tuple(COPY_NUMBER_LABELS)) for f in model_features)
     reading = replace(options, copy_number=options.copy_number or needed)
     source = load_source(Path(path).expanduser(), reading)
     if options.copy_number and source.copy_number is None:
         raise InputError(f"{source.name} has no discrete copy-number calls (data_cna.txt).")
     return from_source(source, options, need_outcome, model_features)
+
+
+def _reopen(path: Path, options: ReadOptions) -> tuple[Cohort, Cohort]:
+    if fixed := replace(options, where=(), time_unit=None).flags():
+        raise InputError(f"A saved cohort has been read already, so {listing(fixed)} cannot apply.")
+    cohort = load_cohort(path)
+    return split(replace(cohort, time_unit=options.time_unit or cohort.time_unit), options.where)
 
 
 def from_source(
@@ -230,8 +240,7 @@ def _roles(id_: str | None, outcome: Outcome, rows: pd.DataFrame) -> Roles:
     endpoint = outcome.endpoint
     counts = rows.groupby(["event", "status"]).size().sort_index(ascending=[False, True])
     status = tuple(StatusValue(text, event == 1, int(n)) for (event, text), n in counts.items())
-    time = tuple(name for name in endpoint.columns if name != endpoint.event)
-    return Roles(id_, time, endpoint.event, status)
+    return Roles(id_, endpoint.time, endpoint.event, status, endpoint.start)
 
 
 def _losses(outcome: Outcome, ids: pd.Series, kept: pd.DataFrame) -> list[str]:

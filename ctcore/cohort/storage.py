@@ -14,6 +14,7 @@ from ctcore.errors import InputError
 from ctcore.files import write_atomically
 
 FORMAT = 1
+SUFFIX = ".ctcohort"
 HEADER = "cohort.json"
 ARRAY_FIELDS = ("table", "time", "event")
 
@@ -70,7 +71,8 @@ def _cohort(header: dict, arrays: np.lib.npyio.NpzFile) -> Cohort:
         excluded=tuple(Exclusion(**row) for row in header["excluded"]),
         unused=tuple(Exclusion(**column) for column in header["unused"]),
         warnings=tuple(header["warnings"]),
-        roles=Roles(roles["id"], tuple(roles["time"]), roles["event"], status),
+        licence=header.get("licence"),
+        roles=Roles(**roles | {"time": tuple(roles["time"]), "status": status}),
         **{
             key: header[key]
             for key in ("time_unit", "endpoint", "name", "study", "simulated", "labels")

@@ -47,6 +47,7 @@ class Table:
     skipped: tuple[Exclusion, ...] = ()
     notes: tuple[str, ...] = ()
     separator: str | None = None
+    sheet: str | None = None
     sheets: tuple[str, ...] = ()
 
     def __len__(self) -> int:

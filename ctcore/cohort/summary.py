@@ -1,0 +1,81 @@
+"""A cohort described: follow-up, a baseline table, missingness and the commonest alterations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.survival.concordance import Estimate
+from ctcore.survival.kaplan_meier import kaplan_meier
+
+MAX_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Medians are in the cohort's time unit, and NaN where they are not reached."""
+
+    n_patients: int
+    n_events: int
+    follow_up: Estimate
+    survival: Estimate
+
+
+def overview(cohort: Cohort) -> Overview:
+    """Follow-up is by reverse Kaplan-Meier, so that early deaths do not shorten it."""
+    time, event = cohort.outcome()
+    follow_up, survival = (kaplan_meier(time, ended).median() for ended in (~event, event))
+    return Overview(len(cohort), int(event.sum()), follow_up, survival)
+
+
+def baseline_table(cohort: Cohort, max_features: int = 200) -> pd.DataFrame:
+    """The features other than genes. Percentages are of the patients who have a value."""
+    features = [feature for feature in cohort.features if not feature.gene][:max_features]
+    rows = []
+    for feature in features:
+        cells = cohort.table[feature.name]
+        missing = int(cells.isna().sum())
+        rows += [(feature.label, *row, missing) for row in _describe(feature, cells.dropna())]
+    return pd.DataFrame(rows, columns=["Feature", "Value", "Patients", "Missing"])
+
+
+def missingness(cohort: Cohort) -> pd.Series:
+    """The share of patients without each feature that has gaps, by label, the highest first."""
+    shares = cohort.table[[feature.name for feature in cohort.features]].isna().mean()
+    shares.index = pd.Index([feature.label for feature in cohort.features])
+    return shares[shares > 0].sort_values(ascending=False, kind="stable")
+
+
+def alterations(cohort: Cohort, n_genes: int = 20) -> pd.DataFrame:
+    """Patients by the most often altered genes, sorted as in an oncoprint. NaN is not assayed."""
+    genes = {feature.name: feature.label for feature in cohort.features if feature.gene}
+    counts = cohort.table[list(genes)].sum()
+    flags = cohort.table[counts[counts > 0].nlargest(n_genes).index].rename(columns=genes)
+    if flags.empty:
+        return flags
+    return flags.iloc[np.lexsort(-flags.fillna(0).to_numpy().T[::-1])]
+
+
+def _describe(feature: Feature, cells: pd.Series) -> Iterator[tuple[str, str]]:
+    def share(count: float) -> str:
+        return f"{count:,.0f} ({count / len(cells):.0%})"
+
+    if cells.empty:
+        yield "Not recorded", ""
+    elif feature.kind == "number":
+        low, median, high = map(_rounded, cells.quantile([0.25, 0.5, 0.75]))
+        yield "Median (quartiles)", f"{median} ({low} to {high})"
+    elif feature.kind == "flag":
+        yield "Yes, or 1", share(cells.sum())
+    else:
+        counts = cells.value_counts()
+        for level, count in counts.head(MAX_LEVELS).items():
+            yield level, share(count)
+        if len(counts) > MAX_LEVELS:
+            yield "All others", share(counts.iloc[MAX_LEVELS:].sum())
+
+
+def _rounded(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"

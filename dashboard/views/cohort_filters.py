@@ -1,0 +1,80 @@
+"""Filters that make a sub-cohort. The other patients stay at hand for pre-training."""
+
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import counted
+from ctcore.cohort.select import split
+from dashboard import state, ui
+
+MAX_CHOICES = 500
+FEW_NUMBERS = 6
+
+
+def show() -> None:
+    whole, entry = state.whole(), state.cohort_entry()
+    if whole is None or entry is None:
+        return
+    title = "Make a sub-cohort"
+    with st.expander(title, icon=":material/filter_alt:", key=state.key(title)), ui.guard():
+        columns = st.multiselect(
+            "Filter by",
+            _filterable(),
+            format_func=lambda name: whole.labels.get(name, name),
+            placeholder="A column or a gene",
+            key=state.key("filter columns"),
+        )
+        where = [*entry.where] if st.session_state.get(state.key("narrow"), True) else []
+        if entry.where:
+            st.checkbox("Keep the present filters too", True, key=state.key("narrow"))
+        added = [text for name in columns for text in _conditions(whole, name)]
+        if not added:
+            return
+        # Values of one column are alternatives, so a new choice replaces the earlier one.
+        where = [text for text in where if text.partition("=")[0] not in columns] + added
+        chosen, rest = split(whole, where)
+        events = "" if chosen.event is None else f", with {counted(chosen.event.sum(), 'event')}"
+        st.write(
+            f"{counted(len(chosen), 'patient')}{events}. "
+            f"The other {len(rest):,} stay at hand for pre-training."
+        )
+        if st.button("Use this sub-cohort", type="primary"):
+            state.add_subcohort(where)
+            st.rerun()
+
+
+@state.cached
+def _filterable() -> list[str]:
+    """Choosing patients by their outcome would bias every later figure, so that is not offered."""
+    whole = state.whole()
+    assert whole is not None
+    roles = whole.roles
+    text = whole.table.select_dtypes(object).nunique()
+    hidden = [*text.index[~text.between(2, MAX_CHOICES)], roles.id, roles.event, *roles.time]
+    return list(whole.table.columns.difference(hidden, sort=False))
+
+
+def _conditions(whole: Cohort, name: str) -> list[str]:
+    cells, label = whole.table[name], ui.text(whole.labels.get(name, name))
+    counts = cells.value_counts()
+    if cells.dtype == object or len(counts) <= FEW_NUMBERS:
+        gene = any(feature.gene and feature.name == name for feature in whole.features)
+        values = {v: v if isinstance(v, str) else f"{v:.15g}" for v in counts.index}
+        names = {1: "Altered", 0: "Wild type"} if gene else values
+        chosen = st.multiselect(
+            label,
+            counts.index,
+            format_func=lambda value: f"{names[value]} ({counts[value]:,})",
+            key=state.key(f"filter:{name}"),
+        )
+        return [f"{name}={values[value]}" for value in chosen]
+    conditions = []
+    bounds = {">=": ("at least", cells.min()), "<=": ("at most", cells.max())}
+    for column, (sign, (wording, limit)) in zip(st.columns(2), bounds.items(), strict=True):
+        key = state.key(f"filter:{name}{sign}")
+        bound = column.number_input(
+            f"{label}, {wording}", value=None, format="%g", placeholder=f"{limit:g}", key=key
+        )
+        if bound is not None:
+            conditions.append(f"{name}{sign}{bound:.15g}")
+    return conditions
