@@ -1,10 +1,13 @@
 """One layer's attention for many patients, and its average over any group of them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy import stats
 
 from ctcore.explain.vis import choose_k, vis
 from ctcore.survival.cox import Floats
@@ -15,6 +18,7 @@ Mask = NDArray[np.bool_]
 
 PATIENTS_AT_ONCE = 128
 N_RESAMPLES = 200
+STRONG_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +50,42 @@ class CohortAttention:
         gene that was not assayed counts in neither. In place of a mask, numbers weigh patients.
         """
         count = np.ones(len(self.weights)) if patients is None else np.asarray(patients)
-        count = count.astype(np.float32)
-        rows = self.present * self.carries if carriers else self.assayed
-        weights = self.weights * self.carries[:, :, None] if carriers else self.weights
+        used = np.flatnonzero(np.atleast_2d(count).any(axis=0))
+        count, weights = count[..., used].astype(np.float32), self.weights[used]
+        rows = assayed = self.assayed[used].astype(np.float32)
+        if carriers:
+            rows = (self.present * self.carries)[used]
+            weights *= self.carries[used, :, None]
         total = np.tensordot(count, weights, axes=1).astype(float)
-        n = np.tensordot(count, rows[:, :, None] * self.assayed[:, None, :], axes=1)
+        n = np.tensordot(count, rows[:, :, None] * assayed[:, None, :], axes=1)
         return np.divide(total, n, out=np.zeros_like(total), where=n > 0)
 
     def vis(self, patients: ArrayLike | None = None, *, carriers: bool = False) -> Floats:
         """Each feature's VIS in one patient or any group. The arguments are those of `mean`."""
         return vis(self.mean(patients, carriers=carriers), self.k)
 
-    def vis_interval(self, *, carriers: bool = False) -> Floats:
-        """The 95% limits of everyone's VIS, [2, f], by resampling patients."""
-        n = len(self.weights)
-        counts = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), size=N_RESAMPLES)
-        resampled = self.vis(counts, carriers=carriers)
-        has_carrier = counts @ (self.present * self.carries) > 0
-        resampled = np.where(has_carrier | (not carriers), resampled, np.median(resampled, axis=0))
-        return np.quantile(resampled, [0.025, 0.975], axis=0)
+    def resample(self, patients: Mask) -> NDArray[np.int64]:
+        """Bootstrap draws from these patients, as counts: [draws, patients]."""
+        n = int(patients.sum())
+        counts = np.zeros((N_RESAMPLES, len(patients)), dtype=np.int64)
+        counts[:, patients] = np.random.default_rng(0).multinomial(n, [1 / n] * n, N_RESAMPLES)
+        return counts
+
+    def vis_estimate(self, *, carriers: bool = False) -> Floats:
+        """Everyone's VIS and its 95% limits, [3, f]. Among carriers, NaN if there are none."""
+        everyone = np.ones(len(self.weights), dtype=bool)
+        counts = np.vstack([everyone, self.resample(everyone)])
+        scores = pd.DataFrame(self.vis(counts, carriers=carriers))
+        if carriers:
+            scores = scores.where(counts @ (self.present * self.carries) > 0)
+        return np.vstack([scores.iloc[0], scores.iloc[1:].quantile([0.025, 0.975])])
+
+    def stability(self) -> Floats:
+        """The share of members in which each pair is among the strongest tenth of pairs."""
+        a, b = np.triu_indices(self.weights.shape[1], 1)
+        strength = self.by_member[:, a, b] + self.by_member[:, b, a]
+        ranks = stats.rankdata(-strength, axis=1, method="max")
+        return (ranks <= math.ceil(STRONG_SHARE * len(a))).mean(axis=0)
 
 
 def cohort_attention(

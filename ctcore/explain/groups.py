@@ -16,6 +16,8 @@ RISK_GROUPS = ("Low risk", "Intermediate risk", "High risk")
 MAX_GROUPS = 12
 MAX_PLAIN_NUMBERS = 5
 SET_ASIDE = -1
+# Put before a column's name, it tells a column called "risk" or "survival" from those groupings.
+COLUMN = "column:"
 
 
 @dataclass(frozen=True, eq=False)

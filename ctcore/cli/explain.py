@@ -1,0 +1,98 @@
+"""Show which features and pairs of features a model relies on, in a cohort or in one patient."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ctcore.cli.cohort_options import add_cohort_options, cohort_from
+from ctcore.cli.output import notify, print_json
+
+N_SHOWN = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model, pan-cancer or nsclc")
+    add_cohort_options(parser)
+    add = parser.add_argument
+    add("--layer", type=int, metavar="N", help="the layer of attention, from 1 (default: the last)")
+    add("--group-by", default="survival", metavar="G", help="survival (default), risk or a column")
+    add(
+        "--limits",
+        type=float,
+        nargs="+",
+        metavar="TIME",
+        help="where survival groups end, in the cohort's time unit (default: 6, 12 and 18 months)",
+    )
+    add(
+        "--keep-censored",
+        action="store_true",
+        help="group censored patients by their last follow-up, as the paper does",
+    )
+    add("--gene-sets", type=Path, metavar="FILE.gmt", help="your own sets, for their trends")
+    add("--patient", metavar="ID", help="give this patient's own VIS and effects")
+    add("--json", action="store_true", help="print every result, as JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ctcore.explain.enrichment import enrichment
+    from ctcore.explain.explainer import explain_cohort
+    from ctcore.explain.gene_sets import read_gmt
+    from ctcore.explain.patient import explain_patient
+    from ctcore.explain.results import records
+    from ctcore.training.storage import load_model
+
+    gene_sets = read_gmt(args.gene_sets.read_bytes()) if args.gene_sets else None
+    model = load_model(args.model)
+    cohort, _ = cohort_from(args, need_outcome=False, model_features=model.features)
+    patient = None
+    if args.patient is not None:
+        patient = explain_patient(model, cohort, args.patient, layer=args.layer)
+    explanation = explain_cohort(
+        model,
+        cohort,
+        layer=args.layer,
+        group_by=args.group_by,
+        limits=args.limits,
+        keep_censored=args.keep_censored,
+        gene_sets=gene_sets,
+    )
+    result = explanation.to_json()
+    result["enrichment"] = records(enrichment(explanation, gene_sets=gene_sets))
+    if patient is not None:
+        result |= {"patient_id": args.patient, **patient.to_json()}
+        result["notices"] += patient.notices
+        own = result["vis"].keys()
+        result["interactions"] = [p for p in result["interactions"] if own >= {p["a"], p["b"]}]
+    notify(result["notices"])
+    if args.json:
+        print_json(result)
+    else:
+        print("\n".join(_lines(result)))
+
+
+def _lines(result: dict[str, Any]) -> list[str]:
+    lines = [f"{result['patients']:,} patients"]
+    if "patient_id" in result:
+        lines = [
+            f"Patient {result['patient_id']}: {result['risk_group'].lower()}, "
+            f"percentile {result['percentile']:.0f}, risk {result['risk']:+.2f}"
+        ]
+    lines += ["", f"Highest VIS (layer {result['layer']}, k = {result['k']})"]
+    lines += [f"  {score:6.3f}  {name}" for name, score in list(result["vis"].items())[:N_SHOWN]]
+    lines += ["", "Largest effects (log hazard ratio; above zero is worse)"]
+    lines += [
+        f"  {row['effect']:+6.2f}  {row['feature']}  {row.get('contrast') or row['value']}"
+        for row in result["effects"][:N_SHOWN]
+    ]
+    lines += ["", "Largest interactions, and all that outcomes support"]
+    lines += [
+        f"  {pair['effect']:+6.2f}  {pair['a']} x {pair['b']}{'  supported' * pair['supported']}"
+        for place, pair in enumerate(result["interactions"])
+        if place < N_SHOWN or pair["supported"]
+    ]
+    if groups := result["groups"]:
+        lines += ["", f"{groups['by']} ({groups['set_aside']:,} patients set aside), highest VIS"]
+        for group in groups["each"]:
+            top = sorted(group["vis"], key=group["vis"].get, reverse=True)[:3]
+            lines.append(f"  {group['name']} ({group['patients']:,} patients): {', '.join(top)}")
+    return lines

@@ -1,0 +1,73 @@
+"""The two values of each feature that an effect compares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Feature
+from ctcore.training.schema import Schema, Values
+
+# Wider pairs serve numbers whose quartiles coincide.
+QUANTILE_PAIRS = ((0.25, 0.75), (0.05, 0.95), (0.0, 1.0))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """An effect is the risk at `high` less the risk at `low`. Above `cut`, a number is high."""
+
+    column: int
+    feature: Feature
+    low: float
+    high: float
+    cut: float
+    text: str
+    sides: tuple[str, str]
+
+    def side(self, values: Values) -> NDArray[np.float64]:
+        """Each patient's side: 0 for low, 1 for high, NaN for missing or any other level."""
+        cells = values[:, self.column]
+        if self.feature.kind == "number":
+            return np.where(np.isnan(cells), np.nan, cells > self.cut)
+        return np.select([cells == self.low, cells == self.high], [0.0, 1.0], np.nan)
+
+
+def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
+    """A flag's 1 and 0, a number's quartiles or a category's two commonest levels.
+
+    None if these patients do not differ in the feature.
+    """
+    feature, cells = schema.features[column], values[:, column]
+    seen = cells[cells >= 0] if feature.kind == "category" else cells[~np.isnan(cells)]
+    distinct, counts = np.unique(seen, return_counts=True)
+    if len(distinct) < 2:
+        return None
+    if feature.kind == "number":
+        pairs = np.quantile(seen, QUANTILE_PAIRS, method="nearest")
+        low, high = next(pair for pair in pairs if pair[0] < pair[1])
+    elif feature.kind == "category":
+        low, high = distinct[np.argsort(-counts, kind="stable")[:2]]
+    else:
+        low, high = distinct
+    cut = min(np.quantile(seen, 0.5, method="lower"), distinct[-2])
+    sides = (describe(schema, column, low), describe(schema, column, high))
+    text = f"{sides[1]} vs {sides[0]}"
+    if feature.kind == "number":
+        sides = (f"up to {_number(cut)}", f"over {_number(cut)}")
+    return Contrast(column, feature, float(low), float(high), float(cut), text, sides)
+
+
+def describe(schema: Schema, column: int, value: float) -> str:
+    """One cell of a matrix of values, in words."""
+    feature = schema.features[column]
+    if np.isnan(value):
+        return "not assayed" if feature.gene else "missing"
+    if feature.kind == "category":
+        return schema.levels[column][int(value)] if value >= 0 else "rare or new value"
+    if feature.kind == "flag":
+        return (("wild type", "mutated") if feature.gene else ("no", "yes"))[int(value)]
+    return _number(value)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"

@@ -1,0 +1,64 @@
+"""Average attention within each group of patients."""
+
+import numpy as np
+import pandas as pd
+
+from ctcore.explain.attention import CohortAttention, Mask
+from ctcore.explain.gene_sets import FeatureSets
+from ctcore.explain.groups import Grouping
+from ctcore.explain.results import Networks
+from ctcore.explain.vis import vis
+from ctcore.survival.cox import Floats
+
+TREND_COLUMNS = ["set", "group", "n_features", "n_carriers", "vis", "vis_low", "vis_high"]
+
+
+def group_networks(
+    attention: CohortAttention, grouping: Grouping, level: Floats, high: Mask, sets: FeatureSets
+) -> Networks:
+    """`level` and `high` are [patients, features]. A group without patients is left out."""
+    filled = grouping.masks.any(axis=1)
+    masks = grouping.masks[filled]
+    names = tuple(name for name, kept in zip(grouping.names, filled, strict=True) if kept)
+    mean = attention.mean(masks)
+    own = masks @ attention.weights.diagonal(axis1=1, axis2=2)
+    trends = [
+        row
+        for name, mask in zip(names, masks, strict=True)
+        for row in _trend_rows(attention, name, mask, sets)
+    ]
+    return Networks(
+        title=grouping.title,
+        names=names,
+        n_patients=masks.sum(axis=1),
+        n_set_aside=grouping.n_set_aside,
+        reason=grouping.reason,
+        attention=mean,
+        self_attention=_ratio(own, masks @ attention.present),
+        level=_ratio(masks @ np.nan_to_num(level), masks @ np.isfinite(level).astype(float)),
+        vis=vis(mean, attention.k),
+        n_both=np.stack([high[mask].T @ high[mask].astype(float) for mask in masks]).astype(int),
+        trends=pd.DataFrame(trends, columns=TREND_COLUMNS),
+    )
+
+
+def _trend_rows(
+    attention: CohortAttention, group: str, mask: Mask, sets: FeatureSets
+) -> list[tuple[object, ...]]:
+    """Each set's mean VIS in one group, with 95% limits from resampling its patients."""
+    scores, resampled = attention.vis(mask), attention.vis(attention.resample(mask))
+    return [
+        (
+            name,
+            group,
+            int(chosen.sum()),
+            int(attention.carries[mask][:, chosen].any(axis=1).sum()),
+            scores[chosen].mean(),
+            *np.quantile(resampled[:, chosen].mean(axis=1), [0.025, 0.975]),
+        )
+        for name, chosen in sets.items()
+    ]
+
+
+def _ratio(total: Floats, count: Floats) -> Floats:
+    return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)

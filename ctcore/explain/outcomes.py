@@ -1,0 +1,108 @@
+"""How patients who resemble each other fared: neighbours, clusters, and a pair's combinations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+
+from ctcore.errors import InputError
+from ctcore.explain.groups import SET_ASIDE, Grouping
+from ctcore.explain.subjects import Subjects, kept
+from ctcore.explain.what_if import strengths
+from ctcore.survival.cox import Floats
+from ctcore.survival.kaplan_meier import Curve, kaplan_meier
+from ctcore.survival.log_rank import log_rank
+from ctcore.training.schema import Values
+
+N_SIMILAR = 8
+N_MARKERS = 3
+
+
+def similar_patients(subjects: Subjects, values: Values, *, but: str | None = None) -> pd.DataFrame:
+    """The patients closest to these values, in the features that move the model's risk most.
+
+    `similarity` runs from 0 to 1: one less the mean difference, weighted by each feature's
+    strength. Numbers differ by their share of the training range, and a missing value by half.
+    """
+    model, cohort, columns = subjects.model, subjects.cohort, subjects.columns
+    profiles = [model.summary.profiles[feature.name] for feature in subjects.features]
+    number = model.schema.kinds[columns] == "number"
+    span = np.where(number, [(profile.high - profile.low) or 1 for profile in profiles], 1)
+    others, own = subjects.values[:, columns], values[columns]
+    apart = np.nan_to_num((np.abs(others - own) / span).clip(max=1), nan=0.5) * ~np.isnan(own)
+    weight = strengths(model)[columns]
+    table = pd.DataFrame(
+        {
+            "patient_id": cohort.ids,
+            "similarity": 1 - apart @ weight / (weight.sum() or 1),
+            "percentile": model.percentile(subjects.risk),
+        }
+    )
+    if cohort.time is not None:
+        table = table.assign(time=cohort.time, event=cohort.event)
+    return table[table["patient_id"] != but].nlargest(N_SIMILAR, "similarity")
+
+
+def combination_curves(subjects: Subjects, a: str, b: str) -> dict[str, Curve]:
+    """Kaplan-Meier curves for neither feature, each alone, and both, over the whole cohort."""
+    first, second = subjects.contrasts[a], subjects.contrasts[b]
+    cell = first.side(subjects.values) + 2 * second.side(subjects.values)
+    names = tuple(
+        f"{first.feature.label} {one}, {second.feature.label} {other}"
+        for other in second.sides
+        for one in first.sides
+    )
+    labels = np.nan_to_num(cell, nan=SET_ASIDE).astype(int)
+    return _curves(Grouping("Combination", names, labels), *subjects.cohort.outcome())
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """`table` describes each cluster. Without held-out outcomes, there are no curves or p-value."""
+
+    grouping: Grouping
+    table: pd.DataFrame
+    curves: dict[str, Curve]
+    p: float
+
+
+def attention_clusters(subjects: Subjects, layer: int, n_clusters: int) -> Clusters:
+    """Ward's clusters of the attention that each feature receives, from the lowest risk upwards."""
+    attention, rows = subjects.attention[layer - 1], subjects.rows
+    if len(rows) < 2 * n_clusters:
+        raise InputError(f"{len(rows)} patients are too few for {n_clusters} clusters.")
+    found = pd.Series(hierarchy.fcluster(_tree(subjects, layer), n_clusters, "maxclust"))
+    risk = pd.Series(subjects.risk[rows]).groupby(found).mean()
+    labels = found.map(risk.rank(method="first") - 1).to_numpy(dtype=int)
+    grouping = Grouping("Cluster", tuple(f"Cluster {n + 1}" for n in range(len(risk))), labels)
+    table = pd.DataFrame(
+        {
+            "cluster": grouping.names,
+            "patients": grouping.masks.sum(axis=1),
+            "markers": [_markers(subjects, attention.profile[mask]) for mask in grouping.masks],
+        }
+    )
+    if subjects.cohort.time is None or not subjects.held_out:
+        return Clusters(grouping, table, {}, np.nan)
+    time, event = subjects.cohort.take(rows).outcome()
+    return Clusters(
+        grouping, table, _curves(grouping, time, event), log_rank(time, event, labels).p
+    )
+
+
+@kept
+def _tree(subjects: Subjects, layer: int) -> Floats:
+    return np.asarray(hierarchy.linkage(subjects.attention[layer - 1].profile, method="ward"))
+
+
+def _markers(subjects: Subjects, profile: Values) -> str:
+    """The features that get more attention here than elsewhere."""
+    excess = profile.mean(axis=0)
+    top = np.argsort(-excess, kind="stable")[:N_MARKERS]
+    return ", ".join(subjects.features[i].label for i in top if excess[i] > 0)
+
+
+def _curves(grouping: Grouping, time: Floats, event: np.ndarray) -> dict[str, Curve]:
+    groups = zip(grouping.names, grouping.masks, strict=True)
+    return {name: kaplan_meier(time[mask], event[mask]) for name, mask in groups if mask.any()}

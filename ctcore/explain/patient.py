@@ -1,0 +1,187 @@
+"""One patient: their risk, their survival curve, and what the model makes of each feature."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import listing
+from ctcore.errors import InputError
+from ctcore.explain.attention import Mask, cohort_attention
+from ctcore.explain.contrasts import describe
+from ctcore.explain.groups import RISK_GROUPS, risk_groups
+from ctcore.explain.prognosis import Prognosis, prognosis
+from ctcore.explain.results import records
+from ctcore.explain.subjects import Subjects, layer_number, subjects_of
+from ctcore.explain.what_if import affordable, strongest, typical_patient
+from ctcore.survival.cox import Floats
+from ctcore.training.schema import Values
+from ctcore.training.trained import Model
+
+OTHERS = "All other features"
+# A page waits for these, so they get a small share of an analysis's budget.
+BUDGET_SHARE = 0.02
+MOST_ORDERS = 16
+SEEN = "Every member of the model may have seen this patient, so this explanation can flatter it."
+
+
+@dataclass(frozen=True, eq=False)
+class PatientExplanation:
+    """`baseline`, a typical patient's risk, plus every one of the `contributions` is `risk`.
+
+    `members` marks those that explain the patient. `tokens` has a row for each of the patient's
+    tokens, highest VIS first, which is also the order of the matrix `attention`.
+    """
+
+    values: Values
+    members: Mask
+    held_out: bool
+    risk: float
+    percentile: float
+    risk_group: str
+    prognosis: Prognosis
+    baseline: float
+    contributions: pd.DataFrame
+    layer: int
+    k: int
+    tokens: pd.DataFrame
+    attention: Floats
+
+    @property
+    def columns(self) -> NDArray[np.int64]:
+        """Each token's position in the model's features."""
+        return self.tokens["column"].to_numpy(dtype=np.int64)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return () if self.held_out else (SEEN,)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "vis": dict(zip(self.tokens["feature"], self.tokens["vis"], strict=True)),
+            "effects": records(self.contributions.drop(columns="label")),
+            "k": self.k,
+            "held_out": self.held_out,
+            "risk": self.risk,
+            "baseline": self.baseline,
+            "percentile": self.percentile,
+            "risk_group": self.risk_group,
+            "survival": records(self.prognosis.at(self.prognosis.usual_times())),
+            "attention": self.attention.tolist(),
+        }
+
+
+def explain_patient(
+    model: Model, cohort: Cohort, patient_id: str, *, layer: int | None = None
+) -> PatientExplanation:
+    """A patient whom the model was trained on is explained by the members that never saw them."""
+    subjects, row = subjects_of(model, cohort), row_of(cohort, patient_id)
+    members, held_out = subjects.recognition.members[:, row], subjects.recognition.held_out[row]
+    return explain_values(
+        model, subjects.values[row], members, layer=layer, held_out=bool(held_out)
+    )
+
+
+def explain_values(
+    model: Model,
+    values: Values,
+    members: Mask | None = None,
+    *,
+    layer: int | None = None,
+    held_out: bool = True,
+) -> PatientExplanation:
+    """One row of values, such as a form or a what-if, explained by these members or by all."""
+    members = np.ones(len(model.members), dtype=bool) if members is None else members
+    number, columns = layer_number(model, layer), strongest(model)
+    by_member = model.member_risk(values[None], members[:, None])[members, 0]
+    percentile = float(model.percentile(by_member.mean()))
+    baseline, contributions = _contributions(model, values, members)
+    attention = cohort_attention(
+        model.members, values[None], members[:, None], layer=number - 1, features=columns
+    )
+    vis = attention.vis()
+    order = np.array([i for i in np.argsort(-vis, kind="stable") if attention.present[0, i]], int)
+    return PatientExplanation(
+        values=values,
+        members=members,
+        held_out=held_out,
+        risk=float(by_member.mean()),
+        percentile=percentile,
+        risk_group=RISK_GROUPS[risk_groups(percentile).labels[0]],
+        prognosis=prognosis(model, by_member),
+        baseline=baseline,
+        contributions=contributions,
+        layer=number,
+        k=attention.k,
+        tokens=_named(model, values, columns[order]).assign(column=columns[order], vis=vis[order]),
+        attention=attention.mean()[np.ix_(order, order)],
+    )
+
+
+def row_of(cohort: Cohort, patient_id: str) -> int:
+    if patient_id not in cohort.table.index:
+        raise InputError(
+            f"There is no patient {patient_id!r}. The ids are {listing(cohort.ids, limit=3)}."
+        )
+    return int(cohort.table.index.get_loc(patient_id))
+
+
+def head_attention(model: Model, patient: PatientExplanation, member: int, head: int) -> Floats:
+    """One head of one member, both from 0. The heads of different members are unrelated."""
+    attention = model.members.attention(
+        patient.values[None], member=member, layer=patient.layer - 1, features=patient.columns
+    )
+    return np.asarray(attention.weights[0, head], dtype=float)
+
+
+def attention_difference(subjects: Subjects, patient: PatientExplanation) -> Floats:
+    """The patient's attention, less the average of the cohort's patients with the same two tokens.
+
+    NaN where no one in the cohort has both.
+    """
+    places = subjects.columns.searchsorted(patient.columns)
+    usual = subjects.mean_attention[patient.layer - 1][np.ix_(places, places)]
+    return np.where(usual > 0, patient.attention - usual, np.nan)
+
+
+def _contributions(model: Model, values: Values, members: Mask) -> tuple[float, pd.DataFrame]:
+    """Shapley values against a typical patient, from random orders and their reverses.
+
+    In each order the features take the patient's values one by one, so the steps add up exactly.
+    The features that a wide model does not show move together.
+    """
+    typical = typical_patient(model)
+    # A gene that was not assayed has no effect of its own: it stays unknown on both sides.
+    typical[(model.schema.kinds == "flag") & np.isnan(values)] = np.nan
+    differs = (values != typical) & ~np.isnan(typical)
+    shown = np.intersect1d(np.flatnonzero(differs), strongest(model))
+    player = np.full(len(values), len(shown))
+    player[shown] = np.arange(len(shown))
+    n = len(shown) + bool(differs.sum() > len(shown))
+
+    cost = 2 * (n + 1) * members.sum()
+    n_orders = int(np.clip(BUDGET_SHARE * affordable(model) // cost, 1, MOST_ORDERS))
+    turn = np.random.default_rng(0).permuted(np.tile(np.arange(n), (n_orders, 1)), axis=1)
+    turn = np.vstack([turn, n - 1 - turn])
+    turn_of_column = np.pad(turn, ((0, 0), (0, 1)))[:, player]
+    switched = turn_of_column[:, None, :] < np.arange(n + 1)[:, None]
+    rows = np.where(switched, values, typical).reshape(-1, len(values))
+    risk = model.risk(rows, np.repeat(members[:, None], len(rows), axis=1)).reshape(len(turn), -1)
+    effects = np.take_along_axis(np.diff(risk, axis=1), turn, axis=1).mean(axis=0)
+
+    table = _named(model, values, shown)
+    if n > len(shown):
+        table.loc[len(shown)] = [OTHERS, OTHERS, ""]
+    table["effect"] = effects
+    return float(risk[0, 0]), table.sort_values("effect", key=np.abs, ascending=False)
+
+
+def _named(model: Model, values: Values, columns: NDArray[np.int64]) -> pd.DataFrame:
+    rows = [
+        (model.features[c].name, model.features[c].label, describe(model.schema, c, values[c]))
+        for c in columns
+    ]
+    return pd.DataFrame(rows, columns=["feature", "label", "value"])

@@ -1,0 +1,117 @@
+"""What is known about a cohort under a model. Aggregates only: no patient's row or id."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Feature
+from ctcore.survival.cox import Floats
+
+
+def _with_limits(*names: str) -> list[str]:
+    return [name + end for name in names for end in ("", "_low", "_high")]
+
+
+RANKING_COLUMNS = [
+    "feature",
+    *_with_limits("vis", "vis_carriers"),
+    *("n_carriers", "frequency", "contrast"),
+    *_with_limits("effect"),
+    "stability",
+    *_with_limits("importance", "cox"),
+]
+INTERACTION_COLUMNS = [
+    *("a", "b"),
+    *_with_limits("effect"),
+    *("stability", "supported", "n_both"),
+    *_with_limits("cox"),
+    *("p", "q", "attention", "attention_stability"),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Networks:
+    """One network for each group of patients. Arrays start with [groups, features].
+
+    `level` is a feature's relative value: the share of patients with a flag or with a category's
+    high level, or a number's mean percentile. `n_both` counts the patients who are high in two
+    features. `trends` has each feature set's mean VIS in each group.
+    """
+
+    title: str
+    names: tuple[str, ...]
+    n_patients: NDArray[np.int64]
+    n_set_aside: int
+    reason: str
+    attention: Floats
+    self_attention: Floats
+    level: Floats
+    vis: Floats
+    n_both: NDArray[np.int64]
+    trends: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`ranking` has a row for each feature, highest VIS first, and `interactions` one for each
+    pair, largest effect first. `docs/explanations.md` defines their columns; NaN is not estimable.
+
+    Arrays follow the order of `features`. `networks` is None where groups could not be formed.
+    `held_out` is false if the model may have seen the patients.
+    """
+
+    features: tuple[Feature, ...]
+    layer: int
+    k: int
+    n_patients: int
+    held_out: bool
+    ranking: pd.DataFrame
+    interactions: pd.DataFrame
+    overall: Networks
+    networks: Networks | None
+    notices: tuple[str, ...]
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {feature.name: feature.label for feature in self.features}
+
+    def top(self, by: str, n: int | None = None) -> pd.DataFrame:
+        """The features with the highest values in a column. Signed ones go by their size."""
+        key = np.abs if by in ("effect", "cox") else None
+        table = self.ranking.dropna(subset=by)
+        return table.sort_values(by, key=key, ascending=False, kind="stable").iloc[:n]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ctcore explain --json` prints. None stands for not estimable."""
+        return {
+            "patients": self.n_patients,
+            "held_out": self.held_out,
+            "layer": self.layer,
+            "k": self.k,
+            "vis": dict(zip(self.ranking["feature"], self.ranking["vis"], strict=True)),
+            "effects": records(self.top("effect")),
+            "interactions": records(self.interactions),
+            "groups": self.networks and self._groups(self.networks),
+            "notices": list(self.notices),
+        }
+
+    def _groups(self, networks: Networks) -> dict[str, Any]:
+        by_feature = records(pd.DataFrame(networks.vis, columns=list(self.labels)))
+        groups = zip(networks.names, networks.n_patients.tolist(), by_feature, strict=True)
+        return {
+            "by": networks.title,
+            "set_aside": networks.n_set_aside,
+            "each": [{"name": name, "patients": n, "vis": vis} for name, n, vis in groups],
+            "trends": records(networks.trends),
+        }
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows that strict JSON can hold."""
+    rows: list[dict[str, Any]] = json.loads(table.to_json(orient="records", double_precision=15))
+    return rows

@@ -1,0 +1,116 @@
+"""Aggregate explanations in a model's folder, so that they can be browsed without the cohort."""
+
+import json
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.errors import InputError
+from ctcore.explain.explainer import explain_cohort
+from ctcore.explain.results import Explanation, Networks
+from ctcore.files import write_atomically
+from ctcore.training.schema import MIN_PATIENTS
+from ctcore.training.trained import Model
+
+FILE_NAME = "explanations.json"
+FORMAT = 1
+DECIMALS = 5
+
+
+def save_explanations(model: Model, cohort: Cohort, folder: Path) -> None:
+    """Write every layer's explanation, less each figure that rests on a handful of patients."""
+    layers = [
+        _shareable(explain_cohort(model, cohort, layer=layer + 1))
+        for layer in range(model.settings.n_layers)
+    ]
+    content = json.dumps({"format": FORMAT, "layers": layers}, default=_plain, separators=",:")
+    write_atomically(folder / FILE_NAME, content.encode())
+
+
+def load_explanations(folder: Path) -> tuple[Explanation, ...]:
+    """One for each layer, or none if the model carries none."""
+    path = folder / FILE_NAME
+    if not path.is_file():
+        return ()
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] == FORMAT:
+            return tuple(_explanation(layer) for layer in stored["layers"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The model's {FILE_NAME} is damaged. Get a new copy.") from error
+    raise InputError(f"The model's {FILE_NAME} is in a newer format. Update ctcore.")
+
+
+def _shareable(explanation: Explanation) -> Explanation:
+    ranking, pairs = explanation.ranking, explanation.interactions.copy()
+    few = ~(pairs["n_both"] >= MIN_PATIENTS)
+    pairs.loc[few, ["n_both", "attention", "attention_stability"]] = np.nan
+    hidden = ranking.columns.drop(["feature", "contrast"])
+    ranking = ranking.copy()
+    ranking[hidden] = ranking[hidden].where(ranking["n_carriers"] >= MIN_PATIENTS)
+    flags = np.array([feature.kind == "flag" for feature in explanation.features])
+    return replace(
+        explanation,
+        ranking=ranking,
+        interactions=pairs,
+        overall=_without_small_cells(explanation.overall, flags),
+        networks=explanation.networks and _without_small_cells(explanation.networks, flags),
+        notices=(f"Whatever rests on fewer than {MIN_PATIENTS} patients is left out.",),
+    )
+
+
+def _without_small_cells(networks: Networks, flags: np.ndarray) -> Networks:
+    """A cell of attention rests on the patients who have both of its tokens."""
+    size = networks.n_patients[:, None, None]
+    own = np.where(flags, networks.n_both.diagonal(axis1=1, axis2=2), size[:, 0])
+    n = np.minimum(own[:, :, None], own[:, None, :])
+    n = np.where(flags[:, None] & flags, networks.n_both, n)
+    enough = own >= MIN_PATIENTS
+    return replace(
+        networks,
+        attention=networks.attention * (n >= MIN_PATIENTS),
+        self_attention=np.where(enough, networks.self_attention, np.nan),
+        level=np.where(enough, networks.level, np.nan),
+        vis=np.where(enough, networks.vis, np.nan),
+        n_both=networks.n_both * (networks.n_both >= MIN_PATIENTS),
+        trends=networks.trends[networks.trends["n_carriers"] >= MIN_PATIENTS],
+    )
+
+
+def _plain(part: Any) -> Any:
+    if isinstance(part, np.ndarray):
+        return np.where(np.isnan(part), None, part.round(DECIMALS)).tolist()
+    if isinstance(part, pd.DataFrame):
+        return json.loads(part.to_json(orient="split", index=False))
+    if isinstance(part, Feature):
+        return asdict(part)
+    return {field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def _explanation(stored: dict[str, Any]) -> Explanation:
+    return Explanation(
+        **stored
+        | {name: _table(stored[name]) for name in ("ranking", "interactions")}
+        | {name: stored[name] and _networks(stored[name]) for name in ("overall", "networks")}
+        | {"features": tuple(Feature(**feature) for feature in stored["features"])}
+        | {"notices": tuple(stored["notices"])}
+    )
+
+
+def _networks(stored: dict[str, Any]) -> Networks:
+    numbers = ("attention", "self_attention", "level", "vis")
+    return Networks(
+        **stored
+        | {name: np.array(stored[name], dtype=float) for name in numbers}
+        | {name: np.array(stored[name], dtype=int) for name in ("n_patients", "n_both")}
+        | {"names": tuple(stored["names"]), "trends": _table(stored["trends"])}
+    )
+
+
+def _table(stored: dict[str, Any]) -> pd.DataFrame:
+    rows = [[np.nan if cell is None else cell for cell in row] for row in stored["data"]]
+    return pd.DataFrame(rows, columns=stored["columns"])

@@ -1,0 +1,170 @@
+"""The patients through whom a model is explained, each with the members that never saw them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.errors import InputError
+from ctcore.explain.attention import CohortAttention, Mask, cohort_attention
+from ctcore.explain.contrasts import Contrast, contrast_of
+from ctcore.explain.what_if import strongest
+from ctcore.survival.cox import Floats
+from ctcore.training.schema import Values
+from ctcore.training.seen import Recognition
+from ctcore.training.trained import Model
+
+MOST_PATIENTS = 3000
+FEWEST_HELD_OUT = 10
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Subjects:
+    """A model and a cohort. What is worked out about the two is kept.
+
+    `values` and `recognition` cover the whole cohort. Arrays of attention cover its `rows`.
+    """
+
+    model: Model
+    cohort: Cohort
+    values: Values
+    recognition: Recognition
+    results: dict[Hashable, Any] = field(default_factory=dict)
+
+    @cached_property
+    def held_out(self) -> bool:
+        """Whether there are enough unseen patients. If not, the model meets no outcome."""
+        return bool(self.recognition.held_out.sum() >= min(FEWEST_HELD_OUT, len(self.cohort)))
+
+    @cached_property
+    def rows(self) -> NDArray[np.int64]:
+        return sample(
+            np.flatnonzero(self.recognition.held_out | (not self.held_out)), MOST_PATIENTS
+        )
+
+    @cached_property
+    def columns(self) -> NDArray[np.int64]:
+        return strongest(self.model)
+
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(self.model.features[column] for column in self.columns)
+
+    @cached_property
+    def contrasts(self) -> dict[str, Contrast]:
+        """By name, for the features in which the patients differ."""
+        found = (contrast_of(self.model.schema, self.values, int(c)) for c in self.columns)
+        return {contrast.feature.name: contrast for contrast in found if contrast}
+
+    @cached_property
+    def risk(self) -> Floats:
+        """For the whole cohort."""
+        return self.model.risk(self.values, self.recognition.members)
+
+    @cached_property
+    def attention(self) -> tuple[CohortAttention, ...]:
+        """For each layer."""
+        values, members = self.take(self.rows)
+        return tuple(
+            cohort_attention(self.model.members, values, members, layer=i, features=self.columns)
+            for i in range(self.model.settings.n_layers)
+        )
+
+    @cached_property
+    def mean_attention(self) -> tuple[Floats, ...]:
+        """For each layer, each cell's average among the patients who have both tokens."""
+        return tuple(
+            layer.weights.sum(axis=0) / (layer.present.T @ layer.present).clip(min=1)
+            for layer in self.attention
+        )
+
+    @cached_property
+    def high(self) -> Mask:
+        """[patients, features], for the whole cohort: on the high side of the contrast."""
+        return self._sides == 1
+
+    @cached_property
+    def level(self) -> Floats:
+        """[patients, features], for the whole cohort: a number's percentile, else `high`."""
+        cells = self.values[:, self.columns]
+        ranks = pd.DataFrame(cells).rank(pct=True).to_numpy()
+        kinds = self.model.schema.kinds[self.columns]
+        level = np.select([kinds == "number", kinds == "flag"], [ranks, cells], self.high)
+        return np.where(np.isnan(cells), np.nan, level)
+
+    @cached_property
+    def _sides(self) -> Floats:
+        sides = {name: contrast.side(self.values) for name, contrast in self.contrasts.items()}
+        names = [feature.name for feature in self.features]
+        return pd.DataFrame(sides, index=range(len(self.values)), columns=names).to_numpy(float)
+
+    @cached_property
+    def notices(self) -> tuple[str, ...]:
+        notices = [*self.model.check(self.cohort), *self.recognition.notices]
+        if not self.held_out:
+            notices.append(
+                "These patients are explained by members that may have seen them, so survival "
+                "groups and permutation importance are left out. Train a model on this cohort."
+            )
+        if len(self.rows) == MOST_PATIENTS < len(self.cohort):
+            notices.append(
+                f"The model is explained on {MOST_PATIENTS:,} patients, drawn at random."
+            )
+        if len(self.columns) < len(self.model.features):
+            notices.append(
+                f"These are the {len(self.columns)} strongest of the model's "
+                f"{len(self.model.features):,} features. Its training outcomes chose them, so on "
+                "those patients their importance and Cox coefficients are optimistic."
+            )
+        return tuple(notices)
+
+    def take(self, rows: NDArray[np.int64]) -> tuple[Values, Mask]:
+        """These patients' values, and the members that explain them."""
+        return self.values[rows], self.recognition.members[:, rows]
+
+
+_KEPT: WeakKeyDictionary[Cohort, Subjects] = WeakKeyDictionary()
+
+
+def subjects_of(model: Model, cohort: Cohort) -> Subjects:
+    """The same model and cohort give the same object, for as long as the cohort is in use."""
+    subjects = _KEPT.get(cohort)
+    if subjects is None or subjects.model is not model:
+        # It holds a copy, since holding the cohort itself would keep both in memory for ever.
+        subjects = Subjects(model, replace(cohort), model.values(cohort), model.recognise(cohort))
+        _KEPT[cohort] = subjects
+    return subjects
+
+
+def kept(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Keep the results of `function(subjects, *args)` with those subjects."""
+
+    @wraps(function)
+    def recall(subjects: Subjects, *args: Hashable) -> Result:
+        if (function, args) not in subjects.results:
+            subjects.results[function, args] = function(subjects, *args)
+        return subjects.results[function, args]
+
+    return recall
+
+
+def sample(rows: NDArray[np.int64], most: float) -> NDArray[np.int64]:
+    """All the rows, or always the same random few, in order."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[: int(most)])
+
+
+def layer_number(model: Model, layer: int | None) -> int:
+    """Users count layers from 1, and get the last unless they choose."""
+    n_layers = model.settings.n_layers
+    if layer is not None and not 1 <= layer <= n_layers:
+        choices = "has only layer 1" if n_layers == 1 else f"has layers 1 to {n_layers}"
+        raise InputError(f"There is no layer {layer}. This model {choices}.")
+    return layer or n_layers

@@ -1,0 +1,152 @@
+"""Whether outcomes back an interaction: Cox product-term tests, which ignore the transformer.
+
+A product of two genes can stand in for a third gene that goes with them, or for the curve of a
+number. So every test allows for the main effects of all the features, not only the pair's.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+from scipy.special import chdtrc
+
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.cohort.names import words
+from ctcore.explain.contrasts import Contrast, contrast_of
+from ctcore.survival.concordance import Z_95
+from ctcore.survival.cox import Floats, RiskSets, fit_cox
+from ctcore.training.schema import MIN_PATIENTS, Schema, Values
+
+FALSE_DISCOVERY_RATE = 0.05
+MIN_EVENTS = 5
+# Prior precisions: a light one keeps the model of all main effects estimable in a small cohort.
+MAIN_PENALTY, NO_PENALTY = 1.0, 1e-4
+# A pair with a larger p-value cannot be supported, and keeps its quick estimate.
+REFIT_BELOW = 0.1
+CONFOUNDERS = (r"\btmb\b|mutation(al)? (burden|count|load)", r"(cancer|tumou?r) type$")
+COX_COLUMNS = ["cox", "cox_low", "cox_high"]
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeTests:
+    """Log hazard ratios on the scale of the contrasts, with 95% limits. NaN is not tested.
+
+    `main` has a row for each contrast, and `pairs` for each pair, in `np.triu_indices` order.
+    """
+
+    main: pd.DataFrame
+    pairs: pd.DataFrame
+
+
+def confounders(cohort: Cohort) -> Floats:
+    """Cox terms for TMB and cancer type, where the file has them, as features or not."""
+    features = []
+    for pattern in CONFOUNDERS:
+        for name in cohort.table:
+            if any(re.search(pattern, words(text)) for text in (name, cohort.labels.get(name, ""))):
+                numeric = (
+                    pd.api.types.is_numeric_dtype(cohort.table[name]) and "type" not in pattern
+                )
+                features.append(Feature(name, "number" if numeric else "category", name))
+                break
+    schema = Schema.of(replace(cohort, features=tuple(features)))
+    values = schema.values(cohort.table)
+    found = (contrast_of(schema, values, column) for column in range(len(features)))
+    return np.hstack([values[:, :0], *(_terms(own, values) for own in found if own)])
+
+
+def outcome_tests(
+    contrasts: Sequence[Contrast],
+    values: Values,
+    time: Floats,
+    event: NDArray[np.bool_],
+    adjust_for: Floats,
+) -> OutcomeTests:
+    """Test each pair whose four combinations all have MIN_EVENTS events.
+
+    The pair's main effects and the columns of `adjust_for` are fitted afresh in each test, and the
+    other main effects enter as an offset. `q` is Benjamini and Hochberg's, over all tested pairs.
+    """
+    terms = [_terms(contrast, values) for contrast in contrasts]
+    design = np.hstack(terms)
+    null = fit_cox(design, time, event, penalty=MAIN_PENALTY)
+    offset = design @ null.coefficients
+    first = np.cumsum([0, *(block.shape[1] for block in terms[:-1])])
+    main = _interval(null.coefficients[first], np.sqrt(null.covariance.diagonal()[first]))
+
+    sides = [contrast.side(values) for contrast in contrasts]
+    everyone, rows = RiskSets(time, event), []
+    for a, b in combinations(range(len(contrasts)), 2):
+        cell = 2 * sides[a] + sides[b]
+        known = ~np.isnan(cell)
+        result: tuple[float, ...] = (np.nan,) * 4
+        if np.bincount(cell[known & event].astype(int), minlength=4).min() >= MIN_EVENTS:
+            x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], terms[a], terms[b], adjust_for])
+            sets = everyone if known.all() else RiskSets(time[known], event[known])
+            result = _one_step(x[known], sets, offset[known])
+            if result[-1] < REFIT_BELOW:
+                result = _refitted(x[known], time[known], event[known], offset[known])
+        rows.append((*result, (cell == 3).sum()))
+    pairs = pd.DataFrame(rows, columns=[*COX_COLUMNS, "p", "n_both"]).astype({"p": float})
+    pairs["q"] = adjusted(pairs["p"].to_numpy())
+    return OutcomeTests(pd.DataFrame(np.transpose(main), columns=COX_COLUMNS), pairs)
+
+
+def adjusted(p: Floats) -> Floats:
+    """Benjamini and Hochberg's q-values. A NaN is no test, and stays NaN."""
+    q, tested = np.full(len(p), np.nan), ~np.isnan(p)
+    q[tested] = stats.false_discovery_control(p[tested])
+    return q
+
+
+def _one_step(x: Floats, sets: RiskSets, offset: Floats) -> tuple[float, ...]:
+    """The score test of the first column, with the estimate from one Newton step."""
+    score, information = sets.derivatives(x, offset)
+    row = np.linalg.inv(information + NO_PENALTY * np.eye(len(score)))[0]
+    coefficient, error = row @ score, np.sqrt(row[0])
+    return (*_interval(coefficient, error), chdtrc(1, (coefficient / error) ** 2))
+
+
+def _refitted(
+    x: Floats, time: Floats, event: NDArray[np.bool_], offset: Floats
+) -> tuple[float, ...]:
+    """The first column's coefficient, its limits and its p-value.
+
+    With few events any one test can overstate the evidence, so this takes the larger p-value of
+    Wald's test and the likelihood ratio's.
+    """
+    fit = fit_cox(x, time, event, penalty=NO_PENALTY, offset=offset)
+    without = fit_cox(x[:, 1:], time, event, penalty=NO_PENALTY, offset=offset)
+    coefficient, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
+    ratio = max(2 * (fit.log_likelihood - without.log_likelihood), 0)
+    return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))
+
+
+def _interval(value: Floats, error: Floats) -> tuple[Floats, Floats, Floats]:
+    return value, value - Z_95 * error, value + Z_95 * error
+
+
+def _terms(contrast: Contrast, values: Values) -> Floats:
+    """A feature's columns in a Cox model. The first rises by one from `low` to `high`."""
+    cells = values[:, contrast.column]
+    known = ~np.isnan(cells)
+    if contrast.feature.kind == "category":
+        levels, counts = np.unique(cells[known], return_counts=True)
+        others = set(levels[counts >= MIN_PATIENTS]) - {contrast.low, contrast.high}
+        columns = [cells == level for level in (contrast.high, *sorted(others))]
+    elif contrast.feature.kind == "flag":
+        columns = [np.where(known, cells, cells[known].mean())]
+    else:
+        scores = np.zeros(len(cells))
+        scores[known] = stats.norm.ppf(stats.rankdata(cells[known]) / (known.sum() + 1))
+        low, high = (scores[np.nanargmin(abs(cells - x))] for x in (contrast.low, contrast.high))
+        scores = known * (scores - (low + high) / 2) / ((high - low) or 1.0)
+        columns = [scores, scores**2] if len(np.unique(cells[known])) > 2 else [scores]
+    if contrast.feature.kind != "flag" and (~known).sum() >= MIN_PATIENTS:
+        columns.append(~known)
+    return np.column_stack(columns).astype(float)

@@ -1,0 +1,181 @@
+"""Networks as one self-contained page: pyvis's graphs in a template that loads nothing."""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import networkx as nx
+from jinja2 import Environment, Template
+from plotly.colors import find_intermediate_color, hex_to_rgb
+from pyvis.network import Network
+
+from ctcore.explain.graphs import Drawing
+from ctcore.figures.style import ACCENT, HIGH, LOW, NEUTRAL
+from ctcore.survival.wording import p_number
+
+YELLOW, ORANGE, PALE = "#FFEE8C", "#F07800", "#E4E4E4"
+SMALLEST, LARGEST = 4, 15
+THINNEST, THICKEST = 0.6, 7
+NODE_ROW, FEWEST_ROWS, SINGLE_HEIGHT = 38, 6, 460
+PANEL_TITLE, CONTROLS_AND_LEGEND = 48, 116
+
+
+def network_html(drawing: Drawing) -> str:
+    """All the groups share one layout, and one scale each for colour, size and width."""
+    graphs, view = drawing.graphs, drawing.view
+    nodes = [facts for graph in graphs for _, facts in graph.nodes(data=True)]
+    own = [facts["self_attention"] for facts in nodes if "self_attention" in facts] or [0]
+    scales = {
+        "colour": (-_largest(own), _largest(own)) if view.difference else (min(own), max(own)),
+        "level": _largest(facts.get("level", 0) for facts in nodes),
+        "weight": _largest(w for graph in graphs for *_, w in graph.edges(data="weight")),
+    }
+    palette = (LOW, PALE, HIGH) if view.difference else (YELLOW, ORANGE)
+    data = {
+        "panels": [_panel(graph, drawing, scales, palette) for graph in graphs],
+        "height": _panel_height(drawing),
+        "legend": _legend(drawing, scales, palette),
+    }
+    return _template().render(data=data, scripts=_scripts())
+
+
+def network_height(drawing: Drawing) -> int:
+    """In pixels, with two groups to a row."""
+    rows = math.ceil(len(drawing.graphs) / 2)
+    return rows * (_panel_height(drawing) + PANEL_TITLE) + CONTROLS_AND_LEGEND
+
+
+def _panel_height(drawing: Drawing) -> int:
+    height = NODE_ROW * max(math.ceil(len(drawing.graphs[0]) / 2), FEWEST_ROWS) + NODE_ROW
+    return max(height, SINGLE_HEIGHT) if len(drawing.graphs) == 1 else height
+
+
+def _panel(
+    graph: nx.Graph, drawing: Drawing, scales: dict[str, Any], palette: tuple[str, ...]
+) -> dict[str, Any]:
+    network, ids = Network(cdn_resources="in_line"), {name: i for i, name in enumerate(graph)}
+    low, high = scales["colour"]
+    for (name, facts), (x, y) in zip(graph.nodes(data=True), _ring(len(graph)), strict=True):
+        share = (facts.get("self_attention", math.nan) - low) / ((high - low) or 1)
+        area = abs(facts.get("level", 0)) / (scales["level"] or 1)
+        network.add_node(
+            ids[name],
+            color=_shade(palette, share),
+            size=SMALLEST + (LARGEST - SMALLEST) * math.sqrt(area),
+            title=_node_text(facts),
+            feature=name,
+            caption=facts["label"],
+            x=x,
+            y=y,
+        )
+    for a, b, facts in sorted(graph.edges(data=True), key=lambda edge: abs(edge[2]["weight"])):
+        share = abs(facts["weight"]) / scales["weight"]
+        colour = ACCENT if facts.get("supported") else NEUTRAL
+        if _is_signed(drawing):
+            colour = HIGH if facts["weight"] > 0 else LOW
+        network.add_edge(
+            ids[a],
+            ids[b],
+            width=THINNEST + (THICKEST - THINNEST) * share,
+            color={"color": colour, "opacity": 1 if facts.get("supported") else 0.35 + 0.4 * share},
+            title=_edge_text(
+                f"{graph.nodes[a]['label']} and {graph.nodes[b]['label']}", facts, drawing
+            ),
+            supported=facts.get("supported", False),
+        )
+    count = f"{graph.graph['n_patients']:,} patients"
+    return {"title": graph.name, "count": count, "nodes": network.nodes, "edges": network.edges}
+
+
+def _ring(n: int) -> list[tuple[float, float]]:
+    """Down the right of a circle and up its left, evenly in height so that no labels meet."""
+    places = []
+    for side, count in ((1, n - n // 2), (-1, n // 2)):
+        heights = [side * ((2 * row + 1) / count - 1) for row in range(count)]
+        places += [(side * math.sqrt(1 - y**2), y) for y in heights]
+    return places
+
+
+def _is_signed(drawing: Drawing) -> bool:
+    return drawing.view.edges == "what-if" or drawing.view.difference is not None
+
+
+def _largest(values: Iterable[float]) -> float:
+    return max(map(abs, values), default=0.0)
+
+
+def _shade(palette: tuple[str, ...], share: float) -> str:
+    if math.isnan(share):
+        return PALE
+    place = share * (len(palette) - 1)
+    step = min(int(place), len(palette) - 2)
+    ends = (hex_to_rgb(colour) for colour in palette[step : step + 2])
+    return "#" + "".join(f"{round(c):02X}" for c in find_intermediate_color(*ends, place - step))
+
+
+def _node_text(facts: dict[str, Any]) -> str:
+    lines = {
+        "vis": "VIS {:.3f}",
+        "self_attention": "Self-attention {:.3f}",
+        "level": "Value {:.0%}",
+    }
+    return "\n".join(
+        [facts["label"], *(t.format(facts[k]) for k, t in lines.items() if k in facts)]
+    )
+
+
+def _edge_text(title: str, facts: dict[str, Any], drawing: Drawing) -> str:
+    lines = [title, f"{_edge_name(drawing)} {facts['weight']:.3g}"]
+    if drawing.view.edges == "what-if" and "stability" in facts:
+        lines.append(f"Same sign in {facts['stability']:.0%} of members")
+    elif "attention_stability" in facts:
+        lines.append(f"Among the strongest tenth in {facts['attention_stability']:.0%} of members")
+    if "q" in facts:
+        verdict = "Supported" if facts["supported"] else "Not supported"
+        lines.append(f"{verdict} by outcomes (q-value {p_number(facts['q'])})")
+    elif "supported" in facts:
+        lines.append("Not tested against outcomes")
+    return "\n".join(lines)
+
+
+def _edge_name(drawing: Drawing) -> str:
+    name = "attention" if drawing.view.edges == "attention" else "what-if interaction"
+    return (f"difference in {name}" if drawing.view.difference else name).capitalize()
+
+
+def _legend(drawing: Drawing, scales: dict[str, Any], palette: tuple[str, ...]) -> dict[str, Any]:
+    difference = drawing.view.difference is not None
+    signs = ("raises risk", "lowers risk")
+    if difference and drawing.view.edges == "attention":
+        signs = ("stronger in the first", "stronger in the second")
+    elif difference:
+        signs = ("more risk in the first", "more risk in the second")
+    return {
+        "palette": palette,
+        "colour": ["Difference in self-attention" if difference else "Self-attention"]
+        + [f"{end:.2g}" for end in scales["colour"]],
+        "size": [
+            "Difference in value" if difference else "Value: share or mean percentile",
+            f"up to {scales['level']:.0%}",
+        ],
+        "width": [_edge_name(drawing), f"{drawing.cut:.2g} to {scales['weight']:.2g}"],
+        "signs": list(zip((HIGH, LOW), signs, strict=True)) if _is_signed(drawing) else [],
+        "accent": ACCENT,
+    }
+
+
+@cache
+def _template() -> Template:
+    return Environment(autoescape=True).from_string(_asset("ctcore.figures", "network.html"))
+
+
+@cache
+def _scripts() -> list[str]:
+    library = _asset("pyvis", "lib/vis-9.1.2/vis-network.min.js")
+    return [library.partition("//# sourceMappingURL")[0], _asset("ctcore.figures", "network.js")]
+
+
+def _asset(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
