@@ -1,6 +1,7 @@
 """Train a model on the open cohort, and see how the open model did."""
 
 from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
@@ -11,9 +12,9 @@ from dashboard import job_panel, state, ui
 from dashboard.views import train_options, train_result
 
 
-def show_curves(steps: list[Progress]) -> None:
+def show_curves(steps: list[Progress], key: str) -> None:
     if any(step.loss is not None for step in steps):
-        st.plotly_chart(learning_figure(steps), config={"displayModeBar": False}, key="live curves")
+        st.plotly_chart(learning_figure(steps), config={"displayModeBar": False}, key=key)
 
 
 cohort = ui.need_cohort()
@@ -24,8 +25,7 @@ unfinished = [
     job for job in job_panel.of_cohort("train") if jobs.state_of(view.workspace, job) != "done"
 ]
 for job in reversed(unfinished):
-    running = jobs.state_of(view.workspace, job) == "running"
-    job_panel.follow(job, show_curves if running else None)
+    job_panel.follow(job, partial(show_curves, key=job.id))
 
 trained = view.model and view.cohort and view.model.cohort == view.cohort.id
 if view.model and trained:
@@ -44,7 +44,7 @@ if st.button("Train", type="secondary" if trained or unfinished else "primary"):
     job_panel.start(
         "train",
         asdict(recipe),
-        title="Training",
+        title="New model",
         model=view.models.get(recipe.start or ""),
         command=state.command("train", *recipe.flags(), "--out=model"),
         page="train",

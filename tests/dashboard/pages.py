@@ -21,3 +21,13 @@ def stock(cohort, model=None, where=(), workspace=None):
 def open_page(name):
     app = AppTest.from_file(bundled("dashboard") / "app.py", default_timeout=120)
     return app.switch_page(f"views/{name}.py").run()
+
+
+def labelled(widgets, start):
+    return next(widget for widget in widgets if widget.label.startswith(start))
+
+
+def queue_only(workspace, job):
+    """Stands in for `jobs.submit`, in a test that runs the task itself."""
+    with workspace.adding(job):
+        return job

@@ -1,0 +1,59 @@
+"""The built wheel, installed outside the checkout."""
+
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from tests.browser.steps import see_curves_heatmap_and_network
+
+from tests.browser import driver
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
+    subprocess.run(build, cwd=CHECKOUT, check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture
+def installed(wheel, tmp_path):
+    """The scripts folder of a new environment, which borrows this one's dependencies.
+
+    A path in a .pth file is not searched for more of them, so the checkout stays out of reach.
+    """
+    root = tmp_path / "environment"
+    venv.create(root, symlinks=sys.platform != "win32")
+    paths = sysconfig.get_paths("venv", vars={"base": root, "platbase": root})
+    pip = [sys.executable, "-m", "pip", f"--python={root}"]
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", wheel], check=True)
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return Path(paths["scripts"])
+
+
+def test_the_wheel_installs_one_package(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        tops = {name.split("/")[0] for name in archive.namelist()}
+    assert {top for top in tops if not top.endswith(".dist-info")} == {"ctcore"}
+
+
+def test_the_main_job_runs_from_the_wheel(installed, browser, tmp_path):
+    where = [installed / "python", "-c", "import ctcore; print(ctcore.__file__)"]
+    assert str(installed.parent) in subprocess.check_output(where, cwd=tmp_path, text=True)
+    home = tmp_path / "home"
+    with (
+        driver.serve(home, [installed / "ctcore"], cwd=tmp_path) as url,
+        driver.visit(browser, url, home) as app,
+    ):
+        app.open()
+        app.see("NSCLC model")
+        app.click("Simulated cohort")
+        app.train()
+        see_curves_heatmap_and_network(app)

@@ -1,0 +1,62 @@
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from ctcore.cli import main
+from ctcore.cohort.simulate import simulate
+from ctcore.training.manifest import read_summary
+from ctcore.training.settings import preset
+from ctcore.training.train import train
+from ctcore.workspace import jobs
+from ctcore.workspace.models import add_model
+from ctcore.workspace.store import Workspace
+from ctcore.workspace.tasks import train as task
+from ctcore.workspace.work import Work
+from tests.dashboard.pages import labelled, open_page, queue_only, stock
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    monkeypatch.setattr(jobs, "submit", queue_only)
+
+
+def renamed(cohort, old, new):
+    features = [replace(f, name=new, label=new) if f.name == old else f for f in cohort.features]
+    return replace(cohort, table=cohort.table.rename(columns={old: new}), features=tuple(features))
+
+
+def test_a_mapped_column_transfers_and_the_command_gives_the_same_model(tmp_path):
+    workspace = Workspace.default()
+    first = train(simulate(100, genes=3, effects={"age": 1}), preset(epochs=1, n_repeats=1))
+    start = add_model(workspace, first, "Start")
+    stock(renamed(simulate(80, seed=1, genes=3, effects={"age": 1}), "age", "Alter (Jahre)"))
+    n = len(first.features)
+
+    app = open_page("train")
+    labelled(app.selectbox, "Start from").set_value(start.id).run()
+    assert any(f"{n - 1} of the model's {n} features" in text.value for text in app.markdown)
+    app.multiselect[0].set_value(["age"]).run()
+    labelled(app.selectbox, "Column for").set_value("Alter (Jahre)").run()
+    assert any(f"{n} of the model's {n} features" in text.value for text in app.markdown)
+    labelled(app.number_input, "Epochs").set_value(2)
+    labelled(app.button, "Train").click().run()
+
+    (job,) = workspace.entries("jobs")
+    entry = workspace.get("models", task.run(Work(workspace, job, print))["model"])
+    summary = read_summary(workspace.model_folder(entry.id))
+    assert "Alter (Jahre)" in summary.transfer.matched
+    assert main([*shlex.split(entry.command)[1:], f"--out={tmp_path / 'again'}"]) == 0
+    assert read_summary(tmp_path / "again").risk_quantiles == summary.risk_quantiles
+
+    jobs.delete(workspace, start)
+    assert workspace.get("models", entry.id) == entry, "it outlives its starting model"
+
+
+def test_impossible_settings_are_refused_before_the_queue():
+    stock(simulate(50))
+    app = open_page("train")
+    labelled(app.number_input, "Heads").set_value(7)
+    labelled(app.button, "Train").click().run()
+    assert "must divide" in app.error[0].value
+    assert not Workspace.default().entries("jobs")
