@@ -1,11 +1,17 @@
 """Show which features and pairs of features a model relies on, in a cohort or in one patient."""
 
 import argparse
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ctcore.cli.cohort_options import add_cohort_options, cohort_from
 from ctcore.cli.output import notify, print_json
+from ctcore.errors import InputError
+
+if TYPE_CHECKING:
+    from ctcore.cohort.cohort import Cohort, Feature
 
 N_SHOWN = 10
 
@@ -43,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
 
     gene_sets = read_gmt(args.gene_sets.read_bytes()) if args.gene_sets else None
     model = load_model(args.model)
-    cohort, _ = cohort_from(args, need_outcome=False, model_features=model.features)
+    cohort = _read(args, model.features)
     patient = None
     if args.patient is not None:
         patient = explain_patient(model, cohort, args.patient, layer=args.layer)
@@ -68,6 +74,15 @@ def run(args: argparse.Namespace) -> None:
         print_json(result)
     else:
         print("\n".join(_lines(result)))
+
+
+def _read(args: argparse.Namespace, features: Sequence["Feature"]) -> "Cohort":
+    """The patients who have outcomes, as the pages take them, or else everyone."""
+    with suppress(InputError):
+        cohort, _ = cohort_from(args, model_features=features)
+        if args.patient is None or args.patient in cohort.table.index:
+            return cohort
+    return cohort_from(args, need_outcome=False, model_features=features)[0]
 
 
 def _lines(result: dict[str, Any]) -> list[str]:

@@ -45,6 +45,19 @@ class Drawing:
     view: View
     cut: float
 
+    def describe(self) -> str:
+        """The widest edge, in a sentence."""
+        edges = [
+            (graph, a, b, w) for graph in self.graphs for a, b, w in graph.edges(data="weight")
+        ]
+        if not edges:
+            return "There is no edge to draw among these features."
+        graph, a, b, _ = max(edges, key=lambda edge: abs(edge[-1]))
+        return (
+            f"The widest edge joins {graph.nodes[a]['label']} and {graph.nodes[b]['label']} "
+            f"({graph.name})."
+        )
+
     def edge_table(self) -> pd.DataFrame:
         rows = [
             {"group": graph.name, "a": a, "b": b, **facts}

@@ -8,6 +8,7 @@ from scipy.cluster import hierarchy
 
 from ctcore.errors import InputError
 from ctcore.explain.groups import SET_ASIDE, Grouping
+from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
 from ctcore.explain.what_if import strengths
 from ctcore.survival.cox import Floats
@@ -25,22 +26,15 @@ def similar_patients(subjects: Subjects, values: Values, *, but: str | None = No
     `similarity` runs from 0 to 1: one less the mean difference, weighted by each feature's
     strength. Numbers differ by their share of the training range, and a missing value by half.
     """
-    model, cohort, columns = subjects.model, subjects.cohort, subjects.columns
+    model, columns = subjects.model, subjects.columns
     profiles = [model.summary.profiles[feature.name] for feature in subjects.features]
     number = model.schema.kinds[columns] == "number"
     span = np.where(number, [(profile.high - profile.low) or 1 for profile in profiles], 1)
     others, own = subjects.values[:, columns], values[columns]
     apart = np.nan_to_num((np.abs(others - own) / span).clip(max=1), nan=0.5) * ~np.isnan(own)
     weight = strengths(model)[columns]
-    table = pd.DataFrame(
-        {
-            "patient_id": cohort.ids,
-            "similarity": 1 - apart @ weight / (weight.sum() or 1),
-            "percentile": model.percentile(subjects.risk),
-        }
-    )
-    if cohort.time is not None:
-        table = table.assign(time=cohort.time, event=cohort.event)
+    table = patient_table(subjects).drop(columns="held_out")
+    table.insert(1, "similarity", 1 - apart @ weight / (weight.sum() or 1))
     return table[table["patient_id"] != but].nlargest(N_SIMILAR, "similarity")
 
 
@@ -61,7 +55,7 @@ def combination_curves(subjects: Subjects, a: str, b: str) -> dict[str, Curve]:
 class Clusters:
     """`table` describes each cluster. Without held-out outcomes, there are no curves or p-value."""
 
-    grouping: Grouping
+    patients: pd.DataFrame
     table: pd.DataFrame
     curves: dict[str, Curve]
     p: float
@@ -83,11 +77,13 @@ def attention_clusters(subjects: Subjects, layer: int, n_clusters: int) -> Clust
             "markers": [_markers(subjects, attention.profile[mask]) for mask in grouping.masks],
         }
     )
+    ids = subjects.cohort.table.index[rows]
+    patients = pd.DataFrame({"patient_id": ids, "cluster": labels + 1})
     if subjects.cohort.time is None or not subjects.held_out:
-        return Clusters(grouping, table, {}, np.nan)
+        return Clusters(patients, table, {}, np.nan)
     time, event = subjects.cohort.take(rows).outcome()
     return Clusters(
-        grouping, table, _curves(grouping, time, event), log_rank(time, event, labels).p
+        patients, table, _curves(grouping, time, event), log_rank(time, event, labels).p
     )
 
 

@@ -15,7 +15,7 @@ from ctcore.explain.contrasts import describe
 from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import records
-from ctcore.explain.subjects import Subjects, layer_number, subjects_of
+from ctcore.explain.subjects import Subjects, kept, layer_number, subjects_of
 from ctcore.explain.what_if import affordable, strongest, typical_patient
 from ctcore.survival.cox import Floats
 from ctcore.training.schema import Values
@@ -119,6 +119,25 @@ def explain_values(
         tokens=_named(model, values, columns[order]).assign(column=columns[order], vis=vis[order]),
         attention=attention.mean()[np.ix_(order, order)],
     )
+
+
+@kept
+def patient_table(subjects: Subjects) -> pd.DataFrame:
+    """Each patient's risk and, where the cohort has them, their outcome."""
+    cohort, percentile = subjects.cohort, subjects.model.percentile(subjects.risk)
+    table = pd.DataFrame(
+        {
+            "patient_id": cohort.ids,
+            "risk": subjects.risk,
+            "percentile": percentile,
+            "risk_group": np.take(RISK_GROUPS, risk_groups(percentile).labels),
+            "held_out": subjects.recognition.held_out,
+        }
+    )
+    if cohort.time is None:
+        return table
+    time, event = cohort.outcome()
+    return table.assign(time=time, outcome=np.where(event, "Event", "Censored"))
 
 
 def row_of(cohort: Cohort, patient_id: str) -> int:

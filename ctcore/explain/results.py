@@ -1,7 +1,7 @@
 """What is known about a cohort under a model. Aggregates only: no patient's row or id."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Feature
+from ctcore.cohort.names import counted, listing
 from ctcore.survival.cox import Floats
+
+N_NAMED = 3
+FEWEST_TO_CORRELATE, FOLLOWS_ABOVE = 8, 0.7
 
 
 def _with_limits(*names: str) -> list[str]:
@@ -85,6 +89,41 @@ class Explanation:
         key = np.abs if by in ("effect", "cox") else None
         table = self.ranking.dropna(subset=by)
         return table.sort_values(by, key=key, ascending=False, kind="stable").iloc[:n]
+
+    def describe_vis(self) -> str:
+        """The top of the ranking, and how closely it follows mutation frequency."""
+        text = f"VIS is highest for {self._names('vis')} ({self.n_patients:,} patients)."
+        flags = self.ranking[["vis", "frequency"]].dropna()
+        if len(flags) >= FEWEST_TO_CORRELATE:
+            rho = flags.corr(method="spearman").iloc[0, 1]
+            if rho > FOLLOWS_ABOVE:
+                text += f" Among genes it largely follows mutation frequency (Spearman {rho:.2f})."
+        return text
+
+    def describe_importance(self) -> str:
+        if self.ranking["importance"].isna().all():
+            return "Importance needs the outcomes of patients whom the model never saw."
+        sure = replace(self, ranking=self.ranking[self.ranking["importance_low"] > 0])
+        if sure.ranking.empty:
+            return "No single feature adds clearly to the held-out accuracy."
+        return f"The held-out accuracy clearly rests on {sure._names('importance')}."
+
+    def describe_support(self) -> str:
+        n_tested = self.interactions["q"].notna().sum()
+        found = self.interactions[self.interactions["supported"].astype(bool)]
+        if not n_tested:
+            return "No pair has enough events to be tested against outcomes."
+        if found.empty:
+            return f"Outcomes support none of the {counted(n_tested, 'pair')} tested."
+        pairs = found["a"].map(self.labels) + " with " + found["b"].map(self.labels)
+        return (
+            f"Outcomes support {len(found):,} of the {counted(n_tested, 'pair')} tested: "
+            f"{listing(pairs, N_NAMED)}."
+        )
+
+    def _names(self, by: str) -> str:
+        *first, last = self.top(by, N_NAMED)["feature"].map(self.labels)
+        return " and ".join(filter(None, [", ".join(first), last]))
 
     def to_json(self) -> dict[str, Any]:
         """What `ctcore explain --json` prints. None stands for not estimable."""

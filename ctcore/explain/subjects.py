@@ -107,8 +107,13 @@ class Subjects:
         return pd.DataFrame(sides, index=range(len(self.values)), columns=names).to_numpy(float)
 
     @cached_property
+    def faults(self) -> tuple[str, ...]:
+        """Where the file does not fit the model."""
+        return self.model.check(self.cohort)
+
+    @cached_property
     def notices(self) -> tuple[str, ...]:
-        notices = [*self.model.check(self.cohort), *self.recognition.notices]
+        notices = [*self.faults, *self.recognition.notices]
         if not self.held_out:
             notices.append(
                 "These patients are explained by members that may have seen them, so survival "

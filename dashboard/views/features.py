@@ -1,0 +1,47 @@
+"""Which features the model attends to, which it relies on, and in what direction."""
+
+import streamlit as st
+
+from ctcore.figures.features import MEASURES, N_FEATURES, ranking_figure
+from dashboard import state, ui
+from dashboard.views import explanations, features_panels
+
+source = explanations.source()
+ranking, enrichment, clusters = st.tabs(
+    ["Ranking", "Gene-set enrichment", "Patient clusters"], key="features tab", on_change="rerun"
+)
+with st.expander("Method and settings"):
+    with st.columns(4)[0]:
+        layer = explanations.choose_layer(source.n_layers)
+    explanation = source.explain(layer)
+    st.markdown(
+        f"- **VIS** adds up the k = {explanation.k} largest attention weights from a feature to the "
+        "others. Over all patients, an absent mutation counts as zero. Its 95% interval comes "
+        "from resampling patients.\n"
+        "- **Held-out importance** is the fall in the C-index when the feature is shuffled.\n"
+        "- **The effect** compares the model's risk at two values: mutated and wild type, a "
+        "number's quartiles, or a category's two commonest levels. Its line is the range across "
+        "members. Above zero is worse.\n"
+        "- **The Cox coefficient** is for the same two values, with all these features in one "
+        "lightly penalised model.\n"
+        "- A gene that was not assayed is left out of that gene's figures."
+    )
+    if source.subjects:
+        ui.repeat(state.command("explain", f"--layer={layer}", "--json", model=True))
+
+if ranking.open:
+    with ranking:
+        st.markdown(ui.text(f"{explanation.describe_vis()} {explanation.describe_importance()}"))
+        known = [name for name in MEASURES if explanation.ranking[name].notna().any()]
+        left, middle, _ = st.columns(3)
+        by = left.selectbox("Rank by", known, format_func=lambda name: MEASURES[name].name)
+        n = middle.number_input("Features shown", min_value=1, value=N_FEATURES, step=5)
+        ui.figure(ranking_figure(explanation, known, by=by, n=n), "feature ranking")
+        features_panels.table(explanation, by)
+if enrichment.open:
+    with enrichment:
+        features_panels.enrichment(explanation)
+if clusters.open:
+    with clusters:
+        features_panels.clusters(source.subjects, layer)
+ui.notices(explanation.notices if source.subjects else ())

@@ -1,0 +1,103 @@
+"""One pair of features: what the model says of it, and how its patients fared."""
+
+import math
+
+import pandas as pd
+import streamlit as st
+
+from ctcore.explain.outcomes import combination_curves
+from ctcore.explain.results import Explanation
+from ctcore.explain.subjects import Subjects
+from ctcore.explain.support import MIN_EVENTS
+from ctcore.figures.style import ACCENT, CATEGORIES, MIDDLE, NEUTRAL
+from ctcore.figures.survival import kaplan_meier_figure
+from ctcore.survival.wording import p_number
+from dashboard import state, ui
+from dashboard.views.explanations import needs_patients
+
+MOST_LISTED = 100
+COLOURS = (NEUTRAL, ACCENT, MIDDLE, CATEGORIES[1])
+RELAY = """export default function ({ setTriggerValue }) {
+  const relay = (event) => setTriggerValue("edge", event.detail);
+  document.addEventListener("edge-chosen", relay);
+  return () => document.removeEventListener("edge-chosen", relay);
+}"""
+
+
+def listen(tabs: str, own_tab: str) -> None:
+    """A click on an edge, inside the network's frame, chooses that pair and opens its tab."""
+
+    def choose() -> None:
+        st.session_state[state.key("clicked")] = st.session_state["edge relay"]["edge"]
+        st.session_state[tabs] = own_tab
+
+    st.components.v2.component("edge_relay", js=RELAY)(key="edge relay", on_edge_change=choose)
+
+
+@st.fragment
+def show(explanation: Explanation, subjects: Subjects | None) -> None:
+    table, labels = explanation.interactions, explanation.labels
+    if table.empty:
+        st.markdown("A pair needs two features in which the patients differ.")
+        return
+    clicked = st.session_state.get(state.key("clicked")) or []
+    is_clicked = table["a"].isin(clicked) & table["b"].isin(clicked)
+    ranked = table.assign(clicked=is_clicked, tested=table["q"].notna()).sort_values(
+        ["clicked", "supported", "tested"], ascending=False, kind="stable"
+    )[:MOST_LISTED]
+    names = dict(ranked["a"].map(labels) + " and " + ranked["b"].map(labels))
+    row = st.columns(2)[0].selectbox(
+        "Pair (or click an edge above)",
+        names,
+        format_func=names.__getitem__,
+        key=state.key(f"pair/{clicked}"),
+    )
+    pair = table.loc[row]
+    st.markdown(_verdict(pair))
+    if subjects is None:
+        needs_patients("The Kaplan-Meier curves of a pair's four combinations need")
+    elif subjects.cohort.time is not None:
+        cohort = subjects.cohort
+        figure = kaplan_meier_figure(
+            combination_curves(subjects, pair["a"], pair["b"]),
+            time_unit=cohort.time_unit,
+            endpoint=cohort.endpoint,
+            colours=COLOURS,
+        )
+        ui.figure(figure, "four combinations")
+    fold = st.expander(f"All {len(table):,} pairs", key="all pairs", on_change="rerun")
+    if fold.open:
+        with fold:
+            _table(explanation)
+
+
+def _verdict(pair: pd.Series) -> str:
+    model = (
+        f"In the model, having both multiplies the hazard by {math.exp(pair['effect']):.2f} beyond "
+        f"their separate effects, and {pair['stability']:.0%} of members agree on the direction."
+    )
+    if math.isnan(pair["q"]):
+        return f"**Not tested:** each combination needs {MIN_EVENTS} events. {model}"
+    ratio, low, high = (math.exp(pair[name]) for name in ("cox", "cox_low", "cox_high"))
+    return (
+        f"**{'Supported' if pair['supported'] else 'Not supported'} by outcomes.** {model} A Cox "
+        f"model gives {ratio:.2f} (95% interval {low:.2f} to {high:.2f}; {pair['n_both']:,.0f} "
+        f"patients with both; q-value {ui.text(p_number(pair['q']))})."
+    )
+
+
+def _table(explanation: Explanation) -> None:
+    table, number = explanation.interactions, st.column_config.NumberColumn
+    columns = {
+        "a": "Feature",
+        "b": "With",
+        "effect": number("What-if", format="%+.3f", help="A log hazard ratio"),
+        "stability": number("Members agreeing", format="percent"),
+        "n_both": number("With both"),
+        "cox": number("Cox", format="%+.2f", help="A log hazard ratio"),
+        "q": number("q-value", format="%.3f"),
+        "supported": "Supported",
+        "attention": number("Attention", format="%.4f"),
+    }
+    shown = table[list(columns)].assign(**{end: table[end].map(explanation.labels) for end in "ab"})
+    ui.table(shown, "pairs", download=table, column_config=columns)

@@ -1,0 +1,126 @@
+"""The three ways to name a patient: from the cohort, from a new file, or in a form."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.read import read_cohort
+from ctcore.explain.attention import Mask
+from ctcore.explain.patient import patient_table, row_of
+from ctcore.explain.subjects import Subjects, subjects_of
+from ctcore.explain.what_if import typical_patient
+from ctcore.figures.export import csv_bytes
+from ctcore.training.schema import Values
+from ctcore.training.trained import Model
+from dashboard import state, ui
+from dashboard.views import patient_form
+
+COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
+# A longer list would slow every click. Any other id can still be typed.
+MOST_LISTED = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """`reference` is the open cohort, to compare the patient with."""
+
+    values: Values
+    reference: Subjects | None
+    members: Mask | None = None
+    held_out: bool = True
+    patient_id: str | None = None
+    in_cohort: bool = False
+
+
+def choose(model: Model) -> Choice:
+    cohort, reference = state.cohort(), None
+    if cohort is not None and any(model.schema.columns_in(cohort.table)):
+        reference = subjects_of(model, cohort)
+    sources = [UPLOAD, FORM] if cohort is None else [COHORT, UPLOAD, FORM]
+    source = st.segmented_control(
+        "Which patient",
+        sources,
+        default=FORM if reference is None else COHORT,
+        required=True,
+        key=state.key("patient source"),
+        label_visibility="collapsed",
+    )
+    if source == FORM:
+        with st.container(border=True):
+            st.caption("The form starts at a typical patient. Clear whatever is not known.")
+            return Choice(patient_form.edit(model, typical_patient(model), "form"), reference)
+    own = cohort if source == COHORT and cohort is not None else _uploaded(model)
+    subjects = subjects_of(model, own)
+    patient_id = _pick(subjects, state.key(f"patient/{id(subjects)}"))
+    row, recognition = row_of(own, patient_id), subjects.recognition
+    members, held_out = recognition.members[:, row], bool(recognition.held_out[row])
+    return Choice(subjects.values[row], reference, members, held_out, patient_id, own is cohort)
+
+
+def _pick(subjects: Subjects, key: str) -> str:
+    table = patient_table(subjects)
+    listed = table["patient_id"].iloc[:MOST_LISTED].tolist()
+    ui.notices(subjects.faults)
+    box, _ = st.columns([1, 2])
+    chosen = box.selectbox("Patient", listed, key=key, accept_new_options=len(table) > MOST_LISTED)
+
+    def take_row() -> None:
+        for row in st.session_state[f"{key}/table"].selection.rows:
+            st.session_state[key] = table["patient_id"].iloc[row]
+
+    label = f"Sort and pick from all {len(table):,} patients"
+    fold = st.expander(label, key="patient table", on_change="rerun")
+    if fold.open:
+        with fold:
+            options = {"selection_mode": "single-row", "on_select": take_row, "key": f"{key}/table"}
+            show_patients(table, subjects.cohort, "patients", height=320, **options)
+    return str(chosen)
+
+
+def show_patients(table: pd.DataFrame, cohort: Cohort, name: str, **options: object) -> None:
+    number = st.column_config.NumberColumn
+    columns = {
+        "patient_id": "Patient",
+        "similarity": st.column_config.ProgressColumn("Similarity", format="%.2f", max_value=1),
+        "risk": number("Risk", format="%+.2f"),
+        "percentile": number("Percentile", format="%.0f"),
+        "risk_group": "Risk group",
+        "held_out": "Held out",
+        "time": number(f"Time ({cohort.time_unit or 'unit unknown'})", format="%.1f"),
+        "outcome": "Outcome",
+    }
+    ui.table(table, name, download=table, column_config=columns, **options)
+
+
+def _uploaded(model: Model) -> Cohort:
+    left, right = st.columns(2)
+    table = left.file_uploader("A table with a row for each patient. It needs no outcomes.")
+    mutations = None
+    if any(feature.gene for feature in model.features):
+        mutations = right.file_uploader("Their MAF, unless the table has a column for each gene")
+    if table is None:
+        template = csv_bytes(pd.DataFrame(columns=["patient_id", *model.schema.names]))
+        ui.download("An empty table with the model's columns", template, "patients.csv")
+        st.stop()
+    identity = (state.key("upload"), table.file_id, mutations and mutations.file_id)
+    if st.session_state.get("new patients", (None,))[0] != identity:
+        with TemporaryDirectory() as first, TemporaryDirectory() as second:
+            options = {"mutations": str(_saved(mutations, second))} if mutations else {}
+            cohort = read_cohort(
+                _saved(table, first), need_outcome=False, model_features=model.features, **options
+            )
+        st.session_state["new patients"] = (identity, cohort)
+    cohort = st.session_state["new patients"][1]
+    ui.notices(cohort.warnings)
+    return cohort
+
+
+def _saved(upload: UploadedFile, folder: str) -> Path:
+    path = Path(folder) / Path(upload.name).name
+    path.write_bytes(upload.getvalue())
+    return path

@@ -1,0 +1,78 @@
+"""A form built from a model's features, for a new patient and for what-if edits."""
+
+from itertools import cycle
+
+import numpy as np
+import streamlit as st
+
+from ctcore.explain.contrasts import describe
+from ctcore.explain.what_if import strongest
+from ctcore.training.schema import Values
+from ctcore.training.trained import Model
+from dashboard import state, ui
+
+FIELDS_IN_A_ROW = 4
+
+
+def edit(model: Model, start: Values, name: str) -> Values:
+    """`start`, with the user's changes. Of a wide model, only the strongest features show."""
+    values, key = start.copy(), state.key(name)
+    shown = strongest(model).tolist()
+    genes = [column for column in shown if model.features[column].gene]
+    others = [column for column in shown if column not in genes]
+    for first in range(0, len(others), FIELDS_IN_A_ROW):
+        cells = st.columns(FIELDS_IN_A_ROW, vertical_alignment="bottom")
+        for column, cell in zip(others[first : first + FIELDS_IN_A_ROW], cycle(cells)):
+            with cell:
+                values[column] = _field(model, column, float(start[column]), f"{key}/{column}")
+    if genes:
+        left, right = st.columns(2)
+        with left:
+            mutated = _genes(model, "Mutated genes", genes, start == 1, key)
+        with right:
+            unknown = _genes(model, "Genes not assayed", genes, np.isnan(start), key)
+        values[genes], values[unknown], values[mutated] = 0, np.nan, 1
+    if len(shown) < len(values):
+        st.caption(f"These are the {len(shown)} strongest features. The others stay as they are.")
+    return values
+
+
+def _field(model: Model, column: int, start: float, key: str) -> float:
+    feature = model.features[column]
+    label = ui.text(feature.label)
+    if feature.kind == "number":
+        profile = model.summary.profiles[feature.name]
+        usual = f"{profile.low:.4g} to {profile.high:.4g}"
+        # A number box can be cleared only if it was made empty.
+        st.session_state.setdefault(key, None if np.isnan(start) else start)
+        value = st.number_input(label, value=None, step=_step(profile.high - profile.low), key=key,
+                                format="%g", placeholder="Not known")  # fmt: skip
+        if value not in (None, start) and not profile.low <= value <= profile.high:
+            st.caption(f":orange[Outside the usual {usual}]")
+    else:
+        options = range(len(model.schema.levels[column]) or 2)
+        value = st.selectbox(
+            label,
+            [*options, -1],
+            index=int(start) if start >= 0 else len(options),
+            format_func=lambda x: describe(model.schema, column, x) if x >= 0 else "Not known",
+            key=key,
+        )
+        if value < 0:
+            return start if start < 0 else np.nan
+    return np.nan if value is None else value
+
+
+def _step(span: float) -> float:
+    return float(10 ** np.floor(np.log10(span / 5))) if span > 0 else 1.0
+
+
+def _genes(model: Model, label: str, genes: list[int], chosen: np.ndarray, key: str) -> list[int]:
+    return st.multiselect(
+        label,
+        genes,
+        default=[column for column in genes if chosen[column]],
+        format_func=lambda column: model.features[column].label,
+        placeholder="None",
+        key=f"{key}/{label}",
+    )
