@@ -22,7 +22,7 @@ class Contrast:
     high: float
     cut: float
     text: str
-    sides: tuple[str, str]
+    high_side: str
 
     def side(self, values: Values) -> NDArray[np.float64]:
         """Each patient's side: 0 for low, 1 for high, NaN for missing or any other level."""
@@ -50,11 +50,11 @@ def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
     else:
         low, high = distinct
     cut = min(np.quantile(seen, 0.5, method="lower"), distinct[-2])
-    sides = (describe(schema, column, low), describe(schema, column, high))
-    text = f"{sides[1]} vs {sides[0]}"
+    high_side = describe(schema, column, high)
+    text = f"{high_side} vs {describe(schema, column, low)}"
     if feature.kind == "number":
-        sides = (f"up to {_number(cut)}", f"over {_number(cut)}")
-    return Contrast(column, feature, float(low), float(high), float(cut), text, sides)
+        high_side = f"over {_number(cut)}"
+    return Contrast(column, feature, float(low), float(high), float(cut), text, high_side)
 
 
 def describe(schema: Schema, column: int, value: float) -> str:

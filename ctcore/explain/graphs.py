@@ -164,7 +164,7 @@ def _weights(networks: Networks, effect: Floats, view: View) -> Floats:
 def _features_shown(
     explanation: Explanation, view: View, allowed: np.ndarray, pairs: dict[str, np.ndarray]
 ) -> list[int]:
-    """The focus, then the supported pairs, then the strongest; clinical features come first."""
+    """The focus, then the supported pairs, then the strongest."""
     overall, names = explanation.overall, list(explanation.labels)
     strength = np.abs(_weights(overall, pairs["effect"], view)[0])
     if view.focus is not None:
@@ -176,8 +176,7 @@ def _features_shown(
         if view.edges == "what-if":
             rank = (strength * allowed).max(axis=1)
         rank = rank + (pairs["supported"] & allowed).any(axis=1) * rank.max()
-    top = [int(i) for i in np.argsort(-rank, kind="stable") if allowed[i]][: view.n_nodes]
-    return sorted(top, key=lambda i: explanation.features[i].gene)
+    return [int(i) for i in np.argsort(-rank, kind="stable") if allowed[i]][: view.n_nodes]
 
 
 def _mean_within(values: Floats, belongs: Floats) -> Floats:

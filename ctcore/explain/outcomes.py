@@ -42,11 +42,8 @@ def combination_curves(subjects: Subjects, a: str, b: str) -> dict[str, Curve]:
     """Kaplan-Meier curves for neither feature, each alone, and both, over the whole cohort."""
     first, second = subjects.contrasts[a], subjects.contrasts[b]
     cell = first.side(subjects.values) + 2 * second.side(subjects.values)
-    names = tuple(
-        f"{first.feature.label} {one}, {second.feature.label} {other}"
-        for other in second.sides
-        for one in first.sides
-    )
+    alone = (f"Only {c.feature.label} {c.high_side}" for c in (first, second))
+    names = ("Neither", *alone, "Both")
     labels = np.nan_to_num(cell, nan=SET_ASIDE).astype(int)
     return _curves(Grouping("Combination", names, labels), *subjects.cohort.outcome())
 

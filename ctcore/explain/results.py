@@ -1,7 +1,7 @@
 """What is known about a cohort under a model. Aggregates only: no patient's row or id."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -103,10 +103,8 @@ class Explanation:
     def describe_importance(self) -> str:
         if self.ranking["importance"].isna().all():
             return "Importance needs the outcomes of patients whom the model never saw."
-        sure = replace(self, ranking=self.ranking[self.ranking["importance_low"] > 0])
-        if sure.ranking.empty:
-            return "No single feature adds clearly to the held-out accuracy."
-        return f"The held-out accuracy clearly rests on {sure._names('importance')}."
+        text = f"Held-out importance is highest for {self._names('importance')}"
+        return text + ("." if (self.ranking["importance_low"] > 0).any() else ", within chance.")
 
     def describe_support(self) -> str:
         n_tested = self.interactions["q"].notna().sum()

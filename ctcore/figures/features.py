@@ -14,7 +14,7 @@ from ctcore.figures.style import ACCENT, CATEGORIES, HIGH, LOW, NEUTRAL, plain, 
 from ctcore.survival.wording import shortened
 
 ROW_HEIGHT, MARGINS = 25, 110
-LONGEST_LABEL = 34
+LONGEST_LABEL = 44
 N_FEATURES = 15
 GAP = 0.03
 

@@ -65,7 +65,7 @@ function layOut() {
   const widths = panels[0].nodes.map((node) => pen.measureText(node.caption).width);
   const margin = Math.min(Math.max(0, ...widths), LONGEST_LABEL) + 28;
   const down = DATA.height / 2 - 8;
-  const across = Math.max(Math.min(panels[0].box.clientWidth / 2 - margin, 1.4 * down), 40);
+  const across = Math.max(Math.min(panels[0].box.clientWidth / 2 - margin, 1.6 * down), 40);
   for (const { nodes, nodeSet, network } of panels) {
     nodeSet.update(nodes.map(({ id, x, y }) => ({ id, x: x * across, y: y * down })));
     network.setSize("100%", "100%");

@@ -18,6 +18,7 @@ from ctcore.survival.wording import p_number
 YELLOW, ORANGE, PALE = "#FFEE8C", "#F07800", "#E4E4E4"
 SMALLEST, LARGEST = 4, 15
 THINNEST, THICKEST = 0.6, 7
+GOLDEN_TURN = 0.382
 NODE_ROW, FEWEST_ROWS, SINGLE_HEIGHT = 38, 6, 460
 PANEL_TITLE, CONTROLS_AND_LEGEND = 48, 116
 
@@ -90,12 +91,16 @@ def _panel(
 
 
 def _ring(n: int) -> list[tuple[float, float]]:
-    """Down the right of a circle and up its left, evenly in height so that no labels meet."""
+    """Places on a circle, even in height so that no labels meet.
+
+    Nodes come strongest first, and each goes far from the last, so that wide edges do not bunch.
+    """
     places = []
     for side, count in ((1, n - n // 2), (-1, n // 2)):
         heights = [side * ((2 * row + 1) / count - 1) for row in range(count)]
         places += [(side * math.sqrt(1 - y**2), y) for y in heights]
-    return places
+    turns = [(node * GOLDEN_TURN) % 1 for node in range(n)]
+    return [places[sorted(turns).index(turn)] for turn in turns]
 
 
 def _is_signed(drawing: Drawing) -> bool:

@@ -23,7 +23,7 @@ from ctcore.survival.wording import shortened
 
 MOST_STEPS, MOST_TOKENS = 10, 20
 ROW_HEIGHT = 28
-LONGEST_NAME, LONGEST_VALUE = 28, 22
+LONGEST_NAME, LONGEST_VALUE, LONGEST_COLUMN = 44, 24, 22
 
 
 def survival_figure(
@@ -113,7 +113,7 @@ def attention_figure(
         ygap=1,
         colorbar={"title": "Difference" if signed else "Attention", "thickness": 12},
     )
-    across = label_axis(tokens["label"].tolist(), LONGEST_NAME)
+    across = label_axis([_start(label) for label in tokens["label"]])
     return styled(
         go.Figure(heatmap),
         height=ROW_HEIGHT * len(labels) + 190,
@@ -143,6 +143,11 @@ def _labels(table: pd.DataFrame) -> list[str]:
         ": ".join(filter(None, [shortened(label, LONGEST_NAME), shortened(value, LONGEST_VALUE)]))
         for label, value in zip(table["label"], table["value"], strict=True)
     ]
+
+
+def _start(label: str) -> str:
+    """A column's label only has to recall the row of the same name."""
+    return label if len(label) <= LONGEST_COLUMN else f"{label[: LONGEST_COLUMN - 1].rstrip()}…"
 
 
 def _rows(labels: list[str]) -> dict[str, object]:

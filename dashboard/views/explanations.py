@@ -21,7 +21,7 @@ class Source:
     n_layers: int
 
     def explain(self, layer: int, **options: Any) -> Explanation:
-        """`options` are those of `explain_cohort`, with `gmt` the content of a file of gene sets."""
+        """`options` are those of `explain_cohort`, with `gmt` the bytes of a GMT file."""
         return (_computed(**options) if self.subjects else _carried())[layer - 1]
 
 

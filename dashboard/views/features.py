@@ -15,8 +15,8 @@ with st.expander("Method and settings"):
         layer = explanations.choose_layer(source.n_layers)
     explanation = source.explain(layer)
     st.markdown(
-        f"- **VIS** adds up the k = {explanation.k} largest attention weights from a feature to the "
-        "others. Over all patients, an absent mutation counts as zero. Its 95% interval comes "
+        f"- **VIS** adds up the k = {explanation.k} largest attention weights from a feature to "
+        "the others. Over all patients, an absent mutation counts as zero. Its 95% interval comes "
         "from resampling patients.\n"
         "- **Held-out importance** is the fall in the C-index when the feature is shuffled.\n"
         "- **The effect** compares the model's risk at two values: mutated and wild type, a "

@@ -36,7 +36,7 @@ pairs, trends, ranking = st.tabs(
 networks_pairs.listen("networks tab", "Pairs and outcomes")
 if pairs.open:
     with pairs:
-        networks_pairs.show(explanation, source.subjects)
+        networks_pairs.show(explanation, drawing, source.subjects)
 if trends.open:
     with trends:
         networks_trends.show(explanation, chosen.view.sets)
@@ -52,8 +52,8 @@ with st.expander("Method"):
         "wide edges whatever their effect.\n"
         "- **What-if** edges show how far the model's risk for two features together is from the "
         "sum of their own effects. One is drawn in each group where someone has both.\n"
-        "- **Supported** means that a Cox test finds an interaction of the model's sign, at a false "
-        "discovery rate of 5% over all testable pairs, allowing for the main effects, TMB and "
+        "- **Supported** means that a Cox test finds an interaction of the model's sign, at a "
+        "false discovery rate of 5% over all testable pairs, allowing for the main effects, TMB and "
         "cancer type.\n"
         "- A node's **size** is the share of patients with the feature, or a number's mean "
         "percentile. Its **colour** is the attention it gives itself."

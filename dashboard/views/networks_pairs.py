@@ -5,6 +5,7 @@ import math
 import pandas as pd
 import streamlit as st
 
+from ctcore.explain.graphs import Drawing
 from ctcore.explain.outcomes import combination_curves
 from ctcore.explain.results import Explanation
 from ctcore.explain.subjects import Subjects
@@ -35,17 +36,20 @@ def listen(tabs: str, own_tab: str) -> None:
 
 
 @st.fragment
-def show(explanation: Explanation, subjects: Subjects | None) -> None:
+def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) -> None:
+    """The list starts with the pair that was clicked, the supported ones and the widest edges."""
     table, labels = explanation.interactions, explanation.labels
     if table.empty:
         st.markdown("A pair needs two features in which the patients differ.")
         return
     clicked = st.session_state.get(state.key("clicked")) or []
-    is_clicked = table["a"].isin(clicked) & table["b"].isin(clicked)
-    ranked = table.assign(clicked=is_clicked, tested=table["q"].notna()).sort_values(
-        ["clicked", "supported", "tested"], ascending=False, kind="stable"
-    )[:MOST_LISTED]
-    names = dict(ranked["a"].map(labels) + " and " + ranked["b"].map(labels))
+    widths = drawing.edge_table().groupby(["a", "b"])["weight"].max().abs().to_dict()
+    ends = zip(table["a"], table["b"], strict=True)
+    ranked = table.assign(
+        clicked=table["a"].isin(clicked) & table["b"].isin(clicked),
+        width=[widths.get((a, b)) or widths.get((b, a), 0) for a, b in ends],
+    ).sort_values(["clicked", "supported", "width"], ascending=False, kind="stable")[:MOST_LISTED]
+    names = (ranked["a"].map(labels) + " and " + ranked["b"].map(labels)).to_dict()
     row = st.columns(2)[0].selectbox(
         "Pair (or click an edge above)",
         names,

@@ -11,7 +11,7 @@ choice = patient_choice.choose(model)
 patient = explain_values(model, choice.values, choice.members, held_out=choice.held_out)
 
 ui.notices(patient.notices)
-patient_risk.headline(patient, choice)
+patient_risk.headline(model, patient, choice)
 patient_risk.contributions(patient)
 patient_attention.show(model, patient, choice.reference)
 
@@ -36,7 +36,6 @@ with st.expander("Method"):
         "medians and commonest categories, and no mutation.\n"
         "- **Attention** shows where the model looks. It does not say whether risk rises or falls."
     )
-    st.caption(ui.text(model.summary.describe()))
     if choice.in_cohort:
         flags = (f"--patient={choice.patient_id}", "--json")
         ui.repeat(state.command("explain", *flags, model=True))

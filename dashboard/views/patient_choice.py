@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import Cohort
@@ -42,7 +43,8 @@ def choose(model: Model) -> Choice:
     if cohort is not None and any(model.schema.columns_in(cohort.table)):
         reference = subjects_of(model, cohort)
     sources = [UPLOAD, FORM] if cohort is None else [COHORT, UPLOAD, FORM]
-    source = st.segmented_control(
+    left, right = st.columns([5, 3], vertical_alignment="bottom")
+    source = left.segmented_control(
         "Which patient",
         sources,
         default=FORM if reference is None else COHORT,
@@ -56,17 +58,16 @@ def choose(model: Model) -> Choice:
             return Choice(patient_form.edit(model, typical_patient(model), "form"), reference)
     own = cohort if source == COHORT and cohort is not None else _uploaded(model)
     subjects = subjects_of(model, own)
-    patient_id = _pick(subjects, state.key(f"patient/{id(subjects)}"))
+    patient_id = _pick(subjects, right if own is cohort else st.columns(3)[0])
     row, recognition = row_of(own, patient_id), subjects.recognition
     members, held_out = recognition.members[:, row], bool(recognition.held_out[row])
     return Choice(subjects.values[row], reference, members, held_out, patient_id, own is cohort)
 
 
-def _pick(subjects: Subjects, key: str) -> str:
-    table = patient_table(subjects)
+def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
+    table, key = patient_table(subjects), state.key(f"patient/{subjects.cohort.digest}")
     listed = table["patient_id"].iloc[:MOST_LISTED].tolist()
     ui.notices(subjects.faults)
-    box, _ = st.columns([1, 2])
     chosen = box.selectbox("Patient", listed, key=key, accept_new_options=len(table) > MOST_LISTED)
 
     def take_row() -> None:

@@ -15,13 +15,14 @@ from dashboard.views import patient_form
 from dashboard.views.patient_choice import Choice, show_patients
 
 
-def headline(patient: PatientExplanation, choice: Choice) -> None:
+def headline(model: Model, patient: PatientExplanation, choice: Choice) -> None:
     st.subheader(patient.risk_group, anchor=False)
     st.markdown(
         f"This patient's risk is higher than that of **{patient.percentile:.0f}%** of the training "
         f"cohort, and their hazard is {math.exp(patient.risk):.2f} times the average patient's. "
         + _outcome(choice)
     )
+    st.caption(f"How well the model ranks patients: {ui.text(model.summary.describe())}")
     curve, side = st.columns([5, 2], gap="medium")
     with curve:
         ui.figure(survival_figure(patient), "predicted survival")
@@ -61,9 +62,10 @@ def contributions(patient: PatientExplanation) -> None:
         st.markdown("This patient is the typical one, so no feature moves their risk.")
         return
     top = table.iloc[0]
+    verb = "raises" if top["effect"] > 0 else "lowers"
     st.markdown(
-        f"**{ui.text(top['label'])}** matters most: it {'raises' if top['effect'] > 0 else 'lowers'}"
-        " the risk. The steps lead from a typical patient's risk to this patient's."
+        f"**{ui.text(top['label'])}** matters most: it {verb} the risk. "
+        "The steps lead from a typical patient's risk to this patient's."
     )
     ui.figure(waterfall_figure(patient), "contributions to risk")
 
