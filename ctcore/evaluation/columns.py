@@ -1,0 +1,95 @@
+"""A cohort's columns as markers, covariates and subgroups, whether or not they are features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Cohort, Feature, Kind
+from ctcore.cohort.names import find_column
+from ctcore.errors import InputError
+from ctcore.survival.cox import Floats
+
+Mask = NDArray[np.bool_]
+
+MAX_LEVELS = 20
+# A number with no more values than this, such as a performance status, has a subgroup for each.
+MAX_SCORE_VALUES = 5
+MAX_SUGGESTED = 4
+
+
+def feature_of(cohort: Cohort, column: str) -> Feature:
+    """The column of this name or display name, described as a feature."""
+    name = find_column(column, cohort.table.columns, cohort.labels)
+    for feature in cohort.features:
+        if feature.name == name:
+            return feature
+    cells = cohort.table[name]
+    kind: Kind = "category"
+    if pd.api.types.is_numeric_dtype(cells):
+        kind = "flag" if cells.dropna().isin([0, 1]).all() else "number"
+    return Feature(name, kind, cohort.labels.get(name, name))
+
+
+def subgroups(cohort: Cohort, column: str) -> dict[str, Mask]:
+    """A mask for each value, or for each side of a number's median. Missing is in none."""
+    feature = feature_of(cohort, column)
+    cells = cohort.table[feature.name]
+    if feature.kind == "flag":
+        no, yes = ("wild type", "altered") if feature.gene else ("0", "1")
+        masks = {no: cells == 0, yes: cells == 1}
+    elif feature.kind == "category":
+        masks = {str(level): cells == level for level in _levels(cells, feature)}
+    elif cells.nunique() <= MAX_SCORE_VALUES:
+        masks = {f"{value:g}": cells == value for value in sorted(cells.dropna().unique())}
+    else:
+        median = cells.median()
+        masks = {f"up to {median:.4g}": cells <= median, f"over {median:.4g}": cells > median}
+    return {level: mask.to_numpy() for level, mask in masks.items() if mask.any()}
+
+
+def covariate_matrix(cohort: Cohort, columns: Sequence[str]) -> Floats:
+    """[patients, columns], with a column for each level but the commonest. NaN is missing."""
+    parts = [np.empty((len(cohort), 0))]
+    for column in columns:
+        feature = feature_of(cohort, column)
+        cells = cohort.table[feature.name]
+        if feature.kind != "category":
+            parts.append(cells.to_numpy(dtype=float)[:, None])
+            continue
+        levels = sorted(_levels(cells, feature), key=lambda level: -(cells == level).sum())
+        indicators = cells.to_numpy()[:, None] == np.array(levels[1:], dtype=object)
+        parts.append(np.where(cells.isna().to_numpy()[:, None], np.nan, indicators))
+    return np.hstack(parts)
+
+
+def column_labels(cohort: Cohort) -> dict[str, str]:
+    """The columns that can group or adjust, by name: clinical features, genes, then the others."""
+    features = sorted(cohort.features, key=lambda feature: feature.gene)
+    labels = {feature.name: feature.label for feature in features}
+    labels |= {name: cohort.labels.get(name, name) for name in cohort.table if name not in labels}
+    text = cohort.table.select_dtypes(exclude="number").nunique()
+    unfit = set(text.index[(text < 2) | (text > MAX_LEVELS)])
+    return {name: label for name, label in labels.items() if name not in unfit}
+
+
+def suggested_subgroups(cohort: Cohort) -> list[str]:
+    """The first few clinical features that make a handful of groups."""
+    suggested = []
+    for feature in cohort.features:
+        if len(suggested) < MAX_SUGGESTED and not feature.gene:
+            n_values = cohort.table[feature.name].nunique()
+            if n_values > 1 and (feature.kind != "category" or n_values <= MAX_SCORE_VALUES):
+                suggested.append(feature.name)
+    return suggested
+
+
+def _levels(cells: pd.Series, feature: Feature) -> list[str]:
+    levels = sorted(cells.dropna().unique())
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f"{feature.label} has {len(levels):,} different values, too many to form groups. "
+            f"Choose a column with at most {MAX_LEVELS}."
+        )
+    return levels

@@ -1,0 +1,111 @@
+"""Ridge Cox, XGBoost and DeepSurv.
+
+Each fits a whole path of models, from the simplest to the most flexible, and returns a function
+from a matrix to the risks along that path, [steps, patients]. Tuning picks the step.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.survival.cox import Floats, fit_cox
+
+Path = Callable[[Floats], Floats]
+Fit = Callable[[Floats, Floats, NDArray[np.bool_], Mapping[str, float], int, int], Path]
+
+PENALTIES = (30_000, 3000, 1000, 300, 100, 30, 10, 3, 0.3)
+ROUNDS = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150, 200)
+EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40)
+
+BOOSTING = {
+    "objective": "survival:cox",
+    "eta": 0.08,
+    "subsample": 0.8,
+    "colsample_bytree": 0.5,
+    "min_child_weight": 3,
+    "lambda": 5,
+    "max_bin": 64,
+    # More threads change the result, and can crash beside PyTorch's on macOS.
+    "nthread": 1,
+}
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`fit(x, time, event, option, n_steps, seed)`. An option's `ranks` goes to the Design.
+
+    Each is `tuned_by` the measure that gave it the higher C-index on development splits.
+    """
+
+    label: str
+    fit: Fit
+    options: tuple[Mapping[str, float], ...]
+    n_steps: int
+    n_folds: int = 3
+    tuned_by: Literal["likelihood", "concordance"] = "concordance"
+
+
+def _ridge_cox(
+    x: Floats,
+    time: Floats,
+    event: NDArray[np.bool_],
+    option: Mapping[str, float],
+    n_steps: int,
+    seed: int,
+) -> Path:
+    path = [np.zeros(x.shape[1])]
+    for penalty in PENALTIES[:n_steps]:
+        path.append(fit_cox(x, time, event, penalty=penalty, start=path[-1]).coefficients)
+    return lambda new: np.array(path[1:]) @ new.T
+
+
+def _xgboost(
+    x: Floats,
+    time: Floats,
+    event: NDArray[np.bool_],
+    option: Mapping[str, float],
+    n_steps: int,
+    seed: int,
+) -> Path:
+    import xgboost
+
+    # XGBoost marks censoring with a minus sign, which a time of zero could not carry.
+    rank = np.unique(time, return_inverse=True)[1] + 1.0
+    data = xgboost.DMatrix(x, label=np.where(event, rank, -(rank + 0.5)), nthread=1)
+    parameters = {**BOOSTING, "max_depth": int(option["depth"]), "seed": seed}
+    booster = xgboost.train(parameters, data, ROUNDS[n_steps - 1])
+
+    def path(new: Floats) -> Floats:
+        ranges = [(0, n_rounds) for n_rounds in ROUNDS[:n_steps]]
+        margins = [
+            booster.inplace_predict(new, iteration_range=rounds, predict_type="margin")
+            for rounds in ranges
+        ]
+        return np.array(margins, dtype=float)
+
+    return path
+
+
+def _deepsurv(
+    x: Floats,
+    time: Floats,
+    event: NDArray[np.bool_],
+    option: Mapping[str, float],
+    n_steps: int,
+    seed: int,
+) -> Path:
+    from ctcore.evaluation.deepsurv import fit_deepsurv
+
+    return fit_deepsurv(x, time, event, decay=option["decay"], epochs=EPOCHS[:n_steps], seed=seed)
+
+
+LEARNERS = {
+    "cox": Learner(
+        "Ridge Cox", _ridge_cox, ({"ranks": 1}, {"ranks": 0}), len(PENALTIES), 5, "likelihood"
+    ),
+    "xgboost": Learner("XGBoost", _xgboost, ({"depth": 2}, {"depth": 4}), len(ROUNDS)),
+    "deepsurv": Learner("DeepSurv", _deepsurv, ({"decay": 1e-3}, {"decay": 3e-2}), len(EPOCHS)),
+}

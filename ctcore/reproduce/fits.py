@@ -1,0 +1,164 @@
+"""Fit one of the study's models on some of its splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import words
+from ctcore.evaluation.baselines import fit_baseline, fit_marker
+from ctcore.evaluation.controls import shuffle_features, shuffle_outcomes
+from ctcore.evaluation.design import Design, usable_features
+from ctcore.evaluation.protocol import PaperSplit, paper_split
+from ctcore.explain.attention import cohort_attention
+from ctcore.explain.groups import Grouping, survival_groups
+from ctcore.reproduce.hu import ADJUSTED, HuSettings, fit_hu
+from ctcore.reproduce.models import MODELS, StudyModel
+from ctcore.reproduce.results import SplitResult
+from ctcore.survival.cox import Floats
+from ctcore.training.devices import choose_device
+from ctcore.training.members import Members, fit_members
+from ctcore.training.schema import Schema
+from ctcore.training.settings import Settings, preset
+from ctcore.training.train import pool, train
+
+# Keeps the noise of a pre-training apart from that of the fine-tuning on the same split.
+PRETRAINING_SEEDS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`epochs` shortens every transformer's training, for a trial run."""
+
+    nsclc: Cohort
+    others: Cohort
+    device: str = "auto"
+    epochs: int | None = None
+    pretrained: dict[StudyModel, Members] = field(default_factory=dict)
+
+    @property
+    def tmb(self) -> str:
+        return next(f.name for f in self.nsclc.features if "tmb" in words(f.name).split())
+
+    @property
+    def survival_groups(self) -> Grouping:
+        return survival_groups(*self.nsclc.outcome(), "months", keep_censored=True)
+
+    def split(self, seed: int) -> PaperSplit:
+        return paper_split(len(self.nsclc), seed)
+
+    def settings(self, model: StudyModel) -> Settings:
+        """The protocol fixes its 55 genes, so no member filters them again."""
+        name = "default" if model.family == "default" else "paper"
+        settings = preset(name, min_gene_frequency=0, shared_embedding=model.shared_embedding)
+        return replace(settings, epochs=self.epochs or settings.epochs)
+
+    def others_for(self, model: StudyModel, split: PaperSplit) -> Cohort | None:
+        if model.learns_from == "others and snapshot":
+            return pool(self.others, self.nsclc.take(split.snapshot))
+        return self.others if model.learns_from == "others" else None
+
+
+def fit_splits(study: Study, job: tuple[str, Sequence[int]]) -> list[SplitResult]:
+    """`job` is a model's name and the seeds of its splits. The paper's are trained as one stack."""
+    model, splits = MODELS[job[0]], [study.split(seed) for seed in job[1]]
+    if model.family == "paper":
+        return _paper(study, model, splits)
+    fit = {"default": _default, "hu": _hu, "hu-adjusted": _hu}.get(model.family, _baseline)
+    return [fit(study, model, split) for split in splits]
+
+
+def _paper(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> list[SplitResult]:
+    cohort, rows = study.nsclc, [split.train for split in splits]
+    if model.shuffled:
+        shuffle = shuffle_features if model.shuffled == "features" else shuffle_outcomes
+        cohort = reduce(pool, (shuffle(cohort.take(split.train), split.seed) for split in splits))
+        rows = np.split(np.arange(len(cohort)), len(splits))
+    members = fit_members(
+        cohort, rows, study.settings(model), seed=[split.seed for split in splits],
+        start=_pretrained(study, model, splits), device=study.device,
+    )  # fmt: skip
+    values, results = members.schema.values(study.nsclc.table), []
+    for member, split in zip(members.each, splits, strict=True):
+        result = _scored(split, member.score(values))
+        results.append(_with_vis(result, study, Members((member,)), split))
+    return results
+
+
+def _pretrained(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> Members | None:
+    """TL has one pre-training for all splits. TLS has one for each, since its snapshot differs."""
+    settings, others = study.settings(model), np.arange(len(study.others))
+    if model.learns_from == "others and snapshot":
+        return fit_members(
+            pool(study.others, study.nsclc),
+            [np.append(others, len(others) + split.snapshot) for split in splits],
+            settings,
+            seed=[PRETRAINING_SEEDS + split.seed for split in splits],
+            device=study.device,
+        )
+    if model.learns_from == "others" and model not in study.pretrained:
+        study.pretrained[model] = fit_members(
+            study.others, [others], settings, seed=PRETRAINING_SEEDS, device=study.device
+        )
+    return study.pretrained.get(model)
+
+
+def _default(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
+    """What `ctcore train` gives: an ensemble, where the paper's fits are single models."""
+    trained = train(
+        study.nsclc.take(split.train), study.settings(model), seed=split.seed,
+        pretrain_on=study.others_for(model, split), device=study.device,
+    )  # fmt: skip
+    result = _scored(split, trained.risk(trained.values(study.nsclc)))
+    return _with_vis(result, study, trained.members, split)
+
+
+def _baseline(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
+    training = study.nsclc.take(split.train)
+    if model.family == "tmb":
+        return _scored(split, fit_marker(study.tmb, training).risk(study.nsclc))
+    fitted = fit_baseline(
+        model.family, training, pooled=study.others_for(model, split),
+        settings=study.settings(model), seed=split.seed,
+    )  # fmt: skip
+    result = _scored(split, fitted.risk(study.nsclc))
+    return replace(result, importance=fitted.importance(training) if model.family == "cox" else {})
+
+
+def _hu(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
+    training = study.nsclc.take(split.train)
+    schema, (time, event) = Schema.of(training), training.outcome()
+    values = schema.values(training.table)
+    used = usable_features(schema, values, time, event, study.settings(model))
+    design = Design.fit(schema, values, used, ranks=True)
+    settings = ADJUSTED if model.family == "hu-adjusted" else HuSettings()
+    risk = fit_hu(
+        design(values), time, event, replace(settings, epochs=study.epochs or settings.epochs),
+        seed=split.seed, device=choose_device(study.device),
+    )  # fmt: skip
+    return _scored(split, risk(design(schema.values(study.nsclc.table))))
+
+
+def _scored(split: PaperSplit, risk: Floats) -> SplitResult:
+    return SplitResult(split.seed, risk[split.train].tolist(), risk[split.test].tolist())
+
+
+def _with_vis(
+    result: SplitResult, study: Study, members: Members, split: PaperSplit
+) -> SplitResult:
+    values = members.schema.values(study.nsclc.take(split.test).table)
+    layers = [
+        cohort_attention(members, values, layer=layer) for layer in range(members.settings.n_layers)
+    ]
+
+    def named(scores: Floats) -> dict[str, float]:
+        return dict(zip(members.schema.names, scores.tolist(), strict=True))
+
+    groups = study.survival_groups.masks[:, split.test]
+    return replace(
+        result,
+        vis=[named(layer.vis()) for layer in layers],
+        vis_by_group=[named(layers[-1].vis(mask)) if mask.any() else {} for mask in groups],
+    )

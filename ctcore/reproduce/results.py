@@ -1,0 +1,68 @@
+"""What one model gave on one split, and the folder that keeps these between runs."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from ctcore.errors import InputError
+from ctcore.files import write_atomically
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class SplitResult:
+    """Risks are in the order of the split's patients.
+
+    `vis` has the test patients' VIS by feature, for each layer. `vis_by_group` has the last
+    layer's for each survival group, and is empty for a group with no test patient. `importance`
+    is ridge Cox's.
+    """
+
+    seed: int
+    train_risk: list[float]
+    test_risk: list[float]
+    vis: list[dict[str, float]] = field(default_factory=list)
+    vis_by_group: list[dict[str, float]] = field(default_factory=list)
+    importance: dict[str, float] = field(default_factory=dict)
+
+
+_SPLIT = TypeAdapter(SplitResult)
+
+
+@dataclass(frozen=True)
+class Results:
+    """`splits/MODEL/SEED.json`, each written whole or not at all."""
+
+    folder: Path
+
+    def claim(self, model: str, fingerprint: str) -> None:
+        """Refuse to add to splits that came from other patients or other settings."""
+        record = self._of(model) / "run.txt"
+        content = json.dumps({"format_version": FORMAT_VERSION, "fingerprint": fingerprint})
+        if record.exists() and self.load(model) and record.read_bytes() != content.encode():
+            raise InputError(
+                f"{record.parent} holds splits from other patients, settings or another version. "
+                "Delete it, or choose another --out."
+            )
+        record.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(record, content.encode())
+
+    def save(self, model: str, result: SplitResult) -> None:
+        write_atomically(self._of(model) / f"{result.seed}.json", _SPLIT.dump_json(result))
+
+    def load(self, model: str) -> dict[int, SplitResult]:
+        """By seed. A damaged file counts as a split that is still to run."""
+        found = {}
+        for path in self._of(model).glob("*.json"):
+            try:
+                result = _SPLIT.validate_json(path.read_bytes())
+            except ValueError:
+                continue
+            found[result.seed] = result
+        return dict(sorted(found.items()))
+
+    def _of(self, model: str) -> Path:
+        return self.folder / "splits" / model

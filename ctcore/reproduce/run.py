@@ -1,0 +1,51 @@
+"""Run the splits that a folder still lacks."""
+
+from collections.abc import Mapping
+
+from ctcore.errors import InputError
+from ctcore.evaluation.cluster import run_each
+from ctcore.evaluation.protocol import FIRST_REPORTED_SEED
+from ctcore.progress import OnProgress, Progress
+from ctcore.reproduce.fits import Study, fit_splits
+from ctcore.reproduce.models import MODELS
+from ctcore.reproduce.results import Results
+from ctcore.training.devices import choose_device
+
+MAX_SPLITS = 1000
+# A GPU is filled by stacking splits. A CPU gains nothing, and would save its work less often.
+SPLITS_PER_GPU_STACK = 50
+
+
+def run_splits(
+    study: Study,
+    results: Results,
+    n_splits: Mapping[str, int],
+    *,
+    scheduler: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> None:
+    """`n_splits` is how many each model should have. All models advance together."""
+    for name, count in n_splits.items():
+        if name not in MODELS:
+            raise InputError(f"There is no model {name!r}. Choose from: {', '.join(MODELS)}.")
+        if not 0 <= count <= MAX_SPLITS:
+            raise InputError(f"The number of splits must be from 0 to {MAX_SPLITS}, not {count}.")
+    # With a scheduler the device is the workers', and need not exist here.
+    on_gpu = (study.device if scheduler else choose_device(study.device).type).startswith("cuda")
+    jobs = []
+    for name, count in n_splits.items():
+        model = MODELS[name]
+        results.claim(name, f"{study.nsclc.digest} {study.others.digest} {study.settings(model)}")
+        wanted = range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + count)
+        seeds = sorted(set(wanted) - set(results.load(name)))
+        size = SPLITS_PER_GPU_STACK if on_gpu and model.family == "paper" else 1
+        jobs += [(name, seeds[first : first + size]) for first in range(0, len(seeds), size)]
+    jobs.sort(key=lambda job: (job[1][0] - FIRST_REPORTED_SEED) / n_splits[job[0]])
+
+    done, total = 0, sum(len(seeds) for _, seeds in jobs)
+    for position, finished in run_each(fit_splits, study, jobs, scheduler):
+        for result in finished:
+            results.save(jobs[position][0], result)
+        done += len(finished)
+        if on_progress is not None:
+            on_progress(Progress("Splits", done, total))

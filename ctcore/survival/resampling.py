@@ -1,0 +1,35 @@
+"""Intervals from a figure that was measured several times on overlapping patients."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from ctcore.survival.concordance import Estimate
+
+
+def across_splits(values: ArrayLike, test_share: float) -> Estimate:
+    """The mean over splits, with Nadeau and Bengio's corrected t interval.
+
+    Splits share patients, so more of them cannot shrink the interval to nothing. Splits on which
+    the figure is NaN are left out.
+    """
+    known = np.asarray(values, dtype=float)
+    known = known[~np.isnan(known)]
+    if not len(known):
+        return Estimate(math.nan, math.nan, math.nan)
+    return _interval(float(known.mean()), known, 1 / len(known) + test_share / (1 - test_share))
+
+
+def jackknife(value: float, without_each_group: ArrayLike) -> Estimate:
+    """The interval of `value`, from the same figure with each group of patients left out."""
+    values = np.asarray(without_each_group, dtype=float)
+    return _interval(value, values, (len(values) - 1) ** 2 / len(values))
+
+
+def _interval(value: float, values: np.ndarray, factor: float) -> Estimate:
+    if len(values) < 2:
+        return Estimate(value, math.nan, math.nan)
+    margin = float(stdtrit(len(values) - 1, 0.975) * np.sqrt(factor * values.var(ddof=1)))
+    return Estimate(value, value - margin, value + margin)
