@@ -6,9 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctcore.cli.output import show_progress
+from ctcore.cohort.limits import MEGABYTE
 from ctcore.progress import Progress
-
-MEGABYTE = 10**6
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

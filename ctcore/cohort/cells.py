@@ -1,7 +1,7 @@
 """What the text in a cell means: missing, a number, yes or no, or a category."""
 
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -27,6 +27,7 @@ MISSING = pa.array(
     ],
     pa.large_string(),
 )  # fmt: skip
+FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 DASHES = {"-", "–"}
 YES_NO = {
     **dict.fromkeys(["yes", "y", "true", "checked", "ja", "oui", "wahr", "vrai"], 1.0),
@@ -79,23 +80,36 @@ def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None 
     if kind != "category" and (numbers := _plain_numbers(cells, mark)) is not None:
         return _numeric(numbers, kind)
     encoded = cells.dictionary_encode()
-    texts = [" ".join(text.split()) for text in encoded.dictionary.to_pylist()]
+    texts = [_regular(text) for text in encoded.dictionary.to_pylist()]
     codes = encoded.indices.fill_null(len(texts)).to_numpy()
     counts = dict.fromkeys(texts, 0)
-    for text, count in zip(texts, np.bincount(codes, minlength=len(texts)), strict=False):
+    for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
         counts[text] += count
     if "+" not in counts:
         counts = {text: count for text, count in counts.items() if text not in DASHES}
 
     if kind != "category":
-        found, bounds = _quantities(name, counts, decimal_mark(encoded.dictionary) or mark)
+        own_mark = decimal_mark(encoded.dictionary) or mark
+        found, bounds = _quantities(name, counts, own_mark)
         stray = [text for text in counts if text not in found]
         if kind or _mostly_numbers(counts, found.keys() - bounds, stray):
             numbers = np.array([*(found.get(text, np.nan) for text in texts), np.nan])[codes]
-            return _numeric(numbers, kind, _notes(name, counts, stray, bounds))
+            notes = _notes(name, counts, stray, bounds)
+            if (mark, own_mark) == (".", ","):
+                notes.append(
+                    f"Commas in {name} were read as decimal marks, unlike in other columns."
+                )
+            return _numeric(numbers, kind, notes)
     spelling = _common_spellings(counts)
-    levels = [spelling[text.casefold()] if text in counts else np.nan for text in texts]
+    levels = [spelling.get(text, np.nan) for text in texts]
     return Column("category", np.array([*levels, np.nan], dtype=object)[codes])
+
+
+def _regular(text: str) -> str:
+    """One form for text that looks the same: spaces, composed accents, full-width letters."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
+    return " ".join(text.split())
 
 
 def _plain_numbers(cells: pa.Array, mark: str | None) -> NDArray[np.float64] | None:
@@ -141,7 +155,7 @@ def _number(name: str, text: str, mark: str | None) -> float:
         if mark is None:
             raise Question(
                 f"The column {name} has {text}, and nothing in the file shows whether that is "
-                "about a thousand times more or less. Which mark stands before decimals?",
+                "a decimal or a whole number. Which mark stands before decimals?",
                 "decimal",
                 ("point", "comma"),
             )
@@ -177,7 +191,6 @@ def _notes(name: str, counts: dict[str, int], stray: list[str], bounds: list[str
 
 def _common_spellings(counts: dict[str, int]) -> dict[str, str]:
     """`male`, `Male` and `MALE` are one category, under whichever is most frequent."""
-    spelling: dict[str, str] = {}
-    for text, _ in Counter(dict(sorted(counts.items()))).most_common():
-        spelling.setdefault(text.casefold(), text)
-    return spelling
+    first: dict[str, str] = {}
+    ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
+    return {text: first.setdefault(text.casefold().rstrip("."), text) for text in ranked}

@@ -111,7 +111,7 @@ def _telling_gaps(missing: pd.DataFrame, event: NDArray[np.bool_]) -> list[str]:
     worst, names = telling[0], missing.columns[telling]
     return [
         f"Missingness tracks the outcome in {counted(len(names), 'feature')} "
-        f"({listing(names, 5)}): {without[worst]:.0%} of patients without {names[0]} had the "
-        f"event, against {recorded[worst]:.0%} of the others. This can come from a change of "
-        "panel or practice over time, or from values recorded only in survivors."
+        f"({listing(names, 5)}): {without[worst]:.0%} of patients with no value for "
+        f"{names[0]} had the event, against {recorded[worst]:.0%} of the others. This can come "
+        "from a change of panel or practice, or from values recorded only in survivors."
     ]

@@ -60,7 +60,7 @@ def file_decimal_mark(table: Table, stated: str | None) -> str | None:
     if mark := decimal_mark(sample):
         return mark
     commas = pc.any(pc.match_substring_regex(sample, r"^[-+]?\d{1,3},\d{3}$")).as_py()
-    return None if table.separator == ";" or (commas and table.separator != ",") else "."
+    return None if table.separator == ";" or commas else "."
 
 
 def model_names(table: Table, features: Sequence[Feature]) -> dict[str, str]:

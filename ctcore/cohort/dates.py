@@ -25,10 +25,10 @@ ORIGIN = datetime.date(1899, 12, 30)
 SERIAL = re.compile(r"[1-6]\d{4}(\.\d+)?")
 
 
-def are_dates(cells: pd.Series) -> bool:
-    """Whether most of a column is written as dates."""
+def are_dates(cells: pd.Series, *, numbers: bool = False) -> bool:
+    """Whether most of a column is written as dates, if need be as bare `numbers`."""
     sample = cells.dropna().head(200)
-    forms = (YEAR_FIRST, YEAR_LAST, NAMED_MONTH)
+    forms = (YEAR_FIRST, YEAR_LAST, NAMED_MONTH, *((SERIAL, COMPACT) if numbers else ()))
     return 2 * sum(any(form.fullmatch(text) for form in forms) for text in sample) > len(sample)
 
 

@@ -28,7 +28,8 @@ START_DATE = (
     r"start|startdt|diagnosis|dx|first|surgery|random\w+|enrol\w*|entry|baseline|index|inclusion"
     r"|treatment|registration"
 )
-END_DATE = r"last (contact|follow ?up|fu|seen|visit|known|alive)|follow ?up|fu|censor\w*|exit|^end"
+END_DATE = r"last|follow ?up|fu|contact|censor\w*|exit|^end( date)?$|end of (study|follow ?up)"
+NOT_CONTACT = r"dose|treatment|therapy|cycle|updated?|modified|edit\w*"
 DEATH_DATE = rf"{DEATH}|dod"
 
 
@@ -36,14 +37,16 @@ DEATH_DATE = rf"{DEATH}|dod"
 class Endpoint:
     """Where an outcome is.
 
-    `time` is one column, or the time of death followed by times of last contact. With `start`,
-    they are dates. Without `event`, a patient with a time of death had the event.
+    `time` is one column, or `n_event_times` columns with the time of an event, followed by times
+    of last contact. With `start`, they are dates. Without `event`, a patient with the time of an
+    event had it.
     """
 
     key: str
     time: tuple[str, ...]
     event: str | None
     start: str | None = None
+    n_event_times: int = 1
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -59,7 +62,8 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
     )
     ends = [find_column(name, table.columns, table.labels) for name in options.end]
     notes: list[str] = []
-    given = [names[name].endpoint for name in (event, time, *ends) if name in names]
+    given = [names[name].endpoint for name in (event, time) if name in names]
+    given += [endpoint_in(words(name))[0] for name in ends]
     if time or event or start or ends:
         given.append(endpoint_in(words(options.endpoint or ""))[0])
         key = next((key for key in given if key), UNSTATED)
@@ -67,8 +71,11 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
         key = _choose_key(endpoints_in(table), options.endpoint, notes)
 
     times = (time,) if time else () if start or ends else _times(table, names, key, event)
+    n_event_times = 1
     if not times:
-        start, times = _dates(table, start, ends)
+        start, ends = _dates(table, key, start, ends)
+        times = tuple(sorted(ends, key=_is_contact))
+        n_event_times = sum(not _is_contact(name) for name in times)
         notes.append(f"Time runs from {start} to {' or '.join(times)}.")
     # A plain `time` belongs to a plain `status` as likely as to a column named `death`.
     plain = len(times) == 1 and times[0] in names and names[times[0]].endpoint == UNSTATED
@@ -76,13 +83,13 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
     if not event and plain and len(statuses) > 1 and not options.endpoint:
         raise Question(f"Which status column goes with {times[0]}?", "event", statuses)
     event = event or _best(table, names, key, "status")
-    if event is None and len(times) == 1:
+    if event is None and not 0 < n_event_times < len(times):
         raise Question(
             "Which column says whether the event (such as death) happened?",
             "event",
             _plausible(table, lambda count: count <= MANY_VALUES, times),
         )
-    endpoint = Endpoint(key, times, event, start)
+    endpoint = Endpoint(key, times, event, start, n_event_times)
     if len(set(endpoint.columns)) < len(endpoint.columns):
         raise InputError(f"The time and the event need different columns, not {event or start}.")
     if len({key for key in given if key}) > 1:
@@ -99,8 +106,8 @@ def outcome_columns(table: Table) -> dict[str, OutcomeName]:
         name = outcome_name(column) or outcome_name(table.labels.get(column, ""))
         if name is None or cells.null_count == len(cells) or are_dates(table.text(column)):
             continue
-        values = cells.drop_null().unique().to_pylist()
-        digits = 2 * sum(bool(re.match(r"[-+]?[\d.,]+( \w+)?$", v)) for v in values) > len(values)
+        values = cells.drop_null().unique()[:200].to_pylist()
+        digits = 2 * sum(bool(re.match(r"[-+]?[.,]?\d", v)) for v in values) > len(values)
         role = name.role or ("time" if digits and len(values) > 3 else "status")
         if digits or role == "status":
             names[column] = replace(name, role=role)
@@ -182,11 +189,15 @@ def _best(table: Table, names: dict[str, OutcomeName], key: str, role: str) -> s
     return best[0] if best else None
 
 
-def _dates(table: Table, start: str | None, ends: list[str]) -> tuple[str, tuple[str, ...]]:
-    """The start, and the ends with any date of death first."""
+def _is_contact(column: str) -> bool:
+    return has(END_DATE, words(column))
+
+
+def _dates(table: Table, key: str, start: str | None, ends: list[str]) -> tuple[str, list[str]]:
+    """The start and the ends: as given, or for overall survival from their names."""
     dates: list[str] = []
     if not (start and ends):
-        dates = [name for name in table.columns if are_dates(table.text(name))]
+        dates = [name for name in table.columns if _holds_dates(table, name)]
     if not start and not ends and len(dates) < 2:
         raise Question(
             "No column is named like a follow-up time. Which holds the time to the event or to "
@@ -196,10 +207,12 @@ def _dates(table: Table, start: str | None, ends: list[str]) -> tuple[str, tuple
         )
     free = [name for name in dates if name != start and name not in ends]
     if not ends:
-        deaths = [name for name in free if has(DEATH_DATE, words(name))]
-        contacts = [name for name in free if has(END_DATE, words(name)) and name not in deaths]
+        contacts = [
+            name for name in free if _is_contact(name) and not has(NOT_CONTACT, words(name))
+        ]
+        deaths = [name for name in free if has(DEATH_DATE, words(name)) and name not in contacts]
         ends = [*deaths, *contacts]
-        if not ends or len(deaths) > 1:
+        if not ends or len(deaths) > 1 or key not in (OS, UNSTATED):
             raise Question("At which dates does follow-up end?", "end", free or table.columns)
     if not start:
         free = [name for name in free if name not in ends]
@@ -207,10 +220,13 @@ def _dates(table: Table, start: str | None, ends: list[str]) -> tuple[str, tuple
         if len(starts) != 1:
             raise Question("At which date does follow-up start?", "start", free or table.columns)
         start = starts[0]
-    ends = sorted(ends, key=lambda name: not has(DEATH_DATE, words(name)))
-    if len(ends) > 1 and not has(DEATH_DATE, words(ends[0])) and not _gaps(table, ends[0]):
-        raise Question("Which one date ends follow-up?", "end", ends)
-    return start, tuple(ends)
+    return start, ends
+
+
+def _holds_dates(table: Table, column: str) -> bool:
+    """Bare numbers, such as Excel's 43538, count as dates only under a name that suggests it."""
+    named = has(f"date|{START_DATE}|{END_DATE}|{DEATH_DATE}", words(column))
+    return are_dates(table.text(column), numbers=named)
 
 
 def _plausible(table: Table, fits: Callable[[int], bool], taken: tuple[str, ...]) -> list[str]:

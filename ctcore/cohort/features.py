@@ -26,12 +26,15 @@ BY_NAME = {
         r"|surname|initials|e ?mail|phone|address|zip|post ?code|ssn|nhs|accession|file ?name"
         r"|studyid|siteid|subjid|^sample$"
     ),
-    DATE: r"dates?|datetime|timestamp|dob|birth(?! weight)|(year|month|day) of \w+|(dx|diagnosis) year|^year$",
+    DATE: (
+        r"dates?|datetime|timestamp|dob|(?<!years to )birth(?! weight)|(year|month|day) of \w+"
+        r"|(dx|diagnosis) y(ea)?r|^year$"
+    ),
     OTHER_OUTCOME: (
         r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|survival|surv|survived|vital"
-        r"|(?<!programmed )(?<!cell )death|dead|died|deceased|alive|mortality|cens\w{0,5}(?<!census)"
-        r"|cnsr|relapsed?|recur\w*(?! score)|progress(ion|ed)?|(disease|event) free|outcome|events?"
-        r"|dth\w+|evntdesc|cnsdtdsc|aval[cu]?|ady|[a-z]time|[a-z]stat"
+        r"|(?<!programmed )(?<!cell )death|dead|died|deceased|alive|mortality|cens(?!us)\w*|cnsr"
+        r"|relapsed?|recur\w*(?! score)|progress(ion|ed)?|(disease|event) free|outcome|events?"
+        r"|dth\w+|evntdesc|cnsdtdsc|aval[cu]?|ady|(?!pro|life|bed|over)[a-z]{1,4}time|[a-z]stat"
     ),
     AFTER_BASELINE: (
         r"respon(se|der|ders|ded)|bor|orr|recist|benefit|dcb|pcr|remission|follow ?up|followup|fu"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -22,6 +22,11 @@ from ctcore.cohort.vocabulary import outcome_name
 from ctcore.errors import InputError
 
 SEPARATORS = "\t;,|"
+# A table has too few words to choose among every code page, so only the usual ones compete.
+ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251",
+    "cp932", "gb18030",
+)  # fmt: skip
 PARQUET, OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
 OTHER_FORMATS = {
     (b"$FL2", b"$FL3"): "an SPSS file",
@@ -51,20 +56,22 @@ def read_table(name: str, content: bytes, *, sheet: str | None = None, keep: Kee
 
 
 def decode(name: str, content: bytes) -> str:
-    text = str(charset_normalizer.from_bytes(content).best() or "\0")
-    if "\0" in text:
-        raise InputError(f"{name} is empty, damaged or not text. Save it as CSV, TSV or Excel.")
-    return text
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(f"{name} is damaged or not text. Save it as UTF-8 CSV, or as Excel.")
+    return content.decode(found["encoding"], errors="replace")
 
 
 def _delimited(name: str, text: str, keep: Keep) -> Table:
-    check_limit(name, text.count("\n") - 1, "rows")
+    n_rows = text.count("\n") - 1
+    check_limit(name, n_rows, "rows")
     lines = io.StringIO(text.rstrip("\x1a"), newline=None)
     head = [line for line in islice(lines, HEAD_ROWS) if line.strip()]
     separator = max(SEPARATORS, key=lambda candidate: _regularity(head, candidate))
     if 2 * _regularity(head, separator)[0] < _regularity(head, " ")[0]:
         separator = " "
-    check_limit(name, _regularity(head, separator)[1], "columns")
+    if keep is None:
+        check_shape(name, n_rows, _regularity(head, separator)[1])
     # Programs that write tabs seldom quote, and then a lone quote is just a character.
     quoted = separator != "\t" or text.count('"') % 2 == 0
     lines.seek(0)
@@ -126,9 +133,7 @@ def _workbook(name: str, content: bytes, sheet: str | None, keep: Keep) -> Table
             sheets = [str(title) for title in book.sheet_names]
             chosen = _choose_sheet(name, book, sheets, sheet)
             rows = _sheet_rows(book, chosen)
-    table = replace(
-        from_rows(name, enumerate(rows, start=1), keep), sheet=chosen, sheets=tuple(sheets)
-    )
+    table = replace(from_rows(name, rows, keep), sheet=chosen, sheets=tuple(sheets))
     if sheet is None and len(sheets) > 1:
         note = f"Read the sheet {chosen!r}, of the {len(sheets)} in {name}."
         return replace(table, notes=(note, *table.notes))
@@ -142,7 +147,7 @@ def _choose_sheet(name: str, book: pd.ExcelFile, sheets: list[str], wanted: str 
             if title.strip().casefold() == wanted.strip().casefold():
                 return title
         raise Question(f"{name} has no sheet {wanted!r}. Which is meant?", "sheet", sheets)
-    heads = {title: _sheet_rows(book, title, HEAD_ROWS) for title in sheets}
+    heads = {title: [row for _, row in _sheet_rows(book, title, HEAD_ROWS)] for title in sheets}
     tables = [title for title in sheets if len(heads[title]) > 1 and len(heads[title][0]) > 1]
     likely = [title for title in tables if any(map(_names_an_outcome, heads[title]))] or tables
     if len(likely) > 1:
@@ -154,12 +159,25 @@ def _names_an_outcome(row: list[str]) -> bool:
     return {"time", "status"} <= {name.role for name in map(outcome_name, row) if name}
 
 
-def _sheet_rows(book: pd.ExcelFile, sheet: str, n_rows: int | None = None) -> list[list[str]]:
-    cells = book.parse(sheet, header=None, dtype=object, na_filter=False, nrows=n_rows)
-    return [list(map(_cell_text, row)) for row in cells.to_numpy()]
+def _sheet_rows(book: pd.ExcelFile, sheet: str, n_rows: int | None = None) -> list[Row]:
+    """The rows that hold anything. One stray cell far away must not make a sheet huge."""
+    if book.engine == "openpyxl":
+        book.book[sheet].reset_dimensions()
+        cells = book.book[sheet].iter_rows(values_only=True)
+    else:
+        cells = book.parse(sheet, header=None, dtype=object, na_filter=False).to_numpy()
+    texts = enumerate((list(map(_cell_text, row)) for row in cells), start=1)
+    rows, width = [], 0
+    for line, row in islice(((line, row) for line, row in texts if any(row)), n_rows):
+        while not row[-1]:
+            row.pop()
+        rows.append((line, row))
+        width = max(width, len(row))
+        check_shape(f"The sheet {sheet}", len(rows), width)
+    return [(line, row + [""] * (width - len(row))) for line, row in rows]
 
 
 def _cell_text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(sep=" ").removesuffix(" 00:00:00")
-    return str(cell)
+    return "" if cell is None else str(cell)

@@ -2,7 +2,7 @@
 
 from ctcore.errors import InputError
 
-GIGABYTE = 10**9
+MEGABYTE, GIGABYTE = 10**6, 10**9
 LIMITS = {
     "bytes": 1 * GIGABYTE,
     "bytes when unpacked": 8 * GIGABYTE,

@@ -16,7 +16,10 @@ from ctcore.errors import InputError
 
 # For each field of a call, its usual column names in order of preference.
 FIELDS = {
-    "sample": (r"tumou?r sample( barcode| id)?", r"sample( ?id| name| barcode)?", r"(patient|case|subject)( ?id)?|id"),
+    "sample": (
+        r"tumou?r sample( barcode| id)?", r"sample( ?id| name| barcode)?",
+        r"(patient|case|subject)( ?id)?|id",
+    ),
     "gene": (r"hugo symbol", r"(gene|hgnc)( ?symbol| ?name)?|genes|symbol|gene ref gene"),
     "variant": (r"variant classification", r"mutation type|variant class|consequence|effect"),
     "status": (r"mutation status",),
@@ -31,6 +34,7 @@ TRUNCATING = (
 )
 VARIANT_SETS = ("nonsynonymous", "truncating", "all")
 WHOLE_EXOME = {"WES", "WXS", "WGS", "WXSWGS"}
+SEPARATORS = str.maketrans("._ ", "---")
 AMPLIFIED, DELETED = "_AMP", "_DEL"
 
 
@@ -75,7 +79,7 @@ def _symbol(gene: str) -> str | None:
 
 
 def counting(calls: pd.DataFrame, variants: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
-    """The calls of the wanted classes. By default, those that change a protein, and TERT's promoter."""
+    """The calls of the wanted classes: by default, protein changes and TERT's promoter."""
     calls = calls.dropna(subset="gene")
     wanted = [part.strip() for text in variants for part in text.split(",")]
     if "variant" not in calls:
@@ -116,19 +120,23 @@ def match_samples(samples: Iterable[str], owners: Mapping[str, str | None]) -> d
         keys.setdefault(_sample_key(name), set()).add(patient)
     matched = {}
     for sample in samples:
-        key = _sample_key(sample)
-        cuts = [len(key), *(i for i in range(len(key) - 1, 0, -1) if key[i] == "-")]
-        if re.match(r"tcga-\w\w-\w{4}-\d\d[a-z]", key):
-            cuts = sorted([*cuts, len("tcga-00-0000-00")], reverse=True)
-        found = next((keys[key[:cut]] for cut in cuts if key[:cut] in keys), set())
-        patients = {owners[sample]} if sample in owners else found
+        if sample in owners:
+            patients = {owners[sample]}
+        else:
+            patients = next((keys[start] for start in _starts(sample) if start in keys), set())
         if len(patients) == 1 and (patient := next(iter(patients))) is not None:
             matched[sample] = patient
     return matched
 
 
 def _sample_key(name: str) -> str:
-    return re.sub(r"[._ ]", "-", name.casefold()).lstrip("0")
+    return name.casefold().translate(SEPARATORS).lstrip("0")
+
+
+def _starts(sample: str) -> list[str]:
+    """A barcode and its leading parts, longest first. TCGA's `01A` is a vial of sample `01`."""
+    parts = re.sub(r"^(tcga-\w\w-\w{4}-\d\d)([a-z])", r"\1-\2", _sample_key(sample)).split("-")
+    return [_sample_key(sample), *("-".join(parts[:n]) for n in range(len(parts) - 1, 0, -1))]
 
 
 def gene_flags(

@@ -31,32 +31,31 @@ class Outcome:
 
 def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcome:
     endpoint, notes = choose_endpoint(table, options)
-    times, unit = _times(table, endpoint, options, mark)
+    columns, unit = _times(table, endpoint, options, mark)
+    times, split = pd.concat(columns, axis=1), endpoint.n_event_times
+    at_event, last_seen = times.iloc[:, :split].min(axis=1), times.iloc[:, split:].max(axis=1)
+    marks = " or ".join(endpoint.time[:split])
     if endpoint.event:
         status = table.text(endpoint.event)
         meaning, status_notes = read_status(status, endpoint.key, options.event_value)
         event = status.map(meaning).astype(float)
         notes += status_notes
     else:
-        event = table.text(endpoint.time[0]).notna().astype(float)
-        status = event.map({1: f"{endpoint.time[0]} given", 0: f"{endpoint.time[0]} empty"})
-        notes.append(
-            f"There is no status column, so a patient with {endpoint.time[0]} had the event."
-        )
+        written = [table.text(name).str.contains(r"\d").eq(True) for name in endpoint.time[:split]]
+        event = pd.concat(written, axis=1).any(axis=1).astype(float)
+        status = event.map({1: f"{marks} given", 0: f"{marks} empty"})
+        notes.append(f"There is no status column, so a patient with {marks} had the event.")
 
-    problems = [(event.isna(), f"No status in {endpoint.event}")]
-    if len(times) == 1:
-        time = times[0]
+    problems = {f"No status in {endpoint.event}": event.isna()}
+    if 0 < split < len(columns):
+        time = at_event.where(event == 1, last_seen)
+        problems[f"Censored, yet has a value in {marks}"] = (event == 0) & at_event.notna()
     else:
-        time = times[0].where(event == 1, pd.concat(times[1:], axis=1).max(axis=1))
-        contradicts = (event == 0) & times[0].notna()
-        problems.append((contradicts, f"Censored, yet has a value in {endpoint.time[0]}"))
-    source = " or ".join(endpoint.time) + (f", or in {endpoint.start}" * bool(endpoint.start))
-    problems.append(
-        (time.isna(), f"No readable {'date' if endpoint.start else 'time'} in {source}")
-    )
-    problems.append((time < 0, "Negative time"))
-    problem = np.select([rows for rows, _ in problems], [text for _, text in problems], "")
+        time = at_event if split else last_seen
+    sources = " or ".join(name for name in endpoint.columns if name != endpoint.event)
+    problems[f"No readable {'date' if endpoint.start else 'time'} in {sources}"] = time.isna()
+    problems["Negative time"] = time < 0
+    problem = np.select(list(problems.values()), list(problems), "")
 
     if unit and time.max() * DAYS_IN[unit] > LIFETIME_DAYS:
         notes.append(

@@ -109,7 +109,7 @@ def gather(
     samples = sample_column(table)
     rank = pd.DataFrame({"fails": ~passes, "spare": ~preferred})
     if samples:
-        rank["sample"] = table.text(samples)
+        rank["sample"] = table.text(samples).str.casefold()
     eligible = (reasons == "").to_numpy()
     rank = rank[eligible].sort_values(list(rank), kind="stable")
     rank = rank.iloc[np.argsort(pd.factorize(ids)[0][rank.index], kind="stable")]

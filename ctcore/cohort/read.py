@@ -19,7 +19,7 @@ from ctcore.cohort.columns import (
     resolve,
     with_missing,
 )
-from ctcore.cohort.endpoints import outcome_columns
+from ctcore.cohort.endpoints import Endpoint, outcome_columns
 from ctcore.cohort.features import reasons_against
 from ctcore.cohort.genes import current_symbol, gene_columns
 from ctcore.cohort.genomics import COPY_NUMBER_LABELS, read_genomics, with_genomic_data
@@ -112,7 +112,7 @@ class _Reader:
         if not len(patients.rows):
             reasons = listing(Counter(row.reason for row in patients.excluded))
             raise InputError(f"No row has a usable outcome ({reasons}). Check the columns chosen.")
-        cohort = self._cohort(patients, outcome.endpoint.columns)
+        cohort = self._cohort(patients, outcome.endpoint)
         usable = patients.eligible & (outcome.rows["problem"] == "")
         rows = outcome.rows[usable].groupby(self.ids).first().loc[cohort.table.index]
         return replace(
@@ -127,7 +127,7 @@ class _Reader:
 
     def for_scoring(self) -> Cohort:
         """Everyone, with outcomes only if that loses nobody."""
-        everyone = self._cohort(self._gather(None), ())
+        everyone = self._cohort(self._gather(None), None)
         if not (self.options.event or self.options.start or outcome_columns(self.table)):
             return everyone
         try:
@@ -150,7 +150,7 @@ class _Reader:
         rows = None if outcome is None else outcome.rows
         return gather(self.table, self.ids, self.typed.values, rows, conditions, preferred)
 
-    def _cohort(self, patients: Patients, taken: Sequence[str]) -> Cohort:
+    def _cohort(self, patients: Patients, endpoint: Endpoint | None) -> Cohort:
         if not len(patients.rows):
             raise InputError(f"No row has a patient id in {self.id}. Name another --id column.")
         wanted_genes = [feature.name for feature in self.wanted if feature.gene]
@@ -166,24 +166,17 @@ class _Reader:
         labels = {names.get(name, name): label for name, label in self.table.labels.items()}
         labels = {n: text for n, text in (labels | genomics.labels).items() if n in kinds}
 
-        fixed = dict.fromkeys(taken, "The outcome")
+        fixed = dict.fromkeys(endpoint.columns if endpoint else (), "The outcome")
         fixed |= {self.id: "The patient id"} if self.id else {}
         reasons = reasons_against(table, kinds, labels, set(outcome_columns(self.table)), genes)
         for feature in self.wanted:
             reasons.pop(feature.name, None)
         reasons = _chosen(list(kinds), labels, reasons, fixed, self.options)
-        notes = [
-            note
-            for name, found in self.typed.notes.items()
-            if names.get(name, name) not in reasons or name in taken[:-1]
-            for note in found
-        ]
-        if renamed := [
-            f"{old} as {new}" for old, new in names.items() if old.upper() != new.upper()
-        ]:
-            notes.append(f"Read {listing(renamed)}.")
-        if self.id is None:
-            notes.append("No id column was found, so each row is one patient, named by position.")
+        notes = self._notes(
+            table,
+            names,
+            reasons.keys() - (endpoint.time if endpoint and not endpoint.start else ()),
+        )
         return Cohort(
             table,
             tuple(
@@ -199,6 +192,25 @@ class _Reader:
             roles=Roles(self.id),
             labels=labels,
         )
+
+    def _notes(self, table: pd.DataFrame, names: dict[str, str], unused: set[str]) -> list[str]:
+        notes = [
+            note
+            for name, found in self.typed.notes.items()
+            if names.get(name, name) not in unused
+            for note in found
+        ]
+        renamed = [f"{old} as {new}" for old, new in names.items() if old.upper() != new.upper()]
+        if renamed:
+            notes.append(f"Read {listing(renamed)}.")
+        if self.id is None:
+            notes.append("No id column was found, so each row is one patient, named by position.")
+            if repeats := int(pd.util.hash_pandas_object(table, index=False).duplicated().sum()):
+                rows = counted(repeats, "row")
+                notes.append(
+                    f"Check for patients entered twice: {rows} exactly like an earlier one."
+                )
+        return notes
 
     def _names(self, genes: set[str]) -> dict[str, str]:
         """Columns to rename: to a model's names, to current symbols, and apart from the genes."""

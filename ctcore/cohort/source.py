@@ -205,7 +205,7 @@ class _Study:
         return frozenset(self._fields(file).get("case_list_ids", "").split()) if file else None
 
     def _fields(self, file: PurePosixPath) -> dict[str, str]:
-        lines = decode(file.name, self.files[file]() or b"\n").splitlines()
+        lines = decode(file.name, self.files[file]()).splitlines()
         return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
 
 

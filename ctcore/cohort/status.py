@@ -41,8 +41,11 @@ def read_status(
     keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
     values = sorted(set(keys.values()))
     notes: list[str] = []
+    events: dict[str, bool] | None
     if event_values:
         events = _chosen(name, values, event_values)
+    elif LEGEND.search(name) and all(value.isdigit() for value in values):
+        events = _by_legend(name, values, endpoint)
     else:
         events = _by_prefix(values) or _by_words(values, endpoint) or _by_code(name, values, notes)
     if events is None:
@@ -54,7 +57,9 @@ def read_status(
             (shown[key] for key in values),
         )
     censored = [value for value in values if not events[value]]
-    if event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
+    if not censored:
+        notes.append(f"Every value of {name} was read as the event: nobody is censored.")
+    elif event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
         notes.append(f"In {name}, these count as censored: {listing(censored)}. {COMPETING}")
     elif endpoint in ("DSS", "TTP"):
         notes.append(f"This endpoint censors some deaths. {COMPETING}")
@@ -116,28 +121,35 @@ def _by_words(values: list[str], endpoint: str) -> dict[str, bool] | None:
     return {value: meanings[value] not in ("none", "alive with disease") for value in values}
 
 
+def _by_legend(name: str, values: list[str], endpoint: str) -> dict[str, bool] | None:
+    """From a name such as `status (0=alive, 1=dead)`. One of two codes may go unexplained."""
+    legend = {code: label.strip().casefold() for code, label in LEGEND.findall(name)}
+    labels = list(legend.values())
+    events = _by_words(labels, endpoint) or _by_code(re.split(r"[(\[]", name)[0], labels, [])
+    others = set(values) - set(legend)
+    if events is None or (others and (len(legend), len(others)) != (1, 1)):
+        return None
+    return {v: events[legend[v]] if v in legend else not events[labels[0]] for v in values}
+
+
 def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] | None:
-    """Bare codes follow a legend in the column's name, CDISC, or R."""
-    legend = {code: _meaning(label) for code, label in LEGEND.findall(name)}
+    """Bare codes and yes or no, where the column's name leaves no doubt about their direction."""
     title = words(name)
-    if legend and set(legend.values()) <= {"event", "death", "none"}:
-        others = set(values) - set(legend)
-        if not others or (len(legend) == 1 and len(others) == 1):
-            default = set(legend.values()) == {"none"}
-            return {v: legend[v] != "none" if v in legend else default for v in values}
     if title == "cnsr" and all(value.isdigit() for value in values):
         return {value: value == "0" for value in values}
     if has(f"{CENSOR}|alive|living|survived", title) or re.fullmatch(r"surv(ival)?|.* free", title):
         return None
-    codes = {value: YES_NO.get(value, {"0": 0, "1": 1}.get(value)) for value in values}
-    if None not in codes.values():
+    if set(values) <= YES_NO.keys() and not has("free", title):
+        return {value: YES_NO[value] == 1 for value in values}
+    if set(values) <= {"0", "1"}:
         if has("vital", title):
             notes.append(
                 f"In {name}, 1 was read as dead. Cancer registries often code it the other way "
                 "round; if yours does, make 0 the event."
             )
-        return {value: code == 1 for value, code in codes.items()}
-    if values == ["1", "2"]:
+        return {value: value == "1" for value in values}
+    # Under a name such as "died", 1 and 2 are as likely to be a form's yes and no.
+    if values == ["1", "2"] and not has(DEAD, title):
         notes.append(f"In {name}, 2 was read as the event and 1 as censored, as R does.")
         return {"1": False, "2": True}
     return None

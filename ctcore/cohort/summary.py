@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.cohort.names import listing
 from ctcore.survival.concordance import Estimate
 from ctcore.survival.kaplan_meier import kaplan_meier
 
@@ -42,10 +43,19 @@ def baseline_table(cohort: Cohort, max_features: int = 200) -> pd.DataFrame:
 
 
 def missingness(cohort: Cohort) -> pd.Series:
-    """The share of patients without each feature that has gaps, by label, the highest first."""
+    """The share of patients without each feature that has gaps, by label, the highest first.
+
+    Genes that are missing equally often, as those of one panel are, share an entry.
+    """
     shares = cohort.table[[feature.name for feature in cohort.features]].isna().mean()
-    shares.index = pd.Index([feature.label for feature in cohort.features])
-    return shares[shares > 0].sort_values(ascending=False, kind="stable")
+    groups: dict[object, list[tuple[str, float]]] = {}
+    for feature, share in zip(cohort.features, shares, strict=True):
+        if share > 0:
+            key = round(share, 2) if feature.gene else feature.name
+            groups.setdefault(key, []).append((feature.label, share))
+    labels = [listing([label for label, _ in group], 2) for group in groups.values()]
+    found = pd.Series([group[0][1] for group in groups.values()], labels, dtype=float)
+    return found.sort_values(ascending=False, kind="stable")
 
 
 def alterations(cohort: Cohort, n_genes: int = 20) -> pd.DataFrame:

@@ -143,9 +143,7 @@ def header_position(rows: Sequence[list[str]]) -> int | None:
         return None
     top = next(i for i in plain if variety[i] >= most - most // 4)
     # Names are text. Above a row of data, a fairly full row or a comment is the header after all.
-    while top and _numbers(rows[top]) and 2 * variety[top - 1] > variety[top]:
-        if _numbers(rows[top - 1]) and 2 * _numbers(rows[top]) > len(rows[top]) > HEAD_ROWS:
-            break
+    while top and _has_numbers(rows[top]) and 2 * variety[top - 1] > variety[top]:
         top -= 1
     return top
 
@@ -202,7 +200,7 @@ class _Body:
     def _not_data(self, row: list[str]) -> str | None:
         if row == self.header:
             return "Repeats the header"
-        if TOTAL.fullmatch(row[0].strip()):
+        if "" in row and TOTAL.fullmatch(row[0].strip()):
             return "A summary row"
         if len(self.header) > 2 and not any(row[1:]) and (len(row) == 1 or " " in row[0].strip()):
             return "A note, not a row of data"
@@ -215,11 +213,11 @@ def _clean(name: str) -> str:
 
 
 def _is_comment(row: list[str]) -> bool:
-    return row[0].startswith("#") and row[0].strip() != "#" if len(row) > 1 else row[0][:1] == "#"
+    return row[0].startswith("#")
 
 
-def _numbers(row: list[str]) -> int:
-    return sum(bool(NUMBER.fullmatch(cell.strip())) for cell in row)
+def _has_numbers(row: list[str]) -> bool:
+    return any(NUMBER.fullmatch(cell.strip()) for cell in row)
 
 
 def _display_names(preamble: Sequence[list[str]], names: list[str]) -> dict[str, str]:

@@ -9,14 +9,14 @@ from ctcore.cohort.names import listing, words
 from ctcore.cohort.options import Question, ReadOptions
 from ctcore.cohort.select import parse
 from ctcore.cohort.table import Table
-from ctcore.cohort.vocabulary import OS, endpoint_in, endpoint_label
+from ctcore.cohort.vocabulary import ENDPOINTS, OS, endpoint_label
 
 PARAMETER = "paramcd|param"
 
 
 def parameters(table: Table) -> dict[str, str]:
     """Each endpoint's code and name. Empty for any other kind of table."""
-    columns = sorted(table.named(PARAMETER), key=len, reverse=True)
+    columns = _columns(table)
     if not columns or not table.named("aval"):
         return {}
     pairs = zip(table.text(columns[0]), table.text(columns[-1]), strict=True)
@@ -28,7 +28,7 @@ def one_parameter(table: Table, options: ReadOptions) -> tuple[Table, ReadOption
     found = parameters(table)
     if not found:
         return table, options, None
-    columns = sorted(table.named(PARAMETER), key=len, reverse=True)
+    columns = _columns(table)
     filters = [text for text in options.where if words(text.split("=")[0]) in PARAMETER.split("|")]
     wanted = parse(filters[0], columns, {}).value if filters else options.endpoint
     code = _choose(found, wanted)
@@ -45,9 +45,13 @@ def one_parameter(table: Table, options: ReadOptions) -> tuple[Table, ReadOption
         table.take(np.flatnonzero(chosen)), skipped=(*table.skipped, *others), notes=notes
     )
     where = [text for text in options.where if text not in filters]
-    key = endpoint_in(words(code))[0]
-    label = endpoint_label(key) if key and found[code] == code else found[code]
+    label = endpoint_label(code) if code in ENDPOINTS else found[code]
     return table, replace(options, endpoint=None, where=where), label
+
+
+def _columns(table: Table) -> list[str]:
+    """PARAMCD, then PARAM, as far as the table has them."""
+    return sorted(table.named(PARAMETER), key=len, reverse=True)
 
 
 def _choose(found: dict[str, str], wanted: str | None) -> str:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from ctcore.cohort.download import Download, download_study
 from ctcore.cohort.examples import LUNG_CREDIT, lung
-from ctcore.cohort.limits import LIMITS
+from ctcore.cohort.limits import MEGABYTE
 from ctcore.cohort.paper import PAPER_STUDY
 from ctcore.cohort.read import read_cohort
 from ctcore.cohort.simulate import simulate
@@ -14,13 +14,11 @@ from ctcore.progress import Progress
 from dashboard import state, ui
 from dashboard.views import cohort_draft
 
-MEGABYTE = 10**6
-
 
 def show() -> None:
     upload = st.file_uploader(
         "A table (CSV, TSV, Excel, Parquet) or a cBioPortal study (.tar.gz, .zip)",
-        max_upload_size=LIMITS["bytes"] // MEGABYTE,
+        max_upload_size=cohort_draft.UPLOAD_MEGABYTES,
         key=state.key("cohort file"),
     )
     st.caption(

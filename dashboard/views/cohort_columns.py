@@ -11,7 +11,7 @@ from ctcore.cohort.endpoints import endpoints_in
 from ctcore.cohort.mutations import VARIANT_SETS
 from ctcore.cohort.source import Source
 from ctcore.cohort.trials import parameters
-from dashboard.views.cohort_draft import Draft
+from dashboard.views.cohort_draft import UPLOAD_MEGABYTES, Draft
 
 NO_OUTCOME: dict[str, Any] = dict.fromkeys(("time", "start", "end", "event", "event_value"))
 
@@ -46,7 +46,7 @@ def _identity(draft: Draft, source: Source, roles: Roles) -> None:
     if len(table.sheets) > 1:
         again = NO_OUTCOME | {"id": None, "endpoint": None}
         _pick(draft, "Sheet", "sheet", table.sheets, table.sheet, also=again)
-    _pick(draft, "Patient id", "id", table.columns, roles.id, placeholder="None: one row each")
+    _pick(draft, "Patient id", "id", table.columns, roles.id, placeholder="Choose a column")
     endpoints = list(parameters(table) or [key or "other" for key in endpoints_in(table)])
     if len(endpoints) > 1:
         named = any(getattr(options, name) for name in ("time", "event")) or "OS" not in endpoints
@@ -82,8 +82,17 @@ def _status(draft: Draft, roles: Roles) -> None:
 
 def _genes(draft: Draft, source: Source) -> None:
     left, right = st.columns(2)
-    maf = left.file_uploader("A MAF, or a list of samples and genes", key="draft mutations")
-    panels = right.file_uploader("Gene panel files", accept_multiple_files=True, key="draft panels")
+    maf = left.file_uploader(
+        "A MAF, or a list of samples and genes",
+        key="draft mutations",
+        max_upload_size=UPLOAD_MEGABYTES,
+    )
+    panels = right.file_uploader(
+        "Gene panel files",
+        accept_multiple_files=True,
+        key="draft panels",
+        max_upload_size=UPLOAD_MEGABYTES,
+    )
     uploads = [maf, *panels] if maf else panels
     wanted = {"mutations": maf.name if maf else None, "panels": tuple(p.name for p in panels)}
     if any(getattr(draft.options, option) != value for option, value in wanted.items()):

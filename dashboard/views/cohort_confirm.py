@@ -96,7 +96,12 @@ def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
         hide_index=True,
         disabled=["Column", "Off by default because"],
         column_config={
-            "Type": st.column_config.SelectboxColumn(options=KINDS.values(), required=True)
+            "Use": st.column_config.CheckboxColumn(width=60),
+            "Column": st.column_config.Column(width=320),
+            "Off by default because": st.column_config.Column(width=400),
+            "Type": st.column_config.SelectboxColumn(
+                options=KINDS.values(), required=True, width=110
+            ),
         },
         key=draft.key("features"),
     )

@@ -13,12 +13,14 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.limits import LIMITS, MEGABYTE
 from ctcore.cohort.options import ReadOptions
 from ctcore.cohort.read import from_source
 from ctcore.cohort.source import Source, load_source
 
 KEY = "cohort draft"
 KEPT_READINGS = 2
+UPLOAD_MEGABYTES = LIMITS["bytes"] // MEGABYTE
 
 
 @dataclass

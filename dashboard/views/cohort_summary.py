@@ -32,9 +32,11 @@ def show(cohort: Cohort) -> None:
         "Missing values": _missing,
         f"How it was read ({counted(len(cohort.warnings), 'note')})": _reading,
     }
-    for tab, panel in zip(st.tabs(list(panels)), panels.values(), strict=True):
-        with tab, ui.guard():
-            panel(cohort)
+    tabs = st.tabs(list(panels), key=state.key("summary"), on_change="rerun")
+    for tab, panel in zip(tabs, panels.values(), strict=True):
+        if tab.open:
+            with tab, ui.guard():
+                panel(cohort)
     if cohort.licence:
         st.caption(ui.text(f"Licence: {cohort.licence}"))
 
@@ -76,7 +78,9 @@ def _baseline(cohort: Cohort) -> None:
         f" The first {first.sum()} of {n_clinical:,} features." if first.sum() < n_clinical else ""
     )
     st.caption(f"Percentages are of the patients who have a value.{some}")
-    ui.table(shown, "baseline table", download=table, height="content" if len(table) < 40 else 600)
+    widths = {"Feature": st.column_config.Column(width="large")}
+    height = "content" if len(table) < 40 else 600
+    ui.table(shown, "baseline table", download=table, height=height, column_config=widths)
 
 
 def _oncoprint(cohort: Cohort) -> None:
@@ -94,12 +98,13 @@ def _missing(cohort: Cohort) -> None:
         st.write("No feature has a missing value.")
         return
     st.caption(
-        f"{len(shares):,} of {counted(len(cohort.features), 'feature')} have gaps"
-        f"{f'; these {MAX_BARS} have the most' if len(shares) > MAX_BARS else ''}. "
+        f"{f'The {MAX_BARS} features with the most gaps. ' if len(shares) > MAX_BARS else ''}"
         "A gene is missing where it was not assayed. No patient is dropped for a missing feature."
     )
     ui.figure(missingness_figure(shares), "missing values")
-    ui.table(shares.round(3).rename_axis("Feature").reset_index(name="Share missing"), "missing")
+    if len(shares) > MAX_BARS:
+        table = shares.round(3).rename_axis("Feature").reset_index(name="Share missing")
+        ui.table(table, "missing values")
 
 
 def _reading(cohort: Cohort) -> None:

@@ -1,0 +1,174 @@
+"""Endpoints, status values and dates."""
+
+import numpy as np
+import pytest
+
+from ctcore.cohort.options import Question
+from ctcore.errors import InputError
+from tests.cohort.support import FEATURES, clean_frame, names, read, reasons, warned
+
+EVENTS = clean_frame()["os_status"].to_numpy() == 1
+
+
+def recoded(event, censored, name="os_status"):
+    frame = clean_frame().assign(os_status=np.where(EVENTS, event, censored))
+    return frame.rename(columns={"os_status": name})
+
+
+@pytest.mark.parametrize(
+    ("time", "status", "unit", "endpoint"),
+    [
+        ("OS.time", "OS", None, "Overall survival"),
+        ("OS", "OS_event", None, "Overall survival"),
+        ("futime", "fustat", None, "Survival"),
+        ("futime", "death", None, "Overall survival"),
+        ("t", "e", None, "Survival"),
+        ("Survival (days)", "Dead", "days", "Overall survival"),
+        ("Follow-up time [years]", "Status", "years", "Survival"),
+        ("overallSurvivalMonths", "overallSurvivalStatus", "months", "Overall survival"),
+        ("Survival months", "Status (0=alive, 1=dead)", "months", "Survival"),
+        ("rfstime", "status", None, "Recurrence-free survival"),
+        ("Disease Free (Months)", "Disease Free Status", "months", "Disease-free survival"),
+        ("pfs_weeks", "progressed", "weeks", "Progression-free survival"),
+        ("time_to_event", "event", None, "Survival"),
+    ],
+)
+def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
+    frame = clean_frame().rename(columns={"os_months": time, "os_status": status})
+    cohort = read(tmp_path, frame)
+    assert (cohort.roles.time, cohort.roles.event) == ((time,), status)
+    assert (cohort.time_unit, cohort.endpoint, names(cohort)) == (unit, endpoint, FEATURES)
+    np.testing.assert_array_equal(cohort.event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("event", "censored", "name"),
+    [
+        ("DECEASED", "LIVING", "os_status"),
+        ("1.0", "0.0", "os_status"),
+        ("Yes", "No", "died"),
+        ("DOD", "AWD", "status"),
+        ("2, Dead", "1, Alive", "status"),
+        ("event", "censored", "censor"),
+        ("Dead", "Lost to follow-up", "vital status"),
+        ("0", "1", "CNSR"),
+        ("0:Dead", "1:Alive", "status"),
+        ("Died of other causes", "Alive", "status"),
+        ("1", "2", "Died (1=yes, 2=no)"),
+        ("0", "1", "status (1=alive)"),
+        ("1", "2", "status (1=dead, 2=alive)"),
+    ],
+)
+def test_clear_codings(tmp_path, event, censored, name):
+    np.testing.assert_array_equal(read(tmp_path, recoded(event, censored, name)).event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("event", "censored", "name"),
+    [
+        ("0", "1", "censored"),
+        ("no", "yes", "alive"),
+        ("1", "2", "died"),
+        ("1", "0", "status (0=A, 1=B)"),
+        ("A", "B", "status"),
+        ("3", "1", "status"),
+        ("Relapse", "Alive", "status"),
+    ],
+)
+def test_unclear_codings_are_asked_about(tmp_path, event, censored, name):
+    frame = recoded(event, censored, name)
+    with pytest.raises(Question) as asked:
+        read(tmp_path, frame)
+    assert (asked.value.option, set(asked.value.choices)) == ("event_value", {event, censored})
+    np.testing.assert_array_equal(read(tmp_path, frame, event_value=event).event, EVENTS)
+
+
+def test_censoring_a_competing_event_is_warned_about(tmp_path):
+    frame = clean_frame().assign(os_status=[0, 1, 2] * 8)
+    assert warned(read(tmp_path, frame, event_value=2), "overstates absolute risk")
+    both = read(tmp_path, frame, event_value="1,2")
+    assert both.event.sum() == 16
+    assert not warned(both, "overstates")
+
+
+def test_overall_survival_is_the_default_and_others_can_be_chosen(tmp_path):
+    frame = clean_frame().assign(pfs_days=np.arange(24) * 3.5, pfs_event=[0, 1] * 12)
+    assert warned(read(tmp_path, frame), "overall survival", "PFS")
+    chosen = read(tmp_path, frame, endpoint="pfs")
+    assert (chosen.event.sum(), chosen.time_unit, names(chosen)) == (12, "days", FEATURES)
+    with pytest.raises(Question, match="DFS, PFS"):
+        read(tmp_path, frame.rename(columns=lambda name: name.replace("os_", "dfs_")))
+
+
+def test_a_plain_time_with_two_statuses_is_asked_about(tmp_path):
+    frame = clean_frame().rename(columns={"os_months": "time", "os_status": "status"})
+    with pytest.raises(Question, match="status, death"):
+        read(tmp_path, frame.assign(death=[0, 1] * 12))
+
+
+def dated(start, end):
+    return f"id,status,diagnosis_date,last_contact\na,1,{start},{end}\nb,0,{start},{start}\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("2019-03-02", "2020-01-25 10:30:00"),
+        ("02/03/2019", "25/01/2020"),
+        ("3/2/19", "1/25/20"),
+        ("2.3.2019", "25.01.2020"),
+        ("02MAR2019", "25-Jan-20"),
+        ('"March 2, 2019"', "25th January 2020"),
+        ("20190302", "20200125"),
+        ("43526", "2020/1/25"),
+    ],
+)
+def test_time_from_dates(tmp_path, start, end):
+    cohort = read(tmp_path, dated(start, end))
+    assert (list(cohort.time), cohort.time_unit) == ([329, 0], "days")
+
+
+def test_dates_that_read_two_ways_are_asked_about(tmp_path):
+    text = dated("01/02/2020", "03/04/2020")
+    with pytest.raises(Question, match="01/02/2020"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, date_order="dmy").time[0] == 62
+    assert read(tmp_path, text, date_order="mdy", time_unit="weeks").time[0] == pytest.approx(
+        62 / 7
+    )
+
+
+def test_a_date_of_death_stands_for_the_status(tmp_path):
+    cohort = read(
+        tmp_path,
+        "record_id,date_of_surgery,date_of_death,last_follow_up\n"
+        "a,2020-01-01,2020-01-11,2020-01-05\nb,2020-01-01,,2020-01-21\nc,2020-01-01,,2020-13-45\n",
+    )
+    assert (list(cohort.time), list(cohort.event)) == ([10, 20], [True, False])
+    assert "No readable date" in reasons(cohort.excluded)["c"]
+
+
+def test_the_first_of_several_event_dates_ends_follow_up(tmp_path):
+    cohort = read(
+        tmp_path,
+        "id,start,death,progression,last_seen,os_status\n"
+        "a,2020-01-01,2020-01-31,2020-01-11,2020-01-31,1\n"
+        "b,2020-01-01,2020-01-21,,2020-01-15,1\n"
+        "c,2020-01-01,,2020-01-06,2020-03-01,0\n"
+        "d,2020-01-01,-,,2020-01-31,0\n",
+        start="start",
+        end=["last_seen", "death", "progression"],
+    )
+    assert (list(cohort.time), list(cohort.event)) == ([10, 20, 5, 30], [1, 1, 1, 0])
+    assert cohort.endpoint == "Progression-free survival"
+
+
+def test_a_column_of_dates_is_no_time(tmp_path):
+    with pytest.raises(InputError, match="--start and --end"):
+        read(tmp_path, dated("2020-01-01", "2020-02-01"), time="last_contact")
+
+
+def test_losing_the_censored_is_warned_about(tmp_path):
+    frame = clean_frame()
+    frame["os_months"] = frame["os_months"].where(EVENTS)
+    assert warned(read(tmp_path, frame), "100% of the censored", "biases")

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from ctcore.cohort.examples import lung
+from ctcore.cohort.simulate import simulate, true_risk
+from ctcore.survival.hazard_ratio import hazard_ratio
+
+
+def test_a_seed_fixes_the_cohort():
+    assert simulate(50).digest == simulate(50).digest != simulate(50, seed=1).digest
+    assert simulate(50).simulated
+
+
+def test_outcomes_follow_the_true_risk():
+    cohort = simulate(4000)
+    slope = np.log(hazard_ratio(cohort.time, cohort.event, true_risk(cohort)).value)
+    assert slope == pytest.approx(1, abs=0.08)
+
+
+def test_only_what_is_asked_for_is_planted():
+    assert not true_risk(simulate(50, effects={})).any()
+    cohort = simulate(2000, genes=4, interactions={("G1", "G2"): 2}, correlated=[("G3", "G4", 0.8)])
+    both = (cohort.table["G1"] * cohort.table["G2"]).to_numpy()
+    np.testing.assert_allclose(true_risk(cohort), 2 * (both - both.mean()))
+    assert cohort.table["G3"].corr(cohort.table["G4"]) > 0.4
+
+
+def test_the_lung_example_is_the_published_cohort():
+    cohort = lung()
+    assert (len(cohort), cohort.event.sum(), cohort.time_unit) == (228, 165, "days")
+    assert cohort.table["sex"].value_counts().to_dict() == {"Male": 138, "Female": 90}
+    assert not cohort.simulated

@@ -1,0 +1,38 @@
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from ctcore.cohort import storage
+from ctcore.cohort.read import read_cohort
+from ctcore.cohort.storage import load_cohort, save_cohort
+from ctcore.errors import InputError
+from tests.cohort.support import CLEAN, STUDY, assert_same, read, tar_bytes
+
+FORMAT_1 = Path(__file__).parent / "format_1.ctcohort"
+
+
+def test_a_saved_cohort_comes_back_whole(tmp_path):
+    cohort = read(tmp_path, tar_bytes(STUDY), "toy.tar.gz")
+    save_cohort(cohort, tmp_path / "saved")
+    loaded = load_cohort(tmp_path / "saved")
+    assert loaded.table.equals(cohort.table)
+    assert loaded.digest == cohort.digest
+    for name in {field.name for field in fields(cohort)} - set(storage.ARRAY_FIELDS):
+        assert getattr(loaded, name) == getattr(cohort, name)
+
+
+def test_a_file_of_the_first_format_still_opens():
+    assert_same(load_cohort(FORMAT_1), read_cohort(CLEAN))
+    assert len(read_cohort(FORMAT_1, where="sex=Male")) == 14
+    with pytest.raises(InputError, match="--time=age"):
+        read_cohort(FORMAT_1, time="age")
+
+
+def test_newer_and_damaged_files_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "cut").write_bytes(FORMAT_1.read_bytes()[:-40])
+    with pytest.raises(InputError, match="damaged"):
+        load_cohort(tmp_path / "cut")
+    monkeypatch.setattr(storage, "FORMAT", 0)
+    with pytest.raises(InputError, match="newer"):
+        load_cohort(FORMAT_1)
