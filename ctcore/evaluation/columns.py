@@ -49,6 +49,15 @@ def subgroups(cohort: Cohort, column: str) -> dict[str, Mask]:
     return {level: mask.to_numpy() for level, mask in masks.items() if mask.any()}
 
 
+def labelled_subgroups(cohort: Cohort, columns: Sequence[str]) -> list[tuple[str, Mask]]:
+    """The subgroups of several columns, with labels such as `Sex: Female`."""
+    return [
+        (f"{feature_of(cohort, column).label}: {level}", mask)
+        for column in dict.fromkeys(columns)
+        for level, mask in subgroups(cohort, column).items()
+    ]
+
+
 def covariate_matrix(cohort: Cohort, columns: Sequence[str]) -> Floats:
     """[patients, columns], with a column for each level but the commonest. NaN is missing."""
     parts = [np.empty((len(cohort), 0))]

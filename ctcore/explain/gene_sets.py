@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ctcore.bundle import bundled
 from ctcore.cohort.cohort import Feature
+from ctcore.cohort.genes import current_symbol
 from ctcore.errors import InputError
 
 GeneSets = Mapping[str, frozenset[str]]
@@ -25,7 +26,7 @@ def own_gene_sets() -> GeneSets:
 
 
 def read_gmt(content: bytes) -> GeneSets:
-    """Each set's symbols, in capitals."""
+    """Each set's current symbols, in capitals."""
     if len(content) > MAX_GMT_BYTES:
         raise InputError(f"The GMT file is over {MAX_GMT_BYTES >> 20} MB. Keep fewer sets.")
     sets: dict[str, frozenset[str]] = {}
@@ -33,7 +34,7 @@ def read_gmt(content: bytes) -> GeneSets:
         cells = [cell.strip(' "\ufeff\xa0') for cell in line.split("\t")]
         if not any(cells) or cells[0].startswith("#"):
             continue
-        name, genes = cells[0], frozenset(cell.upper() for cell in cells[2:] if cell)
+        name, genes = cells[0], frozenset(_symbol(cell) for cell in cells[2:] if cell)
         if not name or not genes:
             raise InputError(f"Line {number} of the GMT file is not a gene set. {GMT_LAYOUT}")
         if sets.setdefault(name, genes) != genes:
@@ -50,9 +51,13 @@ def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None)
     that gene's sets.
     """
     chosen = own_gene_sets() if gene_sets is None else gene_sets
-    symbols = [feature.name.strip().upper() for feature in features]
+    symbols = [_symbol(feature.name) for feature in features]
     masks = {name: np.array([s in genes for s in symbols]) for name, genes in chosen.items()}
     is_gene = np.any([[feature.gene for feature in features], *masks.values()], axis=0)
     masks |= {ALL_GENES: is_gene, CLINICAL: ~is_gene}
     order = [*(name for name in PAPER_SETS if name in masks), *masks]
     return {name: masks[name] for name in order if masks[name].any()}
+
+
+def _symbol(text: str) -> str:
+    return current_symbol(text.strip()).upper()

@@ -23,7 +23,7 @@ from ctcore.training.trained import Model
 
 OTHERS = "All other features"
 # A page waits for these, so they get a small share of an analysis's budget.
-BUDGET_SHARE = 0.02
+BUDGET_SHARE = 0.05
 MOST_ORDERS = 16
 SEEN = "Every member of the model may have seen this patient, so this explanation can flatter it."
 

@@ -14,7 +14,7 @@ from ctcore.training.trained import Model
 
 CELLS_AT_ONCE = 2**22
 # Tokens x width x layers that one analysis may score: a few seconds on a laptop.
-BUDGET = 4e7
+BUDGET = 1.6e7
 MOST_BACKGROUNDS = 8
 MOST_FEATURES, MOST_WIDE_FEATURES = 80, 24
 # A number's 1st and 99th percentiles lie this many standard deviations apart.

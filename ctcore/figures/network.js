@@ -29,7 +29,6 @@ function makePanel(panel) {
   add(heading, "small", panel.count);
   const box = add(section, "div");
   box.style.height = `${DATA.height}px`;
-  box.dataset.edges = panel.edges.length;
   const nodes = new vis.DataSet(panel.nodes.map((node) => ({
     ...node, label: undefined, color: fill(node.color),
   })));

@@ -53,8 +53,8 @@ with st.expander("Method"):
         "- **What-if** edges show how far the model's risk for two features together is from the "
         "sum of their own effects. One is drawn in each group where someone has both.\n"
         "- **Supported** means that a Cox test finds an interaction of the model's sign, at a "
-        "false discovery rate of 5% over all testable pairs, allowing for the main effects, TMB and "
-        "cancer type.\n"
+        "false discovery rate of 5% over all testable pairs, allowing for the main effects, "
+        "TMB and cancer type.\n"
         "- A node's **size** is the share of patients with the feature, or a number's mean "
         "percentile. Its **colour** is the attention it gives itself."
     )

@@ -1,0 +1,218 @@
+"""From held-out predictions to figures with intervals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.evaluation.columns import labelled_subgroups
+from ctcore.evaluation.results import UNKNOWN, CalibrationPoint, Performance, Role, Subgroup
+from ctcore.evaluation.splits import TEST_SHARE
+from ctcore.survival import metrics
+from ctcore.survival.calibration import Calibration
+from ctcore.survival.concordance import Estimate, concordance, concordance_interval
+from ctcore.survival.cox import Floats
+from ctcore.survival.folds import stratified_folds
+from ctcore.survival.kaplan_meier import Curve, kaplan_meier
+from ctcore.survival.resampling import across_splits, jackknife
+
+# Later than this share of the times, few patients would each carry a large weight.
+LAST_QUANTILE = 0.9
+AUC_QUANTILES = (0.15, 0.3, 0.45, 0.6, 0.75, 0.9)
+N_BRIER_TIMES = 40
+N_JACKKNIFE_GROUPS = 40
+MAX_CALIBRATION_GROUPS, PATIENTS_PER_CALIBRATION_GROUP = 8, 50
+MIN_SUBGROUP_EVENTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """For the patients at `rows`: `survival` is [patients, the judge's `times`]."""
+
+    rows: NDArray[np.int64]
+    risk: Floats
+    survival: Floats
+
+    def take(self, chosen: NDArray[np.bool_]) -> "Prediction":
+        return Prediction(self.rows[chosen], self.risk[chosen], self.survival[chosen])
+
+
+def averaged(predictions: Sequence[Prediction]) -> Prediction:
+    """Each patient's mean over the splits that tested them."""
+    rows, counts = np.unique(np.concatenate([p.rows for p in predictions]), return_counts=True)
+    risk, survival = np.zeros(len(rows)), np.zeros((len(rows), predictions[0].survival.shape[1]))
+    for prediction in predictions:
+        places = rows.searchsorted(prediction.rows)
+        risk[places] += prediction.risk
+        survival[places] += prediction.survival
+    return Prediction(rows, risk / counts, survival / counts[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """The outcomes, and the times at which every model is measured against them."""
+
+    time: Floats
+    event: NDArray[np.bool_]
+    judged: NDArray[np.bool_]
+    horizon: float
+    until: float
+
+    @classmethod
+    def of(
+        cls, cohort: Cohort, judged: NDArray[np.bool_], horizon: float | None, limit: float = np.inf
+    ) -> "Judge":
+        """`limit` is the last time for which the models can predict."""
+        time, event = cohort.outcome()
+        times = time[judged]
+        last = times[times < times.max()].max(initial=0)
+        until = float(min(np.quantile(times, LAST_QUANTILE), last, limit))
+        if horizon is None:
+            horizon = min(float(f"{np.median(times):.2g}"), until)
+        elif not 0 < horizon < times.max():
+            raise InputError(
+                f"The horizon must be above 0 and before the follow-up ends at {times.max():g}, "
+                f"not {horizon:g}."
+            )
+        return cls(time, event, judged, horizon, until)
+
+    @cached_property
+    def times(self) -> Floats:
+        """The Brier score's times, and then the horizon."""
+        return np.append(np.linspace(0, self.until, N_BRIER_TIMES), self.horizon)
+
+    @cached_property
+    def auc_times(self) -> tuple[float, ...]:
+        events = self.time[self.judged & self.event & (self.time <= self.until)]
+        quantiles = np.quantile(events, AUC_QUANTILES, method="lower") if len(events) else []
+        return tuple(np.unique(quantiles).tolist())
+
+    @cached_property
+    def censoring(self) -> Curve:
+        return metrics.censoring_curve(self.time[self.judged], self.event[self.judged])
+
+    def prediction(
+        self, rows: NDArray[np.int64], risk: Floats, calibration: Calibration, scale: float = 1.0
+    ) -> Prediction:
+        """`scale` turns the cohort's times into the calibration's unit. NaN if none is known."""
+        if np.isnan(scale):
+            return Prediction(rows, risk, np.full((len(rows), len(self.times)), np.nan))
+        return Prediction(rows, risk, calibration.survival(risk, self.times * scale))
+
+    def brier_without_features(self) -> float:
+        time, event, times = self.time[self.judged], self.event[self.judged], self.times[:-1]
+        survival = kaplan_meier(time, event).at(times)[None]
+        return metrics.integrated_brier(time, event, survival, self.censoring, times)
+
+    def replicates(self, predictions: Sequence[Prediction]) -> Floats:
+        """[replicates, measures]: one for each split, or a jackknife of a single test set."""
+        if len(predictions) > 1:
+            return np.array([self._measures(prediction) for prediction in predictions])
+        whole = predictions[0]
+        n_groups = min(N_JACKKNIFE_GROUPS, len(whole.rows))
+        group = stratified_folds(self.event[whole.rows], n_groups, seed=0)
+        parts = [whole, *(whole.take(group != index) for index in range(n_groups))]
+        return np.array([self._measures(part) for part in parts])
+
+    def calibration(self, prediction: Prediction) -> tuple[CalibrationPoint, ...]:
+        chance = prediction.survival[:, -1]
+        if np.isnan(chance).any():
+            return ()
+        n_groups = np.clip(len(chance) // PATIENTS_PER_CALIBRATION_GROUP, 2, MAX_CALIBRATION_GROUPS)
+        group = np.quantile(chance, np.arange(1, n_groups) / n_groups).searchsorted(chance)
+        points = []
+        for index in np.unique(group):
+            rows = prediction.rows[group == index]
+            observed = kaplan_meier(self.time[rows], self.event[rows]).estimate_at(self.horizon)
+            points.append(
+                CalibrationPoint(float(chance[group == index].mean()), observed, len(rows))
+            )
+        return tuple(points)
+
+    def _measures(self, prediction: Prediction) -> list[float]:
+        """Harrell's C, Uno's C, the integrated Brier score, then the AUC at each time."""
+        outcome, risk = (self.time[prediction.rows], self.event[prediction.rows]), prediction.risk
+        survival, times = prediction.survival[:, :-1], self.times[:-1]
+        return [
+            concordance(*outcome, risk),
+            metrics.uno_concordance(*outcome, risk, self.censoring, self.until),
+            metrics.integrated_brier(*outcome, survival, self.censoring, times),
+            *(
+                metrics.auc_at(*outcome, risk, self.censoring, time)
+                for time in (self.horizon, *self.auc_times)
+            ),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Scoreboard:
+    """Every model's predictions for the same test sets."""
+
+    judge: Judge
+    predictions: Mapping[str, Sequence[Prediction]]
+
+    @cached_property
+    def _replicates(self) -> dict[str, Floats]:
+        return {name: self.judge.replicates(own) for name, own in self.predictions.items()}
+
+    @cached_property
+    def by_patient(self) -> dict[str, Prediction]:
+        return {name: averaged(own) for name, own in self.predictions.items()}
+
+    @property
+    def _one_test_set(self) -> bool:
+        return len(next(iter(self.predictions.values()))) == 1
+
+    def c_index(self, name: str) -> Estimate:
+        return self._estimate(self._replicates[name][:, 0])
+
+    def difference(self, name: str, other: str) -> Estimate:
+        """One model's C-index less another's."""
+        if name == other:
+            return UNKNOWN
+        return self._estimate(self._replicates[name][:, 0] - self._replicates[other][:, 0], -1.0)
+
+    def performance(self, name: str, label: str, role: Role, versus: str) -> Performance:
+        replicates = self._replicates[name]
+        c, uno_c, brier, auc, *auc_curve = (self._estimate(column) for column in replicates.T)
+        return Performance(
+            label=label,
+            role=role,
+            c_index=c.value,
+            low=c.low,
+            high=c.high,
+            difference=self.difference(versus, name),
+            uno_c=uno_c,
+            auc=auc,
+            brier=brier,
+            auc_curve=tuple(auc_curve),
+            by_split=tuple(replicates[: len(self.predictions[name]), 0].tolist()),
+            calibration=self.judge.calibration(self.by_patient[name]),
+        )
+
+    def subgroups(
+        self, cohort: Cohort, columns: Sequence[str], names: Sequence[str]
+    ) -> tuple[Subgroup, ...]:
+        rows, found = self.by_patient[names[0]].rows, []
+        for label, mask in labelled_subgroups(cohort, columns):
+            inside = mask[rows]
+            time, event = self.judge.time[rows[inside]], self.judge.event[rows[inside]]
+            c_index = {
+                name: concordance_interval(time, event, self.by_patient[name].risk[inside])
+                if event.sum() >= MIN_SUBGROUP_EVENTS
+                else UNKNOWN
+                for name in names
+            }
+            found.append(Subgroup(label, len(time), int(event.sum()), c_index))
+        return tuple(found)
+
+    def _estimate(self, values: Floats, lowest: float = 0.0) -> Estimate:
+        if self._one_test_set:
+            estimate = jackknife(float(values[0]), values[1:])
+        else:
+            estimate = across_splits(values, TEST_SHARE)
+        return Estimate(estimate.value, *np.clip([estimate.low, estimate.high], lowest, 1).tolist())

@@ -1,0 +1,80 @@
+"""The model's risk is replaced by a formula, so that every answer is known exactly."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from lifelines.utils import concordance_index
+
+from ctcore.explain.explainer import explain_cohort
+from ctcore.explain.patient import explain_values
+from ctcore.explain.what_if import typical_patient
+from ctcore.training.trained import Model
+from tests.explain.examples import example
+
+
+@pytest.fixture(scope="module")
+def formula():
+    model, cohort = example()
+
+    class Formula(Model):
+        def member_risk(self, values, members=None):
+            x = dict(zip(self.schema.names, np.nan_to_num(values).astype(float).T, strict=True))
+            risk = 0.5 * x["STK11"] + x["KRAS"] * x["STK11"] - 0.7 * x["KEAP1"] * (1 + x["TP53"])
+            return np.where(members, risk + 0.02 * x["age"] * (1 - x["EGFR"] / 2), np.nan)
+
+    return Formula(**vars(model)), replace(cohort)
+
+
+def test_second_differences_are_the_formulas_product_terms(formula):
+    pairs = explain_cohort(*formula).interactions
+    low, high = formula[1].table["age"].quantile([0.25, 0.75], interpolation="nearest")
+    assert (pairs["a"] + " " + pairs["b"])[:3].tolist() == ["KRAS STK11", "KEAP1 TP53", "EGFR age"]
+    assert pairs["effect"][:3].tolist() == pytest.approx([1, -0.7, -0.01 * (high - low)])
+    assert pairs["effect"][3:].abs().max() < 1e-9
+    assert pairs["stability"].tolist() == [1] * 3 + [0] * (len(pairs) - 3)
+
+
+def test_an_effect_averages_over_the_patients_who_were_assayed(formula):
+    effects = explain_cohort(*formula).ranking.set_index("feature")["effect"]
+    table = formula[1].table
+    assert effects["STK11"] == pytest.approx(0.5 + table["KRAS"].mean())
+    assert effects["KEAP1"] == pytest.approx(-0.7 * (1 + table["TP53"][table["KEAP1"].notna()].mean()))
+    assert effects["sex"] == 0
+
+
+def test_importance_is_the_fall_in_c_and_zero_for_an_unused_feature(formula):
+    model, cohort = formula
+    ranking = explain_cohort(model, cohort).ranking.set_index("feature")
+    values, members = model.values(cohort), model.recognise(cohort).members
+    column, random = model.schema.names.index("STK11"), np.random.default_rng(1)
+
+    def c_index():
+        return concordance_index(cohort.time, -model.risk(values, members), cohort.event)
+
+    whole, shuffled = c_index(), []
+    for _ in range(20):
+        random.shuffle(values[:, column])
+        shuffled.append(c_index())
+    assert ranking.loc["STK11", "importance"] == pytest.approx(whole - np.mean(shuffled), abs=0.02)
+    assert ranking.loc["STK11", "importance_low"] > 0
+    assert ranking.loc["tmb", ["importance", "importance_high"]].tolist() == [0, 0]
+
+
+def test_two_genes_share_their_interaction_equally_in_the_waterfall(formula):
+    model, _ = formula
+    values = typical_patient(model)
+    values[[model.schema.names.index(gene) for gene in ("KRAS", "STK11", "RBM10")]] = 1
+    steps = explain_values(model, values).contributions.set_index("feature")["effect"]
+    assert steps.to_dict() == pytest.approx({"STK11": 1, "KRAS": 0.5, "RBM10": 0})
+
+
+@pytest.mark.parametrize(("speed", "supported"), [(10, True), (0.1, False)])
+def test_a_pair_is_supported_only_if_outcomes_point_the_models_way(formula, speed, supported):
+    model, cohort = formula
+    both = (cohort.table["KRAS"] * cohort.table["STK11"]).to_numpy() == 1
+    time = np.random.default_rng(0).exponential(np.where(both, 1 / speed, 1))
+    changed = replace(cohort, time=time, event=np.ones(len(cohort), dtype=bool))
+    pair = explain_cohort(model, changed).interactions.iloc[0]
+    assert pair["q"] < 0.05
+    assert pair["supported"] == supported
