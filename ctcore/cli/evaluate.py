@@ -51,8 +51,8 @@ def run(args: argparse.Namespace) -> None:
     cohort, rest = cohort_from(args, model_features=model.features if model else ())
     evaluation = evaluate(
         cohort, None if model and settings == Settings() else settings, plan=plan, model=model,
-        **transfer_from(args, rest), seed=args.seed, device=args.device, scheduler=args.scheduler,
-        on_progress=show_progress,
+        **transfer_from(args, rest), others=rest, seed=args.seed, device=args.device,
+        scheduler=args.scheduler, on_progress=show_progress,
     )  # fmt: skip
     notify([*evaluation.notices, *[tables.SWEEP_CAUTION] * bool(evaluation.sweep)])
     if args.json:

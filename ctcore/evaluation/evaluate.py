@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import DAYS_IN, Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders
 from ctcore.evaluation.cluster import run_each
-from ctcore.evaluation.columns import labelled_subgroups
+from ctcore.evaluation.columns import labelled_subgroups, suggested_subgroups
 from ctcore.evaluation.contenders import Contender
 from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Role, SweepPoint
-from ctcore.evaluation.splits import N_FOLDS, repeated_splits
+from ctcore.evaluation.splits import MIN_PATIENTS, N_FOLDS, check_size, is_enough, repeated_splits
 from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
 from ctcore.progress import OnProgress, Progress
 from ctcore.training.members import Members
@@ -26,7 +25,6 @@ from ctcore.training.settings import Settings
 from ctcore.training.train import MAX_SEED, pool, pretrain
 from ctcore.training.trained import Model
 
-MIN_PATIENTS, MIN_EVENTS = 20, 10
 FEW_EVENTS = 50
 
 
@@ -40,6 +38,7 @@ def evaluate(
     rename: Mapping[str, str] | None = None,
     pretrain_on: Cohort | None = None,
     snapshot: int = 0,
+    others: Cohort | None = None,
     seed: int = 0,
     device: str = "auto",
     scheduler: str | None = None,
@@ -48,12 +47,16 @@ def evaluate(
     """Train the transformer, as `train` would, and its baselines on identical repeated splits.
 
     A saved `model` is instead judged as it is, beside baselines cross-validated on this cohort.
-    Patients whom `model`, `start` or the pre-training saw are never judged. `scheduler` is the
-    address of a Dask cluster, to which the cohort is then sent.
+    Patients whom `start` or the pre-training saw are never judged. The baselines also run with
+    `pretrain_on` pooled in, or else with those `others` whom `model` or `start` learned from.
+    `scheduler` is the address of a Dask cluster, to which the cohort is then sent.
     """
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
-    run = _Run(cohort, plan or Plan(), seed, scheduler, on_progress or (lambda _: None))
+    plan = plan or Plan()
+    plan = replace(plan, subgroups=plan.subgroups or suggested_subgroups(cohort))
+    pooled = pretrain_on or _learned_from(model or start, others, cohort)
+    run = _Run(cohort, pooled, plan, seed, scheduler, on_progress or (lambda _: None))
     labelled_subgroups(cohort, run.plan.subgroups)  # refuse an unknown column before any training
     if model is None:
         settings = settings or (start.settings if start else Settings())
@@ -69,13 +72,14 @@ def evaluate(
 @dataclass(frozen=True)
 class _Run:
     cohort: Cohort
+    pooled: Cohort | None
     plan: Plan
     seed: int
     scheduler: str | None
     report: OnProgress
 
-    def rivals(self, settings: Settings, pooled: Cohort | None = None) -> dict[str, Contender]:
-        baselines = contenders.tuned_baselines(self.plan.baselines, settings, pooled)
+    def rivals(self, settings: Settings) -> dict[str, Contender]:
+        baselines = contenders.tuned_baselines(self.plan.baselines, settings, self.pooled)
         return baselines | contenders.single_markers(self.cohort, self.plan.markers)
 
     def predict(self, field: Mapping[str, Contender], judge: Judge) -> dict[str, list[Prediction]]:
@@ -105,10 +109,10 @@ def _compare(
     sources = tuple(source.inherited() for source in start.sources) if start else ()
     sources += () if pooled is None else (Source.of(pooled),)
     before = recognise(sources, cohort, settings.n_folds, settings.n_repeats)
-    _check_size(cohort, ~before.seen, before.notices)
+    check_size(cohort, ~before.seen, before.notices)
     judge = Judge.of(cohort, ~before.seen, run.plan.horizon)
     # The snapshot is already among every split's training patients.
-    rivals, variants = run.rivals(settings, pretrain_on), run.plan.variants(settings)
+    rivals, variants = run.rivals(settings), run.plan.variants(settings)
 
     transfer: dict[str, Any] = {"start": start, "rename": rename} if start else {}
     if pooled is not None:
@@ -131,7 +135,7 @@ def _compare(
         for key, name in names.items()
     )
     notices = list(before.notices)
-    if start is not None:
+    if start is not None and run.pooled is None:
         notices.append("The starting model's patients are not at hand, so no baseline pools them.")
     return replace(_summarise(run, board, shown, notices), sweep=sweep)
 
@@ -142,9 +146,10 @@ def _validate(run: _Run, model: Model) -> Evaluation:
         run, plan=replace(run.plan, splits=N_FOLDS * math.ceil(run.plan.splits / N_FOLDS))
     )
     cohort, recognition = run.cohort, model.recognise(run.cohort)
-    held_out = recognition.held_out
+    # New patients alone make a validation. The model's own stand in only if those are too few.
+    held_out = ~recognition.seen if is_enough(cohort, ~recognition.seen) else recognition.held_out
     risk = model.risk(model.values(cohort), recognition.members)[held_out]
-    _check_size(cohort, held_out, recognition.notices)
+    check_size(cohort, held_out, recognition.notices)
     scale, cautions = _time_scale(model, cohort)
     # Rounding in the change of unit must not carry the last time past the model's follow-up.
     limit = math.inf if math.isnan(scale) else 0.999 * model.calibration.follow_up / scale
@@ -163,6 +168,10 @@ def _validate(run: _Run, model: Model) -> Evaluation:
             "that never saw them. For them this is not an external validation, and their own "
             "outcomes helped to set the model's calibration."
         )
+    elif n_own := int((recognition.held_out & ~held_out).sum()):
+        cautions.append(f"{n_own:,} patients are from the model's own cohort, and are left out.")
+    if n_own and model.summary.transfer and run.pooled is None:
+        cautions.append("The model was pre-trained on patients whom no baseline could pool.")
     notices = [*recognition.notices, *model.check(cohort), *cautions]
     evaluation = _summarise(run, Scoreboard(judge, predictions), shown, notices)
     return replace(evaluation, saved_model=True)
@@ -200,6 +209,13 @@ def _summarise(
     )
 
 
+def _learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> Cohort | None:
+    if model is None or not others:
+        return None
+    seen = model.recognise(others).seen & ~others.table.index.isin(cohort.ids)
+    return others.take(seen) if seen.any() else None
+
+
 def _with_snapshot(others: Cohort | None, cohort: Cohort, size: int, seed: int) -> Cohort | None:
     """The patients to pre-train on. One snapshot serves every split."""
     if not size:
@@ -219,16 +235,6 @@ def _with_snapshot(others: Cohort | None, cohort: Cohort, size: int, seed: int) 
 def _pretrain(cohort: Cohort, job: tuple[Settings, int, str]) -> Members:
     settings, seed, device = job
     return pretrain(cohort, settings, seed=seed, device=device)
-
-
-def _check_size(cohort: Cohort, judged: NDArray[np.bool_], reasons: Sequence[str]) -> None:
-    n_events = int(cohort.outcome()[1][judged].sum())
-    if judged.sum() < MIN_PATIENTS or n_events < MIN_EVENTS:
-        fix = "Add patients." if judged.all() else "Use patients whom the model has not seen."
-        raise InputError(
-            f"Only {judged.sum():,} patients with {n_events} events can be held out, and a "
-            f"comparison needs {MIN_PATIENTS} with {MIN_EVENTS}. {' '.join([*reasons, fix])}"
-        )
 
 
 def _time_scale(model: Model, cohort: Cohort) -> tuple[float, list[str]]:

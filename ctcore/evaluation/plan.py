@@ -22,7 +22,8 @@ SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
 class Plan:
     """`markers` and `subgroups` name columns. `sweep` gives values for some keys of `SWEEPS`.
 
-    `horizon` is the time of the AUC and the calibration plot, by default near the median.
+    Without `subgroups`, the first few clinical features serve. `horizon` is the time of the AUC
+    and the calibration plot, by default near the median.
     """
 
     splits: int = SPLITS

@@ -2,21 +2,41 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import brentq
 
 from ctcore.survival.cox import Floats, RiskSets
 
 SMALLEST_SHARE = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BestCutoff:
-    """Scores up to `value` form one group. Its hazard ratio, on these patients, is exaggerated."""
+    """Scores up to `value` form one group. Its hazard ratio, on these patients, is exaggerated.
+
+    `z` is its standardised log-rank statistic. `tried` is the share of the patients below each
+    cut-off that was tried.
+    """
 
     value: float
-    corrected_p: float
+    z: float
+    tried: Floats
+
+    @property
+    def corrected_p(self) -> float:
+        return self.p_of(self.z)
+
+    def p_of(self, z: float) -> float:
+        """The p-value of any normal statistic taken at this cut-off, allowing for the search."""
+        return _corrected_p(abs(z), self.tried)
+
+    @cached_property
+    def critical_z(self) -> float:
+        """In place of 1.96, this gives 95% intervals that hold at every cut-off at once."""
+        return float(brentq(lambda z: self.p_of(z) - 0.05, 1.5, 10))
 
 
 def best_cutoff(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> BestCutoff | None:
@@ -39,7 +59,7 @@ def best_cutoff(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> BestCuto
     share = share[allowed]
     variance = share * (1 - share) * (residuals @ residuals) * n / (n - 1)
     z = np.abs(np.bincount(position, residuals).cumsum()[allowed]) / np.sqrt(variance)
-    return BestCutoff(float(values[allowed][z.argmax()]), _corrected_p(float(z.max()), share))
+    return BestCutoff(float(values[allowed][z.argmax()]), float(z.max()), share)
 
 
 def _corrected_p(z: float, share: Floats) -> float:

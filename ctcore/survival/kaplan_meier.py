@@ -61,12 +61,19 @@ class Curve:
         """The area under the curve up to `horizon`. NaN if that is past the follow-up."""
         if horizon > self.known_until:
             return Estimate(math.nan, math.nan, math.nan)
-        edges = np.minimum(np.concatenate([[0.0], self.times, [horizon]]), horizon)
-        areas = np.append(1.0, self.survival) * np.diff(edges)
-        area_after = areas[::-1].cumsum()[::-1][1:]
-        margin = Z_95 * math.sqrt(area_after**2 @ _greenwood(self.at_risk, self.events))
-        value = float(areas.sum())
+        value, margin = (
+            float(self._areas(horizon).sum()),
+            Z_95 * self.restricted_mean_error(horizon),
+        )
         return Estimate(value, max(value - margin, 0.0), min(value + margin, horizon))
+
+    def restricted_mean_error(self, horizon: float) -> float:
+        area_after = self._areas(horizon)[::-1].cumsum()[::-1][1:]
+        return math.sqrt(area_after**2 @ _greenwood(self.at_risk, self.events))
+
+    def _areas(self, horizon: float) -> Floats:
+        edges = np.minimum(np.concatenate([[0.0], self.times, [horizon]]), horizon)
+        return np.append(1.0, self.survival) * np.diff(edges)
 
     def _read(self, line: Floats, times: ArrayLike) -> Floats:
         wanted = np.asarray(times, dtype=float)

@@ -1,5 +1,6 @@
 """Compare the transformer with its baselines: trained by a recipe, or the job's model as it is."""
 
+from functools import partial
 from typing import Any
 
 from ctcore.evaluation.evaluate import evaluate
@@ -9,16 +10,12 @@ from ctcore.workspace.work import Work
 
 
 def run(work: Work) -> dict[str, Any]:
-    cohort, plan = work.cohort, Plan(**work.options["plan"])
+    plan = Plan(**work.options["plan"])
+    judge = partial(
+        evaluate, work.cohort, plan=plan, others=work.rest, on_progress=work.on_progress
+    )
     if work.options["recipe"] is None:
-        return evaluate(cohort, plan=plan, model=work.model, on_progress=work.on_progress).to_json()
+        return judge(model=work.model).to_json()
     recipe = Recipe(**work.options["recipe"])
-    return evaluate(
-        cohort,
-        recipe.settings(),
-        plan=plan,
-        seed=recipe.seed,
-        device=recipe.device,
-        on_progress=work.on_progress,
-        **work.transfer(recipe),
-    ).to_json()
+    transfer = work.transfer(recipe)
+    return judge(recipe.settings(), seed=recipe.seed, device=recipe.device, **transfer).to_json()

@@ -1,0 +1,79 @@
+"""What patients can be grouped by: a model's held-out risk, ridge Cox's, or one feature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.evaluation.baselines import fit_baseline
+from ctcore.evaluation.columns import MAX_SCORE_VALUES, Mask, feature_of, subgroups
+from ctcore.evaluation.splits import N_FOLDS, check_size, repeated_splits
+from ctcore.survival.cox import Floats
+from ctcore.training.settings import Settings
+from ctcore.training.trained import Model
+
+# Up to this size, a second round of folds steadies Cox's risks, as it does the transformer's.
+MOST_PATIENTS_FOR_TWO_ROUNDS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """A value for each of a cohort's patients, or NaN for one who is left out.
+
+    A feature with `levels` needs no cut-off: its values are positions among them. The first is
+    the reference, and `ordered` says whether the others follow it in rising order.
+    """
+
+    label: str
+    values: Floats
+    is_risk: bool = False
+    levels: tuple[str, ...] = ()
+    ordered: bool = True
+    notices: tuple[str, ...] = ()
+
+    @property
+    def known(self) -> Mask:
+        return ~np.isnan(self.values)
+
+    def percentile(self, share: float) -> float:
+        """The lowest value that leaves at least `share` percent of the patients at or below it."""
+        return float(np.percentile(self.values[self.known], share, method="inverted_cdf"))
+
+
+def model_score(model: Model, cohort: Cohort) -> Score:
+    """Only held-out patients have a risk, each from the members that never saw them."""
+    recognition = model.recognise(cohort)
+    risk = model.risk(model.values(cohort), recognition.members)
+    own = model.summary.digest == cohort.digest
+    notices = (*recognition.notices, *(() if own else model.check(cohort)))
+    values = np.where(recognition.held_out, risk, np.nan)
+    return Score("Transformer", values, is_risk=True, notices=notices)
+
+
+def cox_score(cohort: Cohort, judged: Mask, settings: Settings | None = None) -> Score:
+    """Tuned ridge Cox's risk for the `judged` patients, from folds that leave each of them out."""
+    check_size(cohort, judged)
+    n_rounds = 2 if len(cohort) <= MOST_PATIENTS_FOR_TWO_ROUNDS else 1
+    values = np.where(judged, 0.0, np.nan)
+    for split in repeated_splits(cohort.outcome()[1], judged, n_rounds * N_FOLDS, seed=0):
+        fitted = fit_baseline("cox", cohort.take(split.train), settings=settings, seed=split.seed)
+        values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds
+    return Score("Ridge Cox", values, is_risk=True)
+
+
+def feature_score(cohort: Cohort, column: str) -> Score:
+    """A category's reference is its commonest level. A number with few values has levels too."""
+    feature = feature_of(cohort, column)
+    cells = cohort.table[feature.name]
+    if cells.nunique() < 2:
+        raise InputError(f"{feature.label} does not vary among these patients. Choose another.")
+    n_missing = int(cells.isna().sum())
+    notices = (f"{n_missing:,} patients have no {feature.label}, and are left out.",)
+    notices_if_any = notices if n_missing else ()
+    if feature.kind == "number" and cells.nunique() > MAX_SCORE_VALUES:
+        return Score(feature.label, cells.to_numpy(dtype=float), notices=notices_if_any)
+    masks, ordered = subgroups(cohort, column), feature.kind != "category"
+    levels = list(masks) if ordered else sorted(masks, key=lambda level: -masks[level].sum())
+    values = np.select([masks[level] for level in levels], list(range(len(levels))), np.nan)
+    return Score(feature.label, values, False, tuple(levels), ordered, notices_if_any)

@@ -1,0 +1,213 @@
+"""Groups of patients by a score, and how their survival differs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.evaluation.columns import Mask, covariate_matrix, feature_of, subgroups
+from ctcore.evaluation.scores import Score
+from ctcore.survival.concordance import Z_95, Estimate
+from ctcore.survival.cox import Floats
+from ctcore.survival.cutoff import BestCutoff, best_cutoff
+from ctcore.survival.hazard_ratio import HazardRatio, hazard_ratios, proportional_hazards_p
+from ctcore.survival.kaplan_meier import Curve, kaplan_meier
+from ctcore.survival.log_rank import log_rank
+
+QUANTILES = {"median": 2, "tertiles": 3, "quartiles": 4}
+OPTIMAL = "optimal"
+RISK_NAMES = {
+    2: ("Low", "High"),
+    3: ("Low", "Intermediate", "High"),
+    4: ("Lowest", "Low", "High", "Highest"),
+}
+LEFT_OUT = -1
+
+
+@dataclass(frozen=True)
+class SubgroupRatios:
+    """The hazard ratio within each of a column's subgroups. A small `p` says that they differ."""
+
+    label: str
+    ratios: dict[str, HazardRatio]
+    p: float
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """`group` is each patient's position in `names`, or LEFT_OUT. Ratios are against the first.
+
+    After a `search` for the cut-off, every comparison's p-value and interval allows for it.
+    """
+
+    cohort: Cohort
+    score: Score
+    names: tuple[str, ...]
+    group: NDArray[np.int64]
+    cuts: tuple[float, ...] = ()
+    search: BestCutoff | None = None
+
+    @property
+    def included(self) -> Mask:
+        return self.group != LEFT_OUT
+
+    @property
+    def compared(self) -> int:
+        """The group that stands for the others: the highest, or else the second commonest."""
+        return len(self.names) - 1 if self.score.ordered else 1
+
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        return {
+            name: kaplan_meier(*self._outcome(self.group == index))
+            for index, name in enumerate(self.names)
+        }
+
+    @cached_property
+    def log_rank_p(self) -> float:
+        if self.search:
+            return self.search.corrected_p
+        return log_rank(*self._outcome(self.included), self.group[self.included]).p
+
+    @cached_property
+    def ratios(self) -> list[HazardRatio]:
+        """One for each group after the first, from one Cox model."""
+        return self.adjusted_ratios(())
+
+    @property
+    def ratio(self) -> HazardRatio:
+        return self.ratios[self.compared - 1]
+
+    def adjusted_ratios(self, columns: Sequence[str]) -> list[HazardRatio]:
+        """The same with these columns in the model, among the patients who have them all."""
+        covariates = covariate_matrix(self.cohort, columns)
+        rows = self.included & ~np.isnan(covariates).any(axis=1)
+        if not rows.any():
+            raise InputError("No patient has a value in all of these columns. Remove one.")
+        return self._ratios(rows, covariates)
+
+    @cached_property
+    def proportional_hazards_p(self) -> float:
+        rows = self.included
+        return proportional_hazards_p(*self._outcome(rows), self._indicators[rows])
+
+    @property
+    def common_follow_up(self) -> float:
+        """The last time at which every group's curve is known."""
+        curves = self.curves.values()
+        return min(*(c.known_until for c in curves), max(float(c.times[-1]) for c in curves))
+
+    def restricted_mean_difference(self, index: int, horizon: float) -> Estimate:
+        """A group's mean event-free time up to `horizon`, less the first group's."""
+        own, first = (self.curves[self.names[i]] for i in (index, 0))
+        value = own.restricted_mean(horizon).value - first.restricted_mean(horizon).value
+        errors = (curve.restricted_mean_error(horizon) for curve in (own, first))
+        margin = self._critical_z * math.hypot(*errors)
+        return Estimate(value, value - margin, value + margin)
+
+    def subgroup_ratios(self, column: str) -> SubgroupRatios:
+        """The `compared` group against the first. The test is Cochran's, on the log ratios."""
+        nothing, ratios = np.empty((len(self.cohort), 0)), {}
+        for level, mask in subgroups(self.cohort, column).items():
+            if (rows := mask & self.included).any():
+                ratios[level] = self._ratios(rows, nothing)[self.compared - 1]
+        known = [ratio for ratio in ratios.values() if 0 < ratio.low < ratio.high < math.inf]
+        p = math.nan
+        if len(known) > 1:
+            logs = np.log([ratio.value for ratio in known])
+            weights = (self._critical_z / (np.log([ratio.high for ratio in known]) - logs)) ** 2
+            spread = weights @ (logs - np.average(logs, weights=weights)) ** 2
+            p = float(chdtrc(len(known) - 1, spread))
+        return SubgroupRatios(feature_of(self.cohort, column).label, ratios, p)
+
+    @property
+    def _critical_z(self) -> float:
+        return self.search.critical_z if self.search else Z_95
+
+    @cached_property
+    def _indicators(self) -> Mask:
+        return self.group[:, None] == np.arange(1, len(self.names))
+
+    def _outcome(self, rows: Mask) -> tuple[Floats, Mask]:
+        time, event = self.cohort.outcome()
+        return time[rows], event[rows]
+
+    def _ratios(self, rows: Mask, covariates: Floats) -> list[HazardRatio]:
+        x = np.column_stack([self._indicators[rows], covariates[rows]])
+        ratios = hazard_ratios(*self._outcome(rows), x)[: len(self.names) - 1]
+        return [_widened(ratio, self.search) for ratio in ratios] if self.search else ratios
+
+
+def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> Strata:
+    """`cutoff` is `median`, `tertiles`, `quartiles`, `optimal`, or the upper group's lowest value.
+
+    Patients with equal scores always share a group, so ties can leave fewer groups than asked for.
+    """
+    time, event = cohort.outcome()
+    known = score.known
+    if not event[known].any():
+        raise InputError(
+            f"{score.label} gives a value to {known.sum():,} patients here, and none of them had "
+            "an event, so there is nothing to compare."
+        )
+    group = np.full(len(cohort), LEFT_OUT)
+    if score.levels:
+        group[known] = score.values[known]
+        names = [f"{score.label}: {level}" if score.ordered else level for level in score.levels]
+        return Strata(cohort, score, tuple(names), group)
+
+    values, search, custom = score.values[known], None, not isinstance(cutoff, str)
+    if cutoff == OPTIMAL:
+        search = best_cutoff(time[known], event[known], values)
+        cuts = [search.value] if search else []
+    elif isinstance(cutoff, str):
+        cuts = _quantiles(values, cutoff)
+    else:
+        cuts = [cutoff] if values.min() < cutoff <= values.max() else []
+    if not cuts:
+        raise InputError(
+            f"This cut-off does not divide the patients: {score.label} runs from "
+            f"{values.min():.4g} to {values.max():.4g}. Choose another."
+        )
+    group[known] = np.searchsorted(cuts, values, side="right" if custom else "left")
+    return Strata(cohort, score, _names(score, cuts, custom), group, tuple(cuts), search)
+
+
+def _quantiles(values: Floats, cutoff: str) -> list[float]:
+    if cutoff not in QUANTILES:
+        raise InputError(
+            f"There is no cut-off {cutoff!r}. Give a number, or one of: "
+            f"{', '.join([*QUANTILES, OPTIMAL])}."
+        )
+    shares = np.arange(1, QUANTILES[cutoff]) / QUANTILES[cutoff]
+    cuts = np.unique(np.quantile(values, shares, method="inverted_cdf"))
+    return cuts[cuts < values.max()].tolist()
+
+
+def _names(score: Score, cuts: Sequence[float], custom: bool) -> tuple[str, ...]:
+    if score.is_risk:
+        return tuple(f"{name} risk" for name in RISK_NAMES[len(cuts) + 1])
+    if custom:
+        return f"Under {cuts[0]:.10g}", f"{cuts[0]:.10g} or more"
+    # As many digits as tell the cut-offs apart.
+    digits = next((n for n in range(4, 17) if len({f"{c:.{n}g}" for c in cuts}) == len(cuts)), 17)
+    texts = [f"{float(f'{cut:.{digits}g}'):.{max(digits, 10)}g}" for cut in cuts]
+    inner = (f"Over {low}, up to {high}" for low, high in pairwise(texts))
+    return (f"Up to {texts[0]}", *inner, f"Over {texts[-1]}")
+
+
+def _widened(ratio: HazardRatio, search: BestCutoff) -> HazardRatio:
+    if not 0 < ratio.low < ratio.high < math.inf:
+        return ratio
+    log_ratio = math.log(ratio.value)
+    error = (math.log(ratio.high) - log_ratio) / Z_95
+    with np.errstate(over="ignore"):
+        low, high = np.exp(log_ratio + np.array([-1, 1]) * search.critical_z * error).tolist()
+    return replace(ratio, low=low, high=high, p=search.p_of(log_ratio / error))

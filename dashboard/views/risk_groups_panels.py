@@ -1,0 +1,82 @@
+"""What lies under the curves on the Risk groups page. Only the open tab is worked out."""
+
+import streamlit as st
+
+from ctcore.evaluation import strata_tables
+from ctcore.evaluation.columns import suggested_subgroups
+from ctcore.evaluation.strata import Strata
+from ctcore.figures.export import csv_bytes
+from ctcore.figures.strata import adjusted_figure, subgroup_ratio_figure
+from dashboard import state, ui
+
+
+def show(strata: Strata, labels: dict[str, str]) -> None:
+    """`labels` names the columns that can adjust or divide."""
+    panels = {
+        "Median survival": lambda: _medians(strata),
+        "Restricted mean": lambda: _restricted_means(strata),
+        "Adjusted hazard ratio": lambda: _adjusted(strata, labels),
+        "Subgroups": lambda: _subgroups(strata, labels),
+    }
+    tabs = st.tabs(list(panels), key="risk groups tab", on_change="rerun")
+    for tab, panel in zip(tabs, panels.values(), strict=True):
+        if tab.open:
+            with tab, ui.guard():
+                panel()
+
+
+def _medians(strata: Strata) -> None:
+    ui.table(strata_tables.group_table(strata), "risk groups")
+    st.markdown(ui.text(strata_tables.proportional_hazards_text(strata)))
+    ui.download(
+        "Each patient's group",
+        lambda: csv_bytes(strata_tables.patient_table(strata)),
+        "patients-by-group.csv",
+    )
+
+
+def _restricted_means(strata: Strata) -> None:
+    horizon = st.number_input(
+        f"Up to ({strata.cohort.time_unit or 'time units'})",
+        min_value=0.0,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder=f"{strata_tables.usual_horizon(strata):g}",
+        width=200,
+        key=state.key("restricted mean"),
+    ) or strata_tables.usual_horizon(strata)
+    ui.table(strata_tables.restricted_mean_table(strata, horizon), "restricted means")
+    st.caption(
+        "The area under each curve, which needs no proportional hazards. Every group is followed "
+        f"up to {strata.common_follow_up:.4g}."
+    )
+
+
+def _adjusted(strata: Strata, labels: dict[str, str]) -> None:
+    if columns := _choose("Adjust for", strata, labels):
+        ratios = strata.adjusted_ratios(columns)
+        st.markdown(ui.text(strata_tables.describe_adjusted(strata, ratios, len(columns))))
+        ui.figure(adjusted_figure(strata, ratios), "adjusted hazard ratios")
+
+
+def _subgroups(strata: Strata, labels: dict[str, str]) -> None:
+    ui.figure(
+        subgroup_ratio_figure(strata, _choose("Subgroups by", strata, labels)),
+        "hazard ratios by subgroup",
+    )
+    st.caption(
+        "Judge a difference between subgroups by its interaction test, not by which intervals "
+        "cross 1. Among many subgroups, one in twenty differs by chance."
+    )
+
+
+def _choose(question: str, strata: Strata, labels: dict[str, str]) -> list[str]:
+    return st.multiselect(
+        question,
+        labels,
+        [name for name in suggested_subgroups(strata.cohort) if name in labels],
+        format_func=labels.__getitem__,
+        placeholder="Choose columns",
+        key=state.key(f"{question}:{'' if strata.score.is_risk else strata.score.label}"),
+    )
