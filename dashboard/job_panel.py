@@ -28,9 +28,9 @@ def result(
     with_model: bool = True,
 ) -> dict[str, Any] | None:
     """The saved result of this very work. Until there is one, show its button or its progress."""
-    model = state.model_entry() if with_model else None
-    wanted = (model.id if model else None, json.loads(json.dumps(options)))
-    job = next((job for job in of_cohort(task) if (job.model, job.options) == wanted), None)
+    cohort, model = state.cohort_entry(), state.model_entry() if with_model else None
+    wanted = (model and model.id, cohort and cohort.time_unit, json.loads(json.dumps(options)))
+    job = next((j for j in of_cohort(task) if (j.model, j.time_unit, j.options) == wanted), None)
     if job is None:
         if button is None or st.button(button, type="primary", key=f"start:{task}:{title}"):
             start(task, options, title=title, model=model, command=command, page=page)

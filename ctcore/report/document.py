@@ -31,7 +31,7 @@ class Points:
 
 @dataclass(frozen=True)
 class Table:
-    """Its cells are shown as they are, so numbers must already be text."""
+    """Its cells are shown as they are, so fractions must already be text."""
 
     frame: pd.DataFrame
     name: str

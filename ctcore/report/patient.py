@@ -23,7 +23,7 @@ def patient_report(model: Model, cohort: Cohort, patient_id: str) -> str:
     steps.update_layout(height=min(steps.layout.height, _MOST_WATERFALL_HEIGHT), font_size=11)
     cautions = " ".join([*patient.notices, *model.check(cohort.take([row_of(cohort, patient_id)]))])
     verdict = (
-        f"{patient.risk_group}: a higher risk than {patient.percentile:.0f}% of the "
+        f"{patient.risk_group}: higher than that of {patient.percentile:.0f}% of the "
         f"{summary.n_patients:,} patients that the model was trained on."
     )
     trust = (

@@ -28,6 +28,7 @@ PROGRESS_FILE = "progress.jsonl"
 _PID_FILE = "pid"
 _EXIT_FILE = "exit"
 _CANCELLED_FILE = "cancelled"
+_SECONDS_TO_DIE = 3
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 ACTIVE: tuple[State, ...] = ("queued", "running")
@@ -165,9 +166,14 @@ def cancel(workspace: Workspace, job: Entry) -> None:
     if process := process_of(workspace, job):
         with suppress(OSError):  # a full disk must not keep a job from stopping
             write_atomically(workspace.folder(job) / _CANCELLED_FILE, b"")
+        family = [process]  # on Windows, an environment's Python only starts the real one
         with suppress(psutil.NoSuchProcess):
-            for member in [*process.children(recursive=True), process]:
+            family += process.children(recursive=True)
+        for member in family:
+            with suppress(psutil.NoSuchProcess):
                 member.kill()
+        # Until they are gone they may still write, and Windows cannot remove their folder.
+        psutil.wait_procs(family, timeout=_SECONDS_TO_DIE)
 
 
 def run_again(workspace: Workspace, job: Entry) -> Entry:

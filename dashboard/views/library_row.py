@@ -79,11 +79,19 @@ def _details(entry: Entry) -> None:
             record |= {"digest": summary.digest, "versions": summary.versions}
             record |= {"options": vars(manifest.settings) | {"seed": summary.seed}}
         if entry.shelf == "jobs":
-            st.json({"Result": jobs.result_of(workspace, entry)}, expanded=1)
+            _result(entry)
         names = {"digest": "Data hash", "where": "Filters", "options": "Settings"}
         st.json({names.get(k, k.title()): v for k, v in record.items() if v}, expanded=1)
         if entry.command:
             ui.repeat(entry.command)
+
+
+def _result(job: Entry) -> None:
+    result = jobs.result_of(state.view().workspace, job)
+    if "html" in result:
+        ui.download("Download the report", str(result["html"]), file_name(job.name, ".html"))
+    else:
+        st.json({"Result": result}, expanded=1)
 
 
 @st.dialog("Rename")

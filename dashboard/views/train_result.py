@@ -1,12 +1,18 @@
 """How the open model did on the patients that it never saw."""
 
+from dataclasses import asdict
+
 import streamlit as st
 
+from ctcore.evaluation.plan import Plan
+from ctcore.evaluation.results import Evaluation
 from ctcore.figures.learning import CHANCE, learning_figure
+from ctcore.report.transfer import transfer_text
 from ctcore.training.manifest import read_summary
 from ctcore.training.summary import Summary
 from ctcore.workspace.entry import Entry
-from dashboard import state, ui
+from ctcore.workspace.recipe import Recipe
+from dashboard import job_panel, state, ui
 
 
 def show(entry: Entry) -> None:
@@ -14,7 +20,8 @@ def show(entry: Entry) -> None:
     st.write(f"**{_reading(summary)}** {summary.describe()}")
     ui.figure(learning_figure(summary.curve), "learning curves")
     if summary.transfer:
-        st.write(ui.text(_transfer(summary)))
+        with st.container(border=True):
+            _transfer(entry, summary)
     for notice in summary.notices:
         st.caption(ui.text(notice))
     with st.container(horizontal=True):
@@ -32,18 +39,23 @@ def show(entry: Entry) -> None:
         ui.repeat(entry.command)
 
 
-def _transfer(summary: Summary) -> str:
-    transfer, parts = summary.transfer, []
-    if transfer and transfer.start:
-        parts.append(f"It started from a model of {transfer.start}.")
-    if transfer and transfer.n_pretrained_on:
-        parts.append(f"It was pre-trained on {transfer.n_pretrained_on:,} patients.")
-    if summary.n_seen_before:
-        parts.append(
-            f"{summary.n_seen_before:,} of this cohort's patients were seen in that way, and are "
-            "left out of every held-out figure."
-        )
-    return " ".join(parts)
+def _transfer(entry: Entry, summary: Summary) -> None:
+    """Only the same splits, trained both ways, can tell whether it helped."""
+    st.write(ui.text(transfer_text(summary)))
+    recipe, plan = Recipe(**entry.options), Plan()
+    if recipe.start and recipe.start not in state.view().models:
+        return
+    result = job_panel.result(
+        "evaluate",
+        {"plan": asdict(plan), "recipe": entry.options},
+        title="Comparison",
+        button="Did transfer help?",
+        command=state.command("evaluate", *recipe.flags(), *plan.flags()),
+        page="compare",
+        with_model=False,
+    )
+    if result:
+        st.write(f"**{ui.text(Evaluation.from_json(result).transfer_verdict)}**")
 
 
 def _reading(summary: Summary) -> str:

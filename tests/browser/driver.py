@@ -22,6 +22,8 @@ PATIENCE = 120  # seconds; generous, since a slow machine is not a fault
 # Opened at /train, Streamlit first asks whether /train is the root of the app. The answer is a 404.
 BASE_PATH_PROBE = re.compile(r"http://127\.0\.0\.1:\d+/\w+/_stcore/(health|host-config)")
 
+expect.set_options(timeout=PATIENCE * 1000)
+
 
 def free_port():
     with socket.socket() as probe:
@@ -157,6 +159,11 @@ class App:
         self.page.keyboard.press("Escape")
         self.settle()
 
+    def fill(self, label, value):
+        self.main.get_by_role("spinbutton", name=label).fill(value)
+        self.page.keyboard.press("Enter")
+        self.settle()
+
     def upload(self, path, position=0):
         self.main.locator("input[type=file]").nth(position).set_input_files(path)
         self.page.get_by_test_id("stFileChipIconSpinner").first.wait_for(state="detached")
@@ -178,7 +185,7 @@ class App:
     def train(self):
         self.go("Train")
         self.click("Train")
-        self.see("Held-out C-index")
+        self.see("Train another model")
         self.settle()
 
     def shot(self, path):

@@ -8,9 +8,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from tests.browser.steps import see_curves_heatmap_and_network
 
 from tests.browser import driver
+from tests.browser.steps import see_curves_heatmap_and_networks
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -56,4 +56,4 @@ def test_the_main_job_runs_from_the_wheel(installed, browser, tmp_path):
         app.see("NSCLC model")
         app.click("Simulated cohort")
         app.train()
-        see_curves_heatmap_and_network(app)
+        see_curves_heatmap_and_networks(app)

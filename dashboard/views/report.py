@@ -1,0 +1,50 @@
+"""One file to hand to a colleague: on the whole cohort, or on one patient."""
+
+from functools import partial
+
+import streamlit as st
+
+from ctcore.explain.patient import row_of
+from ctcore.figures.export import file_name
+from ctcore.report.patient import patient_report
+from dashboard import job_panel, state, ui
+
+MOST_LISTED = 3000
+PREVIEW_HEIGHT = 760
+
+cohort, model = ui.need_cohort(), ui.need_model()
+model.values(cohort)  # refuse a model that does not fit, before anything is queued
+st.write("A report is one HTML file that opens without a network. For a PDF, print it.")
+whole, single = st.columns(2, border=True)
+html = None
+
+with whole, ui.guard():
+    st.subheader("The cohort", anchor=False)
+    st.write(
+        "Patient flow, baseline table, methods, comparison with baselines, calibration, curves, "
+        "features, networks and limits. It holds no patient's id."
+    )
+    cohort.outcome()
+    command = state.command("report", "--out=report.html", model=True)
+    made = job_panel.result(
+        "report", {}, title="Report", button="Make the report", command=command, page="report"
+    )
+    if made:
+        html = made["html"]
+        ui.download("Download the report", html, file_name(f"report {cohort.name}", ".html"))
+
+with single, ui.guard():
+    st.subheader("One patient", anchor=False)
+    st.write("One page: risk, survival curve and what drives them. It shows their id and values.")
+    listed = cohort.ids[:MOST_LISTED]
+    patient = st.selectbox(
+        "Patient", listed, accept_new_options=len(listed) < len(cohort), key=state.key("report on")
+    )
+    row_of(cohort, patient)
+    summary = partial(patient_report, model, cohort, patient)
+    ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
+
+if html:
+    st.iframe(html, height=PREVIEW_HEIGHT)
+    with st.expander("Method"):
+        ui.repeat(command)
