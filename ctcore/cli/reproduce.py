@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> None:
         n_splits[name] = int(count) if given else args.splits
 
     from ctcore.cohort.paper import paper_cohort
+    from ctcore.report.reproduction import REPORT, write_reproduction
     from ctcore.reproduce.fits import Study
     from ctcore.reproduce.results import Results
     from ctcore.reproduce.run import run_splits
@@ -47,3 +48,7 @@ def run(args: argparse.Namespace) -> None:
     nsclc, others = paper_cohort(args.study)
     study, results = Study(nsclc, others, args.device, args.epochs), Results(args.out)
     run_splits(study, results, n_splits, scheduler=args.scheduler, on_progress=show_progress)
+    if not (finished := results.finished()):
+        raise InputError(f"{args.out} holds no finished split. Give --splits 1 or more.")
+    print(write_reproduction(study, finished, args.out).to_string(index=False))
+    print(f"\nFigures and the other tables: {args.out / REPORT}")

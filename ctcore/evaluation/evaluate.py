@@ -16,6 +16,7 @@ from ctcore.evaluation.contenders import Contender
 from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Role, SweepPoint
+from ctcore.evaluation.scores import model_checks
 from ctcore.evaluation.splits import MIN_PATIENTS, N_FOLDS, check_size, is_enough, repeated_splits
 from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
 from ctcore.progress import OnProgress, Progress
@@ -172,7 +173,7 @@ def _validate(run: _Run, model: Model) -> Evaluation:
         cautions.append(f"{n_own:,} patients are from the model's own cohort, and are left out.")
     if n_own and model.summary.transfer and run.pooled is None:
         cautions.append("The model was pre-trained on patients whom no baseline could pool.")
-    notices = [*recognition.notices, *model.check(cohort), *cautions]
+    notices = [*recognition.notices, *model_checks(model, cohort), *cautions]
     evaluation = _summarise(run, Scoreboard(judge, predictions), shown, notices)
     return replace(evaluation, saved_model=True)
 

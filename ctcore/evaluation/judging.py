@@ -168,6 +168,10 @@ class Scoreboard:
         return len(next(iter(self.predictions.values()))) == 1
 
     def c_index(self, name: str) -> Estimate:
+        if self._one_test_set:
+            own = self.predictions[name][0]
+            outcome = self.judge.time[own.rows], self.judge.event[own.rows]
+            return concordance_interval(*outcome, own.risk)
         return self._estimate(self._replicates[name][:, 0])
 
     def difference(self, name: str, other: str) -> Estimate:
@@ -178,7 +182,8 @@ class Scoreboard:
 
     def performance(self, name: str, label: str, role: Role, versus: str) -> Performance:
         replicates = self._replicates[name]
-        c, uno_c, brier, auc, *auc_curve = (self._estimate(column) for column in replicates.T)
+        c = self.c_index(name)
+        uno_c, brier, auc, *auc_curve = (self._estimate(column) for column in replicates.T[1:])
         return Performance(
             label=label,
             role=role,

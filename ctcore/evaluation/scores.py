@@ -45,10 +45,14 @@ def model_score(model: Model, cohort: Cohort) -> Score:
     """Only held-out patients have a risk, each from the members that never saw them."""
     recognition = model.recognise(cohort)
     risk = model.risk(model.values(cohort), recognition.members)
-    own = model.summary.digest == cohort.digest
-    notices = (*recognition.notices, *(() if own else model.check(cohort)))
+    notices = (*recognition.notices, *model_checks(model, cohort))
     values = np.where(recognition.held_out, risk, np.nan)
     return Score("Transformer", values, is_risk=True, notices=notices)
+
+
+def model_checks(model: Model, cohort: Cohort) -> tuple[str, ...]:
+    """How a cohort differs from the model's own."""
+    return () if model.summary.digest == cohort.digest else model.check(cohort)
 
 
 def cox_score(cohort: Cohort, judged: Mask, settings: Settings | None = None) -> Score:

@@ -15,7 +15,8 @@ EVENTS_PER_TERM = 10
 
 
 def contrast(strata: Strata) -> str:
-    return f"{strata.names[strata.compared]} against {strata.names[0]}"
+    pattern = "{} against {}" if strata.score.is_risk else "“{}” against “{}”"
+    return pattern.format(strata.names[strata.compared], strata.names[0])
 
 
 def log_rank_text(strata: Strata) -> str:

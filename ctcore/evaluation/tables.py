@@ -55,18 +55,18 @@ def method_text(evaluation: Evaluation) -> str:
         design = f"Every model learned from four fifths of the patients, once. {jackknife}"
     else:
         design = (
-            f"Every model was trained afresh on the same {n_splits} splits, from repeated five-fold "
-            "cross-validation. Figures are means over the splits. Intervals (95%) allow for the "
-            "overlap between splits, by Nadeau and Bengio's correction."
+            f"Every model was trained afresh on the same {n_splits} splits, from repeated "
+            "five-fold cross-validation. Figures are means over the splits. Intervals (95%) allow "
+            "for the overlap between splits, by Nadeau and Bengio's correction."
         )
     seen = f", leaving out {evaluation.n_seen_before:,} whom the model may have seen before"
     return (
         f"{evaluation.n_patients:,} held-out patients with {evaluation.n_events:,} events were "
-        f"judged{seen * bool(evaluation.n_seen_before)}. {design} Differences are paired. Baselines "
-        "were tuned and calibrated by cross-validation within their training patients. Uno's C and "
-        f"the integrated Brier score run up to {evaluation.time_text(evaluation.until)}. A C-index "
-        "or AUC of 0.5 is chance. A lower Brier score is better, and one survival curve for "
-        f"everyone scores {evaluation.brier_without_features:.3f}."
+        f"judged{seen * bool(evaluation.n_seen_before)}. {design} Differences are paired. "
+        "Baselines were tuned and calibrated by cross-validation within their training patients. "
+        f"Uno's C and the integrated Brier score run up to {evaluation.time_text(evaluation.until)}"
+        ". A C-index or AUC of 0.5 is chance. A lower Brier score is better, and one survival "
+        f"curve for everyone scores {evaluation.brier_without_features:.3f}."
     )
 
 

@@ -1,5 +1,6 @@
 """The figures of risk groups."""
 
+import math
 from collections.abc import Sequence
 
 import plotly.graph_objects as go
@@ -39,7 +40,7 @@ def adjusted_figure(strata: Strata, adjusted: Sequence[HazardRatio]) -> go.Figur
 def subgroup_ratio_figure(strata: Strata, columns: Sequence[str]) -> go.Figure:
     rows = [Row("All patients", strata.ratio, _counts(strata.ratio), NEUTRAL)]
     for found in map(strata.subgroup_ratios, columns):
-        test = f", interaction {p_text(found.p)}" * (len(found.ratios) > 1)
+        test = f", interaction {p_text(found.p)}" * (not math.isnan(found.p))
         for place, (level, ratio) in enumerate(found.ratios.items()):
             rows.append(Row(f"{found.label}: {level}", ratio, _counts(ratio) + test * (not place)))
     return forest_figure(rows, title=f"Hazard ratio, {contrast(strata)}", reference=1, ratio=True)

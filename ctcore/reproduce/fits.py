@@ -82,7 +82,7 @@ def _paper(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> lis
     )  # fmt: skip
     values, results = members.schema.values(study.nsclc.table), []
     for member, split in zip(members.each, splits, strict=True):
-        result = _scored(split, member.score(values))
+        result = SplitResult.of(split, member.score(values))
         results.append(_with_vis(result, study, Members((member,)), split))
     return results
 
@@ -111,19 +111,19 @@ def _default(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
         study.nsclc.take(split.train), study.settings(model), seed=split.seed,
         pretrain_on=study.others_for(model, split), device=study.device,
     )  # fmt: skip
-    result = _scored(split, trained.risk(trained.values(study.nsclc)))
+    result = SplitResult.of(split, trained.risk(trained.values(study.nsclc)))
     return _with_vis(result, study, trained.members, split)
 
 
 def _baseline(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
     training = study.nsclc.take(split.train)
     if model.family == "tmb":
-        return _scored(split, fit_marker(study.tmb, training).risk(study.nsclc))
+        return SplitResult.of(split, fit_marker(study.tmb, training).risk(study.nsclc))
     fitted = fit_baseline(
         model.family, training, pooled=study.others_for(model, split),
         settings=study.settings(model), seed=split.seed,
     )  # fmt: skip
-    result = _scored(split, fitted.risk(study.nsclc))
+    result = SplitResult.of(split, fitted.risk(study.nsclc))
     return replace(result, importance=fitted.importance(training) if model.family == "cox" else {})
 
 
@@ -138,11 +138,7 @@ def _hu(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
         design(values), time, event, replace(settings, epochs=study.epochs or settings.epochs),
         seed=split.seed, device=choose_device(study.device),
     )  # fmt: skip
-    return _scored(split, risk(design(schema.values(study.nsclc.table))))
-
-
-def _scored(split: PaperSplit, risk: Floats) -> SplitResult:
-    return SplitResult(split.seed, risk[split.train].tolist(), risk[split.test].tolist())
+    return SplitResult.of(split, risk(design(schema.values(study.nsclc.table))))
 
 
 def _with_vis(

@@ -43,3 +43,21 @@ MODELS = {
 }
 # The paper's main model, with which it compares the others.
 MAIN = "paper-tls"
+# Each model with transfer, and the one that it adds a step to.
+TRANSFER_STEPS = (
+    ("paper-tl", "paper"),
+    ("paper-tls", "paper-tl"),
+    ("shared-tl", "shared"),
+    ("shared-tls", "shared-tl"),
+    ("default-tls", "default"),
+)
+# Pairs that are compared besides, with the paper's finding where it has one.
+COMPARISONS: dict[tuple[str, str], str | None] = {
+    **dict.fromkeys(TRANSFER_STEPS),
+    (MAIN, "paper"): "better, p < 0.0035",
+    ("paper-tl", "paper"): "better, p < 0.03",
+    (MAIN, "paper-tl"): "p = 0.56",
+    **{(MAIN, name): "better" for name in ("cox", "xgboost", "deepsurv", "hu", "hu-adjusted")},
+    **{("paper-tl", name): None for name in ("cox", "xgboost-pooled")},
+    **{("default-tls", f"{name}-pooled"): None for name in ("cox", "xgboost", "deepsurv")},
+}

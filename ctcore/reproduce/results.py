@@ -7,7 +7,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ctcore.errors import InputError
+from ctcore.evaluation.protocol import PaperSplit
 from ctcore.files import write_atomically
+from ctcore.reproduce.models import MODELS
+from ctcore.survival.cox import Floats
 
 FORMAT_VERSION = 1
 
@@ -28,6 +31,14 @@ class SplitResult:
     vis_by_group: list[dict[str, float]] = field(default_factory=list)
     importance: dict[str, float] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, split: PaperSplit, risk: Floats) -> "SplitResult":
+        """From the risks of all the NSCLC patients."""
+        return cls(split.seed, risk[split.train].tolist(), risk[split.test].tolist())
+
+
+# The models that have any split, each with its results in the order of their seeds.
+Finished = dict[str, list[SplitResult]]
 
 _SPLIT = TypeAdapter(SplitResult)
 
@@ -63,6 +74,9 @@ class Results:
                 continue
             found[result.seed] = result
         return dict(sorted(found.items()))
+
+    def finished(self) -> Finished:
+        return {name: [*own.values()] for name in MODELS if (own := self.load(name))}
 
     def _of(self, model: str) -> Path:
         return self.folder / "splits" / model

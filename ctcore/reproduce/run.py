@@ -33,7 +33,8 @@ def run_splits(
     # With a scheduler the device is the workers', and need not exist here.
     on_gpu = (study.device if scheduler else choose_device(study.device).type).startswith("cuda")
     jobs = []
-    for name, count in n_splits.items():
+    # Models that an earlier run left in the folder join the analysis, so they must fit too.
+    for name, count in (dict.fromkeys(results.finished(), 0) | dict(n_splits)).items():
         model = MODELS[name]
         results.claim(name, f"{study.nsclc.digest} {study.others.digest} {study.settings(model)}")
         wanted = range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + count)

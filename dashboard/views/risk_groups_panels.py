@@ -58,6 +58,7 @@ def _adjusted(strata: Strata, labels: dict[str, str]) -> None:
         ratios = strata.adjusted_ratios(columns)
         st.markdown(ui.text(strata_tables.describe_adjusted(strata, ratios, len(columns))))
         ui.figure(adjusted_figure(strata, ratios), "adjusted hazard ratios")
+        st.caption("The adjusted ratio is what the groups tell beyond these columns.")
 
 
 def _subgroups(strata: Strata, labels: dict[str, str]) -> None:

@@ -1,0 +1,132 @@
+"""How well the study's models ranked and divided their test patients."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats import mannwhitneyu
+
+from ctcore.evaluation.protocol import TEST_SHARE
+from ctcore.reproduce.fits import Study
+from ctcore.reproduce.models import COMPARISONS, MAIN, MODELS
+from ctcore.reproduce.results import Finished, SplitResult
+from ctcore.survival.concordance import concordance
+from ctcore.survival.cutoff import best_cutoff
+from ctcore.survival.hazard_ratio import hazard_ratio
+from ctcore.survival.log_rank import log_rank
+from ctcore.survival.resampling import across_splits
+
+RANDOM = "random"
+PAPER_CUTOFF, HONEST_CUTOFF = "test patients", "training patients"
+
+
+def c_indices(study: Study, finished: Finished) -> pd.DataFrame:
+    """A row for each split and a column for each model. NaN where a model has not run."""
+
+    def c_index(result: SplitResult) -> float:
+        test = study.nsclc.take(study.split(result.seed).test)
+        return concordance(*test.outcome(), result.test_risk)
+
+    return pd.DataFrame(
+        {name: {r.seed: c_index(r) for r in own} for name, own in finished.items()}
+    ).rename_axis("split")
+
+
+def c_summary(c: pd.DataFrame) -> pd.DataFrame:
+    summary = c.agg(["count", "mean", "std"]).T.set_axis(["splits", "mean", "sd"], axis=1)
+    summary["published"] = [MODELS[name].published for name in c]
+    return summary.astype({"splits": int}).rename_axis("model").reset_index()
+
+
+def comparisons(c: pd.DataFrame) -> pd.DataFrame:
+    """The main model against every other, and then the effects of transfer."""
+    pairs = dict.fromkeys((MAIN, name) for name in c if name != MAIN) | COMPARISONS
+    return pd.DataFrame(
+        {"model": first, "against": second, **paired(c[first], c[second]), "published": text or ""}
+        for (first, second), text in pairs.items()
+        if first in c and second in c
+    )
+
+
+def paired(first: pd.Series, second: pd.Series) -> dict[str, float]:
+    """On the splits that both have: the paper's Mann-Whitney test, and the mean difference.
+
+    That test takes the splits to be independent. The difference's interval does not.
+    """
+    both = pd.concat([first, second], axis=1).dropna().to_numpy().T
+    gap = across_splits(both[0] - both[1], TEST_SHARE)
+    return {
+        "splits": both.shape[1],
+        "difference": gap.value,
+        "low": gap.low,
+        "high": gap.high,
+        "mann_whitney_p": float(mannwhitneyu(*both).pvalue) if both.size else math.nan,
+    }
+
+
+def hazard_ratios(study: Study, finished: Finished) -> pd.DataFrame:
+    """Low against high risk among each split's test patients, with an uncorrected log-rank test.
+
+    The paper chooses the best cut-off on those same patients. Random scores show what that does.
+    """
+    seeds = sorted({result.seed for own in finished.values() for result in own})
+    scored = {**finished, RANDOM: [_random(study, seed) for seed in seeds]}
+    return pd.DataFrame(
+        {"model": name, "split": result.seed, **row}
+        for name, own in scored.items()
+        for result in own
+        for row in _divided(study, result)
+    )
+
+
+def hazard_ratio_summary(ratios: pd.DataFrame) -> pd.DataFrame:
+    """`mann_whitney_p` compares a model's ratios with the main model's."""
+    by_split = ratios.set_index(["cutoff_from", "model", "split"])["hazard_ratio"].sort_index()
+    rows = []
+    for (name, cutoff), own in ratios.groupby(["model", "cutoff_from"], sort=False):
+        p = math.nan
+        if name != MAIN and (cutoff, MAIN) in by_split.index:
+            p = paired(by_split[cutoff, MAIN], by_split[cutoff, name])["mann_whitney_p"]
+        rows.append(
+            {
+                "model": name,
+                "cutoff_from": cutoff,
+                "splits": len(own),
+                "median": own["hazard_ratio"].dropna().median(),
+                "share_significant": (own["p"] < 0.05).mean(),
+                "mann_whitney_p": p,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def risk_by_survival_group(study: Study, results: list[SplitResult]) -> pd.DataFrame:
+    """Each tested patient's mean risk, in standard deviations of the training patients' risk."""
+    parts = [
+        pd.Series(result.test_risk, study.split(result.seed).test)
+        .sub(np.mean(result.train_risk))
+        .div(np.std(result.train_risk) or 1.0)
+        for result in results
+    ]
+    risk, groups = pd.concat(parts).groupby(level=0).mean(), study.survival_groups
+    group = pd.Categorical.from_codes(groups.labels[risk.index], list(groups.names))
+    return pd.DataFrame({"group": group, "risk": risk.to_numpy()})
+
+
+def _random(study: Study, seed: int) -> SplitResult:
+    split, risk = study.split(seed), np.random.default_rng([seed, 7]).random(len(study.nsclc))
+    return SplitResult.of(split, risk)
+
+
+def _divided(study: Study, result: SplitResult) -> Iterator[dict[str, object]]:
+    split, (time, event) = study.split(result.seed), study.nsclc.outcome()
+    tested = time[split.test], event[split.test]
+    searches = {
+        PAPER_CUTOFF: best_cutoff(*tested, result.test_risk),
+        HONEST_CUTOFF: best_cutoff(time[split.train], event[split.train], result.train_risk),
+    }
+    for source, search in searches.items():
+        low = np.array(result.test_risk) <= (search.value if search else math.inf)
+        ratio, p = hazard_ratio(*tested, low).value, log_rank(*tested, low).p
+        yield {"cutoff_from": source, "hazard_ratio": ratio, "p": p}
