@@ -42,14 +42,6 @@ def result(
     return None
 
 
-def last_options(task: str) -> dict[str, Any] | None:
-    """Those of the result last started or opened, so that a page can find it again."""
-    model = state.model_entry()
-    ours = [job for job in of_cohort(task) if job.model in (None, model and model.id)]
-    ours.sort(key=lambda job: job.id != st.session_state.get("foremost job"))
-    return ours[0].options if ours else None
-
-
 def bring_forward(job: Entry) -> None:
     st.session_state["foremost job"] = job.id
 

@@ -32,7 +32,7 @@ def cohort_report(
     explanation = explain_cohort(model, cohort)
     evaluation: Evaluation | None = None
     try:
-        evaluation = evaluate(cohort, model=model, seed=model.summary.seed, on_progress=report)
+        evaluation = evaluate(cohort, model=model, others=rest, on_progress=report)
         comparison, calibration = findings.comparison(evaluation), findings.calibration(evaluation)
     except InputError as error:
         comparison = [Text(str(error))]

@@ -51,10 +51,6 @@ def limits(
     if cohort.digest == model.summary.digest:
         points += model.summary.notices
         points.append("The model learned from this cohort. It may do worse in another hospital.")
-    if evaluation and model.summary.transfer:
-        points.append(
-            "The transformer also learned from other patients, and the baselines did not."
-        )
     return [Points(list(dict.fromkeys([*points, *_ALWAYS])))]
 
 

@@ -28,13 +28,18 @@ def main(job_id: str) -> None:
     job = workspace.get("jobs", job_id)
     while any(other.created < job.created for other in jobs.active(workspace)):
         time.sleep(_POLL_SECONDS)
-    folder = workspace.folder(job)
     with FileLock(workspace.root / ".running", mode=0o600):
-        try:
-            result = json.dumps(_run(workspace, job), allow_nan=False)
-            write_atomically(folder / jobs.RESULT_FILE, result.encode())
-        except Exception as error:
-            write_atomically(folder / jobs.ERROR_FILE, _explain(error).encode())
+        carry_out(workspace, job)
+
+
+def carry_out(workspace: Workspace, job: Entry) -> None:
+    """Leave the job's result in its folder, or else why there is none."""
+    folder = workspace.folder(job)
+    try:
+        result = json.dumps(_run(workspace, job), allow_nan=False)
+        write_atomically(folder / jobs.RESULT_FILE, result.encode())
+    except Exception as error:
+        write_atomically(folder / jobs.ERROR_FILE, _explain(error).encode())
 
 
 def _run(workspace: Workspace, job: Entry) -> dict[str, Any]:

@@ -1,18 +1,16 @@
 """How the open model did on the patients that it never saw."""
 
-from dataclasses import asdict
-
 import streamlit as st
 
 from ctcore.evaluation.plan import Plan
-from ctcore.evaluation.results import Evaluation
 from ctcore.figures.learning import CHANCE, learning_figure
 from ctcore.report.transfer import transfer_text
 from ctcore.training.manifest import read_summary
 from ctcore.training.summary import Summary
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.recipe import Recipe
-from dashboard import job_panel, state, ui
+from dashboard import state, ui
+from dashboard.views import compare_job
 
 
 def show(entry: Entry) -> None:
@@ -42,20 +40,11 @@ def show(entry: Entry) -> None:
 def _transfer(entry: Entry, summary: Summary) -> None:
     """Only the same splits, trained both ways, can tell whether it helped."""
     st.write(ui.text(transfer_text(summary)))
-    recipe, plan = Recipe(**entry.options), Plan()
+    recipe = Recipe(**entry.options)
     if recipe.start and recipe.start not in state.view().models:
-        return
-    result = job_panel.result(
-        "evaluate",
-        {"plan": asdict(plan), "recipe": entry.options},
-        title="Comparison",
-        button="Did transfer help?",
-        command=state.command("evaluate", *recipe.flags(), *plan.flags()),
-        page="compare",
-        with_model=False,
-    )
-    if result:
-        st.write(f"**{ui.text(Evaluation.from_json(result).transfer_verdict)}**")
+        st.caption("Whether that helped cannot be tested: the starting model has been deleted.")
+    elif evaluation := compare_job.result(Plan(), recipe, button="Did transfer help?"):
+        st.write(f"**{ui.text(evaluation.transfer_verdict)}** The Compare page has the details.")
 
 
 def _reading(summary: Summary) -> str:

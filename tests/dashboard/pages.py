@@ -3,6 +3,7 @@
 from streamlit.testing.v1 import AppTest
 
 from ctcore.bundle import bundled
+from ctcore.workspace import jobs, worker
 from ctcore.workspace.cohorts import add_cohort
 from ctcore.workspace.models import add_model
 from ctcore.workspace.store import Workspace
@@ -31,3 +32,18 @@ def queue_only(workspace, job):
     """Stands in for `jobs.submit`, in a test that runs the task itself."""
     with workspace.adding(job):
         return job
+
+
+def finish_job():
+    """Do the newest job in this process, and return its result."""
+    workspace = Workspace.default()
+    job = workspace.entries("jobs")[0]
+    worker.carry_out(workspace, job)
+    assert jobs.state_of(workspace, job) == "done", jobs.cause_of_failure(workspace, job)
+    return jobs.result_of(workspace, job)
+
+
+def words_on(app):
+    """The page's text, without Markdown's escapes."""
+    assert not app.exception
+    return " ".join(text.value for text in app.markdown).replace("\\", "").replace("\u2060", "")

@@ -11,9 +11,7 @@ from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.models import add_model
 from ctcore.workspace.store import Workspace
-from ctcore.workspace.tasks import train as task
-from ctcore.workspace.work import Work
-from tests.dashboard.pages import labelled, open_page, queue_only, stock
+from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
 
 
 @pytest.fixture(autouse=True)
@@ -42,8 +40,7 @@ def test_a_mapped_column_transfers_and_the_command_gives_the_same_model(tmp_path
     labelled(app.number_input, "Epochs").set_value(2)
     labelled(app.button, "Train").click().run()
 
-    (job,) = workspace.entries("jobs")
-    entry = workspace.get("models", task.run(Work(workspace, job, print))["model"])
+    entry = workspace.get("models", finish_job()["model"])
     summary = read_summary(workspace.model_folder(entry.id))
     assert "Alter (Jahre)" in summary.transfer.matched
     assert main([*shlex.split(entry.command)[1:], f"--out={tmp_path / 'again'}"]) == 0
@@ -51,6 +48,23 @@ def test_a_mapped_column_transfers_and_the_command_gives_the_same_model(tmp_path
 
     jobs.delete(workspace, start)
     assert workspace.get("models", entry.id) == entry, "it outlives its starting model"
+
+
+def test_whether_transfer_helped_is_asked_once_for_two_pages():
+    workspace = Workspace.default()
+    stock(simulate(160, genes=2, effects={"age": 1}), where=["sex=Female"])
+    app = open_page("train")
+    labelled(app.checkbox, "Pre-train").check()
+    labelled(app.number_input, "Epochs").set_value(1)
+    labelled(app.number_input, "Repeats").set_value(1)
+    labelled(app.button, "Train").click().run()
+    finish_job()
+    labelled(app.run().button, "Did transfer help?").click().run()
+    verdict = finish_job()["transfer_verdict"]
+    assert verdict.startswith("Transfer ")
+    for page in ("train", "compare"):
+        assert verdict in words_on(open_page(page))
+    assert len(workspace.entries("jobs")) == 2
 
 
 def test_impossible_settings_are_refused_before_the_queue():

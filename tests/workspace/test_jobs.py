@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import time
@@ -5,7 +6,7 @@ import time
 import pytest
 
 from ctcore.training.manifest import read_summary
-from ctcore.workspace import jobs
+from ctcore.workspace import jobs, worker
 
 ENDLESS = {"changes": {"epochs": 10_000}}
 QUICK = {"changes": {"epochs": 2}, "seed": 7}
@@ -23,8 +24,8 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def unstarted(workspace, cohort):
-    job = jobs.describe_job("train", {}, name="Training", cohort=cohort)
+def unstarted(workspace, cohort, options=QUICK):
+    job = jobs.describe_job("train", options, name="Training", cohort=cohort)
     with workspace.adding(job):
         return job
 
@@ -59,10 +60,23 @@ def test_jobs_take_turns_and_a_killed_one_runs_again(workspace, saved):
 
 
 def test_a_job_that_cannot_be_done_says_why(workspace, saved):
-    job = submit(workspace, saved, {"snapshot": 5})
-    wait_until(lambda: not jobs.active(workspace))
+    job = unstarted(workspace, saved, {"snapshot": 5})
+    worker.carry_out(workspace, job)
     assert jobs.state_of(workspace, job) == "failed"
     assert "snapshot" in jobs.cause_of_failure(workspace, job)
+
+
+def test_a_disk_that_fills_up_leaves_no_half_model(workspace, saved, monkeypatch):
+    def sync(descriptor):
+        if os.fstat(descriptor).st_size > 5000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    job = unstarted(workspace, saved)
+    monkeypatch.setattr(os, "fsync", sync)
+    worker.carry_out(workspace, job)
+    assert jobs.state_of(workspace, job) == "failed"
+    assert "No space left" in jobs.cause_of_failure(workspace, job)
+    assert not list(workspace.root.glob("models/*"))
 
 
 def test_deleting_a_cohort_stops_its_job(workspace, saved):

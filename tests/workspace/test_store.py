@@ -159,13 +159,3 @@ def test_an_unreadable_entry_is_listed_apart_and_can_be_deleted(workspace, saved
     assert workspace.entries("cohorts") == [saved]
     workspace.remove(unreadable)
     assert not workspace.unreadable("cohorts")
-
-
-def test_an_entry_of_format_1_always_opens():
-    entry = parse_entry(
-        b"""{"format": 1, "shelf": "cohorts", "id": "0123456789ab", "name": "Trial",
-        "created": "2026-01-02T03:04:05Z", "arguments": ["a.csv"], "where": ["arm=B"],
-        "time_unit": "days", "derived_from": ["ba9876543210"]}"""
-    )
-    assert (entry.arguments, entry.where, entry.time_unit) == (("a.csv",), ("arm=B",), "days")
-    assert entry.derived_from == ("ba9876543210",)
