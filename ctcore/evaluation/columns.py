@@ -85,7 +85,7 @@ def column_labels(cohort: Cohort) -> dict[str, str]:
 
 def suggested_subgroups(cohort: Cohort) -> list[str]:
     """The first few clinical features that make a handful of groups."""
-    suggested = []
+    suggested: list[str] = []
     for feature in cohort.features:
         if len(suggested) < MAX_SUGGESTED and not feature.gene:
             n_values = cohort.table[feature.name].nunique()

@@ -50,7 +50,7 @@ def transformers(
     return {
         TRANSFORMER: transformer("Transformer", "transformer", settings, device=device, **transfer),
         NO_TRANSFER: transformer(
-            "Transformer, no transfer", "transformer", settings, device=device
+            "Transformer (no transfer)", "transformer", settings, device=device
         ),
     }
 
@@ -75,7 +75,7 @@ def tuned_baselines(
         contenders[name] = Contender(label, "baseline", predict)
         if pooled is not None:
             with_others = partial(predict, pooled=pooled)
-            contenders[f"{name}_pooled"] = Contender(f"{label}, pooled", "baseline", with_others)
+            contenders[f"{name}_pooled"] = Contender(f"{label} (pooled)", "baseline", with_others)
     return contenders
 
 

@@ -33,7 +33,7 @@ class Design:
     def fit(cls, schema: Schema, values: Values, used: NDArray[np.bool_], ranks: bool) -> "Design":
         columns: list[tuple[int, float, bool]] = []
         scores = {}
-        for index in np.flatnonzero(used):
+        for index in np.flatnonzero(used).tolist():
             kind, missing = schema.kinds[index], np.isnan(values[:, index])
             if kind == "number" and ranks:
                 scores[len(columns)] = _normal_scores(values[~missing, index])

@@ -88,8 +88,9 @@ class Judge:
     @cached_property
     def auc_times(self) -> tuple[float, ...]:
         events = self.time[self.judged & self.event & (self.time <= self.until)]
-        quantiles = np.quantile(events, AUC_QUANTILES, method="lower") if len(events) else []
-        return tuple(np.unique(quantiles).tolist())
+        if not len(events):
+            return ()
+        return tuple(np.unique(np.quantile(events, AUC_QUANTILES, method="lower")).tolist())
 
     @cached_property
     def censoring(self) -> Curve:

@@ -20,11 +20,12 @@ PENALTIES = (30_000, 3000, 1000, 300, 100, 30, 10, 3, 0.3)
 ROUNDS = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150, 200)
 EPOCHS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 28, 40)
 
+# A tree sees half of the columns, but not so few that it cannot combine them.
+COLUMN_SHARE, FEWEST_COLUMNS = 0.5, 8
 BOOSTING = {
     "objective": "survival:cox",
     "eta": 0.08,
     "subsample": 0.8,
-    "colsample_bytree": 0.5,
     "min_child_weight": 3,
     "lambda": 5,
     "max_bin": 64,
@@ -75,7 +76,8 @@ def _xgboost(
     # XGBoost marks censoring with a minus sign, which a time of zero could not carry.
     rank = np.unique(time, return_inverse=True)[1] + 1.0
     data = xgboost.DMatrix(x, label=np.where(event, rank, -(rank + 0.5)), nthread=1)
-    parameters = {**BOOSTING, "max_depth": int(option["depth"]), "seed": seed}
+    share = min(max(COLUMN_SHARE, FEWEST_COLUMNS / x.shape[1]), 1.0)
+    parameters = dict(BOOSTING, max_depth=int(option["depth"]), colsample_bytree=share, seed=seed)
     booster = xgboost.train(parameters, data, ROUNDS[n_steps - 1])
 
     def path(new: Floats) -> Floats:

@@ -60,6 +60,8 @@ def method_text(evaluation: Evaluation) -> str:
             "for the overlap between splits, by Nadeau and Bengio's correction."
         )
     seen = f", leaving out {evaluation.n_seen_before:,} whom the model may have seen before"
+    if "cox_pooled" in evaluation.models:
+        design += " A pooled baseline also learned from the transformer's pre-training patients."
     return (
         f"{evaluation.n_patients:,} held-out patients with {evaluation.n_events:,} events were "
         f"judged{seen * bool(evaluation.n_seen_before)}. {design} Differences are paired. "

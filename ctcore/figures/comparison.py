@@ -49,11 +49,13 @@ def calibration_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR
 def auc_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR) -> go.Figure:
     times = evaluation.auc_times
     traces = [_with_intervals(evaluation, n, times, evaluation.models[n].auc_curve) for n in names]
+    lows = [auc.low for name in names for auc in evaluation.models[name].auc_curve]
+    lowest = min(filter(math.isfinite, lows), default=0)
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": CHANCE, "y1": CHANCE}
     return styled(
         go.Figure(traces),
         xaxis={"title": f"Time ({evaluation.time_unit or 'unit unknown'})"},
-        yaxis={"title": "AUC for events up to this time"},
+        yaxis={"title": "AUC for events up to this time", "range": [min(lowest, 0.4) - 0.02, 1]},
         shapes=[{**line, "line": GUIDE}],
         scattermode="group",
         scattergap=0.8,

@@ -64,7 +64,7 @@ with answer:
     else:
         how = (
             f"Every model is trained afresh on the same {plan.splits} splits, and judged on the "
-            "patients it did not see. On a few hundred patients this takes about a minute."
+            "patients it did not see. On a few hundred patients this takes a minute or two."
             if recipe
             else "The open model is judged as it is, on the patients it did not see, beside "
             "baselines that learn from this cohort."

@@ -1,0 +1,59 @@
+import io
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from ctcore.cohort.read import read_cohort
+from ctcore.report.reproduction import write_reproduction
+from ctcore.reproduce.results import Results
+from ctcore.reproduce.run import run_splits
+from ctcore.training.train import train
+from tests.browser.test_explain import MARKUP
+from tests.evaluation.examples import QUICK, model, patients
+from tests.reproduce.examples import study
+
+
+def test_risk_groups_and_a_validation(app):
+    app.add(patients(), model())
+    app.open("risk_groups")
+    app.see("Number at risk")
+    app.click("Tertiles")
+    expect(app.main.locator(".legendtext")).to_have_text(
+        ["Low risk", "Intermediate risk", "High risk"]
+    )
+    groups = pd.read_csv(io.BytesIO(app.download("Each patient's group")))
+    assert groups.groupby("group")["risk"].max().idxmax() == "High risk" and len(groups) == 200
+    for tab, words in (
+        ("Restricted mean", "The area under each curve"),
+        ("Adjusted hazard ratio", "After adjustment"),
+        ("Subgroups", "interaction p"),
+    ):
+        app.press(tab)
+        app.see(words)
+
+    app.go("Compare")
+    app.press("Settings")
+    app.press("Validate the open model")
+    app.click("Run the comparison")
+    app.see("on these 200 simulated patients")
+    app.press("Calibration and AUC")
+    app.see("Observed event-free at")
+
+
+def test_markup_in_a_features_name_stays_text(app, shared):
+    cohort = read_cohort(shared / "inputs" / "cases" / "markup_in_names.csv")
+    app.add(cohort, train(cohort, QUICK))
+    app.open("risk_groups")
+    app.press("Subgroups")
+    expect(app.main.locator(".ytick").filter(has_text=MARKUP).first).to_be_visible()
+    app.click("One feature")
+    app.choose("Feature", MARKUP)
+    app.see(f"the groups by {MARKUP}")
+
+
+def test_the_reproduction_draws_every_figure_offline(app, tmp_path):
+    results = Results(tmp_path)
+    run_splits(study(), results, {"paper-tls": 2, "cox": 2})
+    write_reproduction(study(), results.finished(), tmp_path)
+    app.page.goto((tmp_path / "report.html").as_uri())
+    expect(app.page.locator("figure .js-plotly-plot")).to_have_count(9)

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+from ctcore.cli import main
+from ctcore.training.storage import save_model
+from tests.evaluation.examples import model, patients
+
+QUICK = ["--epochs=1", "--folds=2", "--repeats=1", "--splits=2"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    cohort, path = patients(120, seed=1), tmp_path / "cohort.csv"
+    frame = cohort.table.drop(columns="true_risk").assign(time=cohort.time, event=cohort.event * 1)
+    frame.rename_axis("patient_id").to_csv(path)
+    return str(path)
+
+
+def test_json_has_the_promised_keys(table, capsys):
+    transfer = ["--where=sex=Female", "--pretrain-on-rest"]
+    assert main(["evaluate", table, *QUICK, *transfer, "--marker=tmb", "--json"]) == 0
+    models = json.loads(capsys.readouterr().out)["models"]
+    assert {"transformer", "cox", "xgboost", "cox_pooled", "xgboost_pooled", "marker:tmb"} < {
+        *models
+    }
+    assert all(own["low"] <= own["c_index"] <= own["high"] for own in models.values())
+
+
+def test_a_saved_model_is_described_in_words(table, tmp_path, capsys):
+    save_model(model(), tmp_path / "model")
+    command = ["evaluate", table, f"--model={tmp_path / 'model'}", "--baselines=cox"]
+    assert main([*command, "--splits=5", "--time-unit=months"]) == 0
+    printed = capsys.readouterr().out
+    assert "on these 120 patients" in printed and "without any refitting" in printed
+    assert main([*command, "--epochs=3"]) == 2
+    assert "judged as it is" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--splits=0", "from 1 to"),
+        ("--baselines=forest", "no baseline 'forest'"),
+        ("--sweep=depth", "cannot vary 'depth'"),
+        ("--sweep=layers=one", "as numbers"),
+        ("--where=age>85", "a comparison needs"),
+    ],
+)
+def test_bad_input_exits_2(table, option, message, capsys):
+    assert main(["evaluate", table, option]) == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,77 @@
+"""The Risk groups and Compare pages."""
+
+import json
+import shlex
+from dataclasses import asdict
+
+import pytest
+
+from ctcore.cli import main
+from ctcore.evaluation import scores
+from ctcore.evaluation.strata import stratify
+from ctcore.evaluation.strata_tables import describe
+from ctcore.training.train import train
+from ctcore.workspace import jobs
+from ctcore.workspace.models import add_model
+from ctcore.workspace.recipe import Recipe
+from ctcore.workspace.store import Workspace
+from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
+from tests.evaluation.examples import QUICK, model, patients
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    monkeypatch.setattr(jobs, "submit", queue_only)
+
+
+def test_a_new_cutoff_scores_nobody_again(monkeypatch):
+    stock(patients(), model())
+    score = scores.model_score(model(), patients())
+    app = open_page("risk_groups")
+    monkeypatch.delattr(scores, "model_score")
+    for cutoff in ("tertiles", "optimal", "median"):
+        labelled(app.segmented_control, "Cut-off").set_value(cutoff).run()
+        assert describe(stratify(patients(), score, cutoff)) in words_on(app)
+    labelled(app.segmented_control, "Cut-off").set_value("custom").run()
+    app.slider[0].set_value(30).run()
+    assert app.dataframe[0].value["Patients"].tolist() == [140, 60]
+
+
+def test_a_model_that_saw_everyone_shows_no_curves():
+    stock(patients(), train(patients(40, seed=1), QUICK, start=model()))
+    app = open_page("risk_groups")
+    assert "may have seen all" in app.info[0].value and not app.dataframe
+    labelled(app.segmented_control, "Group by").set_value("Ridge Cox").run()
+    assert "Among 200 held-out" in words_on(app)
+
+
+def test_a_comparison_is_found_again_and_its_command_repeats_it(capsys):
+    entry, workspace = stock(patients(80)), Workspace.default()
+    recipe = Recipe(changes={"epochs": 1, "n_folds": 2, "n_repeats": 1}, seed=3)
+    add_model(workspace, model(), "First", cohort=entry.id, options=asdict(recipe))
+    app = open_page("compare")
+    labelled(app.number_input, "Splits").set_value(2)
+    labelled(app.multiselect, "Single markers").set_value(["tmb"])
+    labelled(app.multiselect, "Sweep").set_value(["epochs"]).run()
+    labelled(app.text_input, "Epochs").set_value("1, 2").run()
+    labelled(app.button, "Run the comparison").click().run()
+    result = finish_job()
+    assert "marker:tmb" in result["models"] and len(result["sweep"]) == 2
+    assert result["verdict"] in words_on(app.run())
+    assert result["verdict"] in words_on(open_page("compare"))
+
+    assert main([*shlex.split(workspace.entries("jobs")[0].command)[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == result
+
+    add_model(workspace, model(), "Second", cohort=entry.id, options=asdict(Recipe()))
+    assert result["verdict"] not in words_on(app.run()), "that was another model's result"
+
+
+def test_another_cohorts_model_is_validated():
+    entry, workspace = stock(patients(80, seed=1)), Workspace.default()
+    workspace.remember({"cohort": entry.id, "model": add_model(workspace, model(), "Theirs").id})
+    app = open_page("compare")
+    labelled(app.multiselect, "Baselines").set_value([]).run()
+    labelled(app.button, "Run the comparison").click().run()
+    assert finish_job()["saved_model"]
+    assert "without any refitting" in words_on(app.run())

@@ -1,0 +1,38 @@
+import json
+import math
+from pathlib import Path
+
+import pytest
+
+from ctcore.errors import InputError
+from ctcore.evaluation import tables
+from ctcore.evaluation.results import FORMAT_VERSION, Evaluation
+from ctcore.figures import comparison
+from tests.evaluation.examples import compared, patients
+
+FORMAT_1 = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
+
+
+def test_a_result_survives_json_and_names_no_patient():
+    text = json.dumps(compared().to_json(), allow_nan=False)
+    assert Evaluation.from_json(json.loads(text)).to_json() == compared().to_json()
+    assert not any(patient in text for patient in patients().ids)
+
+
+def test_format_1_still_opens_and_draws():
+    saved = Evaluation.from_json(FORMAT_1)
+    c_index = FORMAT_1["models"]["cox"]["c_index"]
+    assert math.isnan(saved.models["transformer"].difference.value)
+    assert tables.performance_table(saved)["Harrell's C"][1].startswith(f"{c_index:.3f}")
+    assert comparison.c_index_figure(saved).data[1].x[0] == c_index
+    points = saved.models["cox"].calibration
+    assert list(comparison.calibration_figure(saved).data[2].x) == [p.predicted for p in points]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format_version": FORMAT_VERSION + 1}, "newer version"), ({"models": 3}, "damaged")],
+)
+def test_a_newer_or_damaged_result_is_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        Evaluation.from_json(FORMAT_1 | change)

@@ -1,0 +1,148 @@
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from lifelines import CoxPHFitter, KaplanMeierFitter
+from lifelines.statistics import multivariate_logrank_test
+from lifelines.utils import restricted_mean_survival_time
+
+from ctcore.cohort.simulate import simulate, true_risk
+from ctcore.errors import InputError
+from ctcore.evaluation import strata_tables as tables
+from ctcore.evaluation.scores import Score, cox_score, feature_score, model_score
+from ctcore.evaluation.strata import stratify
+from ctcore.figures.strata import adjusted_figure, strata_figure, subgroup_ratio_figure
+from ctcore.survival.concordance import concordance
+from ctcore.training.train import train
+from tests.evaluation.examples import QUICK, model, patients
+
+COHORT = patients()
+
+
+def lifelines_ratio(cohort, rows=slice(None), **columns):
+    frame = pd.DataFrame({"t": cohort.time, "e": cohort.event, **columns})[rows].dropna()
+    row = CoxPHFitter().fit(frame.astype(float), "t", "e").summary.iloc[0]
+    wanted = ["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%"]
+    return pytest.approx(row[wanted].tolist(), rel=1e-3)
+
+
+def parts(ratio):
+    return [ratio.value, ratio.low, ratio.high]
+
+
+@pytest.mark.parametrize(("cutoff", "sizes"), [("median", [100] * 2), ("quartiles", [50] * 4)])
+def test_groups_of_held_out_risk_match_lifelines(cutoff, sizes):
+    strata = stratify(COHORT, model_score(model(), COHORT), cutoff)
+    group = pd.qcut(model().predict(COHORT)["risk"], len(sizes), labels=False).to_numpy()
+    assert np.bincount(strata.group).tolist() == sizes and (strata.group == group).all()
+    theirs = multivariate_logrank_test(COHORT.time, group, COHORT.event)
+    assert strata.log_rank_p == pytest.approx(theirs.p_value)
+    levels = {f"g{level}": group == level for level in range(len(sizes) - 1, 0, -1)}
+    assert parts(strata.ratio) == lifelines_ratio(COHORT, **levels)
+    low, high = (
+        restricted_mean_survival_time(KaplanMeierFitter().fit(*COHORT.take(own).outcome()), 12)
+        for own in (group == 0, group == 1)
+    )
+    assert strata.restricted_mean_difference(1, 12).value == pytest.approx(high - low)
+
+
+def test_adjusted_and_subgroup_ratios_match_lifelines():
+    table = COHORT.table.assign(tmb=COHORT.table["tmb"].mask(np.arange(200) < 30))
+    cohort = replace(COHORT, table=table)
+    strata = stratify(cohort, feature_score(cohort, "age"), 65)
+    old, male = table["age"].to_numpy() >= 65, table["sex"].to_numpy() == "Male"
+    assert strata.names == ("Under 65", "65 or more")
+    adjusted = strata.adjusted_ratios(["sex", "tmb"])
+    assert parts(adjusted[0]) == lifelines_ratio(cohort, old=old, male=male, tmb=table["tmb"].array)
+    assert "among 170 patients. 30 others lack" in tables.describe_adjusted(strata, adjusted, 2)
+    by_sex = strata.subgroup_ratios("sex")
+    assert parts(by_sex.ratios["Male"]) == lifelines_ratio(cohort, male, old=old)
+    assert by_sex.p > 0.05
+
+    reversed_in_men = Score("Risk", np.where(male, -1, 1) * (table["age"].to_numpy() - 65), True)
+    assert stratify(cohort, reversed_in_men).subgroup_ratios("sex").p < 0.001
+
+
+def test_no_figure_at_the_optimal_cutoff_makes_noise_look_good():
+    random, found = np.random.default_rng(0), []
+    for _ in range(300):
+        strata = stratify(COHORT, Score("Noise", random.random(200), is_risk=True), "optimal")
+        ratio, adjusted = strata.ratio, strata.adjusted_ratios(["sex"])[0]
+        gap = strata.restricted_mean_difference(1, 30)
+        excludes = [not ratio.low < 1 < ratio.high, not gap.low < 0 < gap.high]
+        found.append([strata.log_rank_p < 0.05, ratio.p < 0.05, adjusted.p < 0.05, *excludes])
+    assert (np.mean(found, axis=0) < 0.08).all()
+    assert "corrected log-rank" in tables.describe(strata)
+    assert "exaggerated" in tables.cautions(strata)[0]
+
+
+def test_patients_seen_in_pretraining_have_no_risk_group():
+    tuned = train(COHORT, QUICK, pretrain_on=patients(60, seed=1), snapshot=50)
+    score = model_score(tuned, COHORT)
+    strata = stratify(COHORT, score)
+    assert strata.ratio.n_patients == len(tables.patient_table(strata)) == 150
+    assert any("50 of 200" in caution for caution in tables.cautions(strata))
+    assert (cox_score(COHORT, score.known).known == score.known).all()
+
+
+def test_cox_never_scores_a_patient_it_trained_on():
+    # With so many columns of noise, even ridge Cox would fit its own patients well.
+    noise = simulate(80, genes=0, n_numbers=30, effects={"x1": 1.5}, clinical=False)
+    risk = cox_score(noise, np.ones(80, dtype=bool)).values
+    assert (
+        0.55 < concordance(*noise.outcome(), risk) < concordance(*noise.outcome(), true_risk(noise))
+    )
+
+
+def test_a_reversed_risk_is_called_wrong():
+    strata = stratify(COHORT, Score("Risk", -COHORT.table["age"].to_numpy(), is_risk=True))
+    assert "the wrong way round" in tables.describe(strata)
+
+
+def test_a_category_is_compared_with_its_commonest_level():
+    strata = stratify(COHORT, feature_score(COHORT, "Cancer type"))
+    assert strata.names == ("Lung", "Melanoma", "Bladder")
+    assert tables.contrast(strata) == "“Melanoma” against “Lung”"
+    assert stratify(COHORT, feature_score(COHORT, "G1")).names == ("G1: wild type", "G1: altered")
+
+
+@pytest.mark.parametrize(
+    ("cutoff", "message"),
+    [(500.0, "does not divide"), (math.nan, "does not divide"), ("x", "median")],
+)
+def test_an_impossible_cutoff_is_refused(cutoff, message):
+    with pytest.raises(InputError, match=message):
+        stratify(COHORT, feature_score(COHORT, "age"), cutoff)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 4), st.booleans(), st.integers(0, 5)), min_size=2, max_size=12
+    ),
+    st.sampled_from(["median", "quartiles", "optimal", 2.0]),
+)
+def test_a_tiny_cohort_full_of_ties_gives_words_or_a_message(rows, cutoff):
+    time, event, values = np.array(rows, dtype=float).T
+    cohort = replace(COHORT.take(np.arange(len(rows))), time=time, event=event.astype(bool))
+    try:
+        strata = stratify(cohort, Score("Risk", values, is_risk=True), cutoff)
+    except InputError:
+        return
+    assert all(len(set(strata.group[values == value])) == 1 for value in values)
+    adjusted = strata.adjusted_ratios(["age", "sex"])
+    frames = [
+        tables.group_table(strata),
+        tables.restricted_mean_table(strata, tables.usual_horizon(strata)),
+    ]
+    figures = [
+        strata_figure(strata).layout.annotations,
+        adjusted_figure(strata, adjusted).layout.yaxis2,
+        subgroup_ratio_figure(strata, ["sex"]).layout.yaxis2,
+    ]
+    words = [tables.describe(strata), tables.proportional_hazards_text(strata), *map(str, figures)]
+    assert not re.search(r"\b(nan|inf)\b", " ".join([*words, *(f.to_string() for f in frames)]))
