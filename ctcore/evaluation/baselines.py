@@ -124,7 +124,7 @@ class _Data:
         used = usable_features(self.schema, values, time, event, self.settings)
         design = Design.fit(self.schema, values, used, ranks=bool(option.get("ranks", True)))
         x = np.column_stack([design(values), ~self.own[rows]])
-        return _Fitted(design, learner.fit(x, time, event, option, n_steps, seed))
+        return _Fitted(design, learner.fit((x, time, event), option, n_steps, seed))
 
 
 def _added_likelihood(path: Floats, time: Floats, event: Mask, unseen: Mask) -> list[float]:

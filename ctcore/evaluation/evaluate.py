@@ -174,7 +174,7 @@ def _validate(run: _Run, model: Model) -> Evaluation:
     if n_own and model.summary.transfer and run.pooled is None:
         cautions.append("The model was pre-trained on patients whom no baseline could pool.")
     notices = [*recognition.notices, *model_checks(model, cohort), *cautions]
-    evaluation = _summarise(run, Scoreboard(judge, predictions), shown, notices)
+    evaluation = _summarise(run, Scoreboard(judge, predictions, fixed=True), shown, notices)
     return replace(evaluation, saved_model=True)
 
 

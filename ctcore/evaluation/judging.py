@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import labelled_subgroups
 from ctcore.evaluation.results import UNKNOWN, CalibrationPoint, Performance, Role, Subgroup
-from ctcore.evaluation.splits import TEST_SHARE
+from ctcore.evaluation.splits import N_FOLDS, TEST_SHARE
 from ctcore.survival import metrics
 from ctcore.survival.calibration import Calibration
 from ctcore.survival.concordance import Estimate, concordance, concordance_interval
@@ -109,15 +110,20 @@ class Judge:
         survival = kaplan_meier(time, event).at(times)[None]
         return metrics.integrated_brier(time, event, survival, self.censoring, times)
 
-    def replicates(self, predictions: Sequence[Prediction]) -> Floats:
-        """[replicates, measures]: one for each split, or a jackknife of a single test set."""
-        if len(predictions) > 1:
-            return np.array([self._measures(prediction) for prediction in predictions])
-        whole = predictions[0]
-        n_groups = min(N_JACKKNIFE_GROUPS, len(whole.rows))
-        group = stratified_folds(self.event[whole.rows], n_groups, seed=0)
-        parts = [whole, *(whole.take(group != index) for index in range(n_groups))]
-        return np.array([self._measures(part) for part in parts])
+    def by_split(self, predictions: Sequence[Prediction]) -> Floats:
+        """[splits, measures]."""
+        return np.array([self._measures(prediction) for prediction in predictions])
+
+    def jackknifed(self, predictions: Sequence[Prediction]) -> Floats:
+        """[1 + groups, measures]: the mean over splits, and then without each group of patients."""
+        rows = np.concatenate([prediction.rows for prediction in predictions])
+        n_groups, group = min(N_JACKKNIFE_GROUPS, len(rows)), np.zeros(len(self.event))
+        group[rows] = stratified_folds(self.event[rows], n_groups, seed=0)
+        parts = (
+            [prediction.take(group[prediction.rows] != index) for prediction in predictions]
+            for index in range(-1, n_groups)
+        )
+        return np.array([pd.DataFrame(self.by_split(part)).mean() for part in parts])
 
     def calibration(self, prediction: Prediction) -> tuple[CalibrationPoint, ...]:
         chance = prediction.survival[:, -1]
@@ -151,25 +157,27 @@ class Judge:
 
 @dataclass(frozen=True, eq=False)
 class Scoreboard:
-    """Every model's predictions for the same test sets."""
+    """Every model's predictions for the same test sets. `fixed` models were not refitted."""
 
     judge: Judge
     predictions: Mapping[str, Sequence[Prediction]]
+    fixed: bool = False
 
     @cached_property
     def _replicates(self) -> dict[str, Floats]:
-        return {name: self.judge.replicates(own) for name, own in self.predictions.items()}
+        measure = self.judge.jackknifed if self._n_splits < N_FOLDS else self.judge.by_split
+        return {name: measure(own) for name, own in self.predictions.items()}
 
     @cached_property
     def by_patient(self) -> dict[str, Prediction]:
         return {name: averaged(own) for name, own in self.predictions.items()}
 
     @property
-    def _one_test_set(self) -> bool:
-        return len(next(iter(self.predictions.values()))) == 1
+    def _n_splits(self) -> int:
+        return len(next(iter(self.predictions.values())))
 
     def c_index(self, name: str) -> Estimate:
-        if self._one_test_set:
+        if self.fixed:
             own = self.predictions[name][0]
             outcome = self.judge.time[own.rows], self.judge.event[own.rows]
             return concordance_interval(*outcome, own.risk)
@@ -196,7 +204,7 @@ class Scoreboard:
             auc=auc,
             brier=brier,
             auc_curve=tuple(auc_curve),
-            by_split=tuple(replicates[: len(self.predictions[name]), 0].tolist()),
+            by_split=tuple(self.judge.by_split(self.predictions[name])[:, 0].tolist()),
             calibration=self.judge.calibration(self.by_patient[name]),
         )
 
@@ -205,7 +213,8 @@ class Scoreboard:
     ) -> tuple[Subgroup, ...]:
         rows, found = self.by_patient[names[0]].rows, []
         for label, mask in labelled_subgroups(cohort, columns):
-            inside = mask[rows]
+            if not (inside := mask[rows]).any():
+                continue
             time, event = self.judge.time[rows[inside]], self.judge.event[rows[inside]]
             c_index = {
                 name: concordance_interval(time, event, self.by_patient[name].risk[inside])
@@ -217,8 +226,10 @@ class Scoreboard:
         return tuple(found)
 
     def _estimate(self, values: Floats, lowest: float = 0.0) -> Estimate:
-        if self._one_test_set:
-            estimate = jackknife(float(values[0]), values[1:])
+        """Under one round of folds, the splits are too few to tell their own variance."""
+        if self._n_splits < N_FOLDS:
+            overlap = 0 if self.fixed else self._n_splits * TEST_SHARE / (1 - TEST_SHARE)
+            estimate = jackknife(float(values[0]), values[1:], inflation=1 + overlap)
         else:
             estimate = across_splits(values, TEST_SHARE)
         return Estimate(estimate.value, *np.clip([estimate.low, estimate.high], lowest, 1).tolist())

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from ctcore.survival.cox import Floats, fit_cox
 
 Path = Callable[[Floats], Floats]
-Fit = Callable[[Floats, Floats, NDArray[np.bool_], Mapping[str, float], int, int], Path]
+# The matrix, the times and the events.
+Training = tuple[Floats, Floats, NDArray[np.bool_]]
+Fit = Callable[[Training, Mapping[str, float], int, int], Path]
 
 PENALTIES = (30_000, 3000, 1000, 300, 100, 30, 10, 3, 0.3)
 ROUNDS = (5, 10, 15, 20, 30, 40, 60, 80, 110, 150, 200)
@@ -36,7 +38,7 @@ BOOSTING = {
 
 @dataclass(frozen=True)
 class Learner:
-    """`fit(x, time, event, option, n_steps, seed)`. An option's `ranks` goes to the Design.
+    """`fit(data, option, n_steps, seed)`. An option's `ranks` goes to the Design.
 
     Each is `tuned_by` the measure that gave it the higher C-index on development splits.
     """
@@ -49,36 +51,23 @@ class Learner:
     tuned_by: Literal["likelihood", "concordance"] = "concordance"
 
 
-def _ridge_cox(
-    x: Floats,
-    time: Floats,
-    event: NDArray[np.bool_],
-    option: Mapping[str, float],
-    n_steps: int,
-    seed: int,
-) -> Path:
-    path = [np.zeros(x.shape[1])]
+def _ridge_cox(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
+    path = [np.zeros(data[0].shape[1])]
     for penalty in PENALTIES[:n_steps]:
-        path.append(fit_cox(x, time, event, penalty=penalty, start=path[-1]).coefficients)
+        path.append(fit_cox(*data, penalty=penalty, start=path[-1]).coefficients)
     return lambda new: np.array(path[1:]) @ new.T
 
 
-def _xgboost(
-    x: Floats,
-    time: Floats,
-    event: NDArray[np.bool_],
-    option: Mapping[str, float],
-    n_steps: int,
-    seed: int,
-) -> Path:
+def _xgboost(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
     import xgboost
 
+    x, time, event = data
     # XGBoost marks censoring with a minus sign, which a time of zero could not carry.
     rank = np.unique(time, return_inverse=True)[1] + 1.0
-    data = xgboost.DMatrix(x, label=np.where(event, rank, -(rank + 0.5)), nthread=1)
+    matrix = xgboost.DMatrix(x, label=np.where(event, rank, -(rank + 0.5)), nthread=1)
     share = min(max(COLUMN_SHARE, FEWEST_COLUMNS / x.shape[1]), 1.0)
     parameters = dict(BOOSTING, max_depth=int(option["depth"]), colsample_bytree=share, seed=seed)
-    booster = xgboost.train(parameters, data, ROUNDS[n_steps - 1])
+    booster = xgboost.train(parameters, matrix, ROUNDS[n_steps - 1])
 
     def path(new: Floats) -> Floats:
         ranges = [(0, n_rounds) for n_rounds in ROUNDS[:n_steps]]
@@ -91,17 +80,10 @@ def _xgboost(
     return path
 
 
-def _deepsurv(
-    x: Floats,
-    time: Floats,
-    event: NDArray[np.bool_],
-    option: Mapping[str, float],
-    n_steps: int,
-    seed: int,
-) -> Path:
+def _deepsurv(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
     from ctcore.evaluation.deepsurv import fit_deepsurv
 
-    return fit_deepsurv(x, time, event, decay=option["decay"], epochs=EPOCHS[:n_steps], seed=seed)
+    return fit_deepsurv(*data, decay=option["decay"], epochs=EPOCHS[:n_steps], seed=seed)
 
 
 LEARNERS = {

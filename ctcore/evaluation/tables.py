@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ctcore.evaluation.results import TRANSFORMER, Evaluation
+from ctcore.evaluation.splits import N_FOLDS
 from ctcore.survival.wording import interval_text
 
 
@@ -44,20 +45,19 @@ def sweep_table(evaluation: Evaluation) -> pd.DataFrame:
 
 def method_text(evaluation: Evaluation) -> str:
     n_splits = evaluation.n_splits
-    jackknife = "Intervals (95%) come from a jackknife over patients, and hold the models fixed."
     if evaluation.saved_model:
         design = (
             "The saved model scored the patients without any refitting. The baselines learned from "
             f"this cohort, and scored each patient from the other four fifths ({n_splits} splits). "
-            + jackknife
+            "Intervals (95%) come from a jackknife over patients, and hold the models fixed."
         )
-    elif n_splits == 1:
-        design = f"Every model learned from four fifths of the patients, once. {jackknife}"
     else:
+        splits = "split" if n_splits == 1 else f"{n_splits} splits"
+        few = ", applied to a jackknife over patients" * (n_splits < N_FOLDS)
         design = (
-            f"Every model was trained afresh on the same {n_splits} splits, from repeated "
-            "five-fold cross-validation. Figures are means over the splits. Intervals (95%) allow "
-            "for the overlap between splits, by Nadeau and Bengio's correction."
+            f"Every model was trained afresh on the same {splits}, from repeated five-fold "
+            "cross-validation. Figures are means over the splits. Intervals (95%) allow for the "
+            f"overlap between splits, by Nadeau and Bengio's correction{few}."
         )
     seen = f", leaving out {evaluation.n_seen_before:,} whom the model may have seen before"
     if "cox_pooled" in evaluation.models:

@@ -84,7 +84,7 @@ def _tables(study: Study, finished: Finished) -> Tables:
 
 def _accuracy(tables: Tables) -> Iterator[Block]:
     c = tables["c_index_by_split"].set_index("split")
-    samples = {f"{LABELS[name]} ({c[name].count()} splits)": c[name].dropna() for name in c}
+    samples = {f"{LABELS[name]} (n = {c[name].count()})": c[name].dropna() for name in c}
     yield Chart(figures.boxes_figure(samples, title="Test C-index", reference=0.5), "C-index")
     yield Table(_readable(tables["c_index"]), "C-index")
     if "comparisons" in tables:
@@ -102,6 +102,7 @@ def _hazard_ratios(study: Study, finished: Finished, tables: Tables) -> Iterator
         "Low against high risk. The paper takes the cut-off that best separates the test patients, "
         "and finds lower ratios for its model than for Cox (p < 0.0006). A cut-off chosen on the "
         "training patients is honest. The p-values here compare a model with the paper's TLS."
+        " The best cut of random scores goes either way. The curves show high against low risk."
     )
     shown = [*_among((*DRAWN, "cox"), finished), accuracy.RANDOM]
     ratios = tables["hazard_ratios_by_split"].dropna(subset="hazard_ratio")

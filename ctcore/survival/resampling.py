@@ -22,10 +22,13 @@ def across_splits(values: ArrayLike, test_share: float) -> Estimate:
     return _interval(float(known.mean()), known, 1 / len(known) + test_share / (1 - test_share))
 
 
-def jackknife(value: float, without_each_group: ArrayLike) -> Estimate:
-    """The interval of `value`, from the same figure with each group of patients left out."""
+def jackknife(value: float, without_each_group: ArrayLike, inflation: float = 1.0) -> Estimate:
+    """The interval of `value`, from the same figure with each group of patients left out.
+
+    `inflation` multiplies the variance.
+    """
     values = np.asarray(without_each_group, dtype=float)
-    return _interval(value, values, (len(values) - 1) ** 2 / len(values))
+    return _interval(value, values, inflation * (len(values) - 1) ** 2 / len(values))
 
 
 def _interval(value: float, values: np.ndarray, factor: float) -> Estimate:

@@ -32,7 +32,7 @@ def test_each_comes_close_to_the_true_risk_and_is_calibrated(name):
 def test_the_ridge_path_matches_scikit_survival():
     cohort = patients()
     x, (time, event) = cohort.table[["age", "tmb", "G1"]].to_numpy(), cohort.outcome()
-    path = LEARNERS["cox"].fit(x, time, event, {}, len(PENALTIES), 0)(np.eye(3))
+    path = LEARNERS["cox"].fit((x, time, event), {}, len(PENALTIES), 0)(np.eye(3))
     for penalty, ours in zip(PENALTIES[::4], path[::4], strict=True):
         theirs = CoxPHSurvivalAnalysis(penalty).fit(x, Surv.from_arrays(event, time))
         assert ours == pytest.approx(theirs.coef_, abs=1e-5)

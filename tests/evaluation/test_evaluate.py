@@ -9,7 +9,6 @@ import pytest
 from lifelines.utils import concordance_index
 
 from ctcore.cohort.read import read_cohort
-from ctcore.cohort.select import split
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders, tables
@@ -42,6 +41,13 @@ def test_a_split_is_what_train_gives():
     risk = train(cohort.take(first.train), QUICK, seed=first.seed).predict(test)["risk"]
     theirs = concordance_index(test.time, -risk, test.event)
     assert compared().models["transformer"].by_split[0] == pytest.approx(theirs)
+
+
+def test_two_splits_still_give_a_usable_interval():
+    few, more = evaluate(patients(), QUICK, plan=COX_ONLY).models["cox"], compared().models["cox"]
+    assert few.by_split == more.by_split[:2]
+    assert few.c_index == pytest.approx(np.mean(few.by_split))
+    assert 0.05 < few.high - few.c_index < 0.15
 
 
 def test_subgroups_and_the_sweep():
@@ -133,7 +139,7 @@ def test_awkward_cohorts_give_words_and_strict_json(kind):
         "few events": replace(cohort, event=np.arange(24) < 10),
         "tied times": replace(cohort, time=np.full(24, 5.0)),
         "zero times": replace(cohort, time=np.arange(24.0) // 16),
-        "one flag": replace(split(patients(40), [])[0], features=cohort.features[-3:-2]),
+        "one flag": replace(patients(40), features=cohort.features[-3:-2]),
     }.get(kind, cohort)
     evaluation = evaluate(cohort, QUICK, plan=plan)
     json.dumps(evaluation.to_json(), allow_nan=False)
@@ -167,7 +173,7 @@ def test_judging_builds_no_matrix_of_pairs():
     tracemalloc.start()
     judge = Judge.of(cohort, everyone, None)
     whole = judge.prediction(np.arange(len(cohort)), risk, calibrate(*cohort.outcome(), risk))
-    result = Scoreboard(judge, {"a": [whole, whole]}).performance("a", "A", "baseline", "a")
+    result = Scoreboard(judge, {"a": [whole] * 5}).performance("a", "A", "baseline", "a")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(cohort) ** 2 / 4
