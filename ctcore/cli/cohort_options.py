@@ -29,6 +29,7 @@ def add_cohort_options(parser: argparse.ArgumentParser) -> None:
     add("--time-unit", choices=CHOICES["time_unit"], help="the unit of time")
     add("--event", **COLUMN, help="the status column")
     add("--event-value", metavar="VALUE", action="append", help="a status that means the event")
+    add("--blank-status", choices=CHOICES["blank_status"], help="what an empty status means")
     add("--where", **FILTER, help="keep these patients; also != < <= > >=; may be repeated")
 
     add = parser.add_argument_group("features").add_argument

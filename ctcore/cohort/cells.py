@@ -35,13 +35,19 @@ YES_NO = {
     **dict.fromkeys(["mut", "mutant", "mutated", "mutation", "altered"], 1.0),
     **dict.fromkeys(["wt", "wild type", "wild-type", "wildtype", "wild", "unaltered"], 0.0),
 }
+# Categories in their own right, but plain answers where a model expects a flag.
+FINDINGS = {
+    **dict.fromkeys(["positive", "pos", "present", "detected", "+"], 1.0),
+    **dict.fromkeys(["negative", "neg", "absent", "not detected", "none"], 0.0),
+}
+PROTEIN_CHANGE = re.compile(r"(p\.)?[A-Z]([a-z]{2})?\d+([A-Z*]|[A-Z]?(fs|del|ins|dup|_))\S*")
 ONLY_WITH_POINT = r"[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|\d{1,3}(,\d{3})+\.\d+)( ?%)?"
 ONLY_WITH_COMMA = r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)( ?%)?"
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'’])\d{2,3}(\1\d{2,3})*(?<=\d{3})(?!\1)([.,]\d+)?")
 PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
 QUANTITY = re.compile(
-    r"([<>≤≥]=? ?)?([-+]?[\d.,][\d .,'’]*?(?:e[-+]?\d+)?)( ?%| [^\W\d]\S*)?", re.I
+    r"([<>≤≥]=? ?)?([-+]?[\d.,][\d .,'’]*?(?:e[-+]?\d+)?)(\+)?( ?%| [^\W\d]\S*)?", re.I
 )
 
 # A column of few different numbers with more text than this is a category, such as a stage.
@@ -60,7 +66,7 @@ class Column:
 
 def tidy(cells: pa.Array) -> pa.Array:
     """Trim, undo a spreadsheet's guards (`="007"`, `'--`), and make every missing value null."""
-    cells = pc.utf8_trim(pc.utf8_trim_whitespace(cells), "\ufeff\u200b")
+    cells = pc.utf8_trim(pc.utf8_trim_whitespace(cells), "\ufeff\u200b\0")
     if pc.any(pc.or_(pc.starts_with(cells, "'"), pc.starts_with(cells, '="'))).as_py():
         cells = pc.replace_substring_regex(cells, r"""^'([-+=\d][^']*)$|^="(.*)"$""", r"\1\2")
     return pc.if_else(pc.is_in(pc.ascii_lower(cells), MISSING), None, cells)
@@ -85,16 +91,21 @@ def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None 
     counts = dict.fromkeys(texts, 0)
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
         counts[text] += count
-    if "+" not in counts:
+    # A dash is missing, unless it pairs with a plus, or is all that a few new patients have.
+    if "+" not in counts and not (kind == "category" and counts.keys() <= DASHES):
         counts = {text: count for text, count in counts.items() if text not in DASHES}
 
     if kind != "category":
         own_mark = decimal_mark(encoded.dictionary) or mark
-        found, bounds = _quantities(name, counts, own_mark)
+        found, bounds, unit = _quantities(name, counts, own_mark)
+        if kind == "flag":
+            found = _findings(counts) | found
         stray = [text for text in counts if text not in found]
         if kind or _mostly_numbers(counts, found.keys() - bounds, stray):
             numbers = np.array([*(found.get(text, np.nan) for text in texts), np.nan])[codes]
             notes = _notes(name, counts, stray, bounds)
+            if unit:
+                notes.append(f"Only some cells of {name} say {unit}. Check that all mean it.")
             if (mark, own_mark) == (".", ","):
                 notes.append(
                     f"Commas in {name} were read as decimal marks, unlike in other columns."
@@ -132,22 +143,32 @@ def _numeric(numbers: NDArray[np.float64], kind: Kind | None, notes: Iterable[st
 
 def _quantities(
     name: str, counts: dict[str, int], mark: str | None
-) -> tuple[dict[str, float], list[str]]:
-    """The texts that are numbers, and those among them that are limits, such as `<0.1`."""
+) -> tuple[dict[str, float], list[str], str | None]:
+    """The texts that are numbers, the limits among them (`<0.1`), and a unit that some lack."""
     parts = {text: QUANTITY.fullmatch(text.replace("−", "-")) for text in counts}
     units = {
-        match[3].strip().casefold().rstrip("s") for match in parts.values() if match and match[3]
+        match[4].strip().casefold().rstrip("s") for match in parts.values() if match and match[4]
     }
     found, bounds = {}, []
     for text, match in parts.items():
-        if match and (len(units) == 1 or not match[3]):
+        if match and (len(units) == 1 or not match[4]):
             number = _number(name, match[2], mark)
             if np.isfinite(number):
                 found[text] = number
-                bounds += [text] if match[1] else []
+                bounds += [text] if match[1] or match[3] else []
     if set(found.values()) <= {0, 1}:
         found |= {text: YES_NO[text.casefold()] for text in counts if text.casefold() in YES_NO}
-    return found, bounds
+    endings = {
+        (match[4] or "").strip() for text, match in parts.items() if match and found.get(text)
+    }
+    return found, bounds, max(endings) if "" in endings else None
+
+
+def _findings(texts: Iterable[str]) -> dict[str, float]:
+    """Positive or negative, and variants such as G12C. A dash is here only beside a plus."""
+    known = FINDINGS | dict.fromkeys(DASHES, 0.0)
+    found = {text: known[text.casefold()] for text in texts if text.casefold() in known}
+    return found | {text: 1.0 for text in texts if PROTEIN_CHANGE.fullmatch(text)}
 
 
 def _number(name: str, text: str, mark: str | None) -> float:
@@ -190,7 +211,10 @@ def _notes(name: str, counts: dict[str, int], stray: list[str], bounds: list[str
 
 
 def _common_spellings(counts: dict[str, int]) -> dict[str, str]:
-    """`male`, `Male` and `MALE` are one category, under whichever is most frequent."""
+    """`male`, `Male` and `M` are one category, under whichever is most frequent."""
+    keys = {text: text.casefold().rstrip(".") for text in counts}
+    if set(keys.values()) <= {"male", "female", "m", "f"}:
+        keys = {text: key[0] for text, key in keys.items()}
     first: dict[str, str] = {}
     ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-    return {text: first.setdefault(text.casefold().rstrip("."), text) for text in ranked}
+    return {text: first.setdefault(keys[text], text) for text in ranked}

@@ -1,4 +1,4 @@
-"""Warnings about features that may carry the outcome in disguise. They never change the data."""
+"""Features that may carry the outcome in disguise, and numbers that may stand for missing."""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from ctcore.survival.concordance import concordance
 MAX_PATIENTS = 5000
 MIN_PATIENTS = 15
 MIN_GROUP = 5
+MOST = 0.8
 SHORTLIST = 25
 FALSE_ALARMS = 0.01
 # Real baseline features seldom pass a C-index of 0.75 alone.
@@ -19,6 +20,14 @@ SUSPICIOUS_C = 0.85
 SUSPICIOUS_AUC = 0.92
 SUSPICIOUS_GAP = 0.2
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
+
+
+def recorded_after_event(table: pd.DataFrame, event: NDArray[np.bool_]) -> list[str]:
+    """Columns such as a cause of death: most patients with the event have a value, and no other."""
+    if min(event.sum(), (~event).sum()) < MIN_GROUP:
+        return []
+    known = table.notna().to_numpy()
+    return list(table.columns[~known[~event].any(axis=0) & (known[event].mean(axis=0) >= MOST)])
 
 
 def leak_warnings(cohort: Cohort) -> list[str]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ctcore.cohort.cohort import Kind
 from ctcore.cohort.dates import are_dates
+from ctcore.cohort.genes import NUMBERED_SYMBOL
 from ctcore.cohort.names import words
 from ctcore.cohort.patients import PATIENT_IDS, ROW_NAMES
 from ctcore.cohort.vocabulary import has
@@ -19,6 +20,7 @@ OTHER_OUTCOME = "Another outcome"
 AFTER_BASELINE = "Known only after baseline"
 ADMINISTRATIVE = "Describes how the data were collected, not the patient"
 
+LANDMARK = r"\d+ ?(y|yr|year|m|mo|month)s?"
 # Searched for, as whole words, in a column's name and display name.
 BY_NAME = {
     IDENTIFIER: (
@@ -34,7 +36,9 @@ BY_NAME = {
         r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|survival|surv|survived|vital"
         r"|(?<!programmed )(?<!cell )death|dead|died|deceased|alive|mortality|cens(?!us)\w*|cnsr"
         r"|relapsed?|recur\w*(?! score)|progress(ion|ed)?|(disease|event) free|outcome|events?"
-        r"|dth\w+|evntdesc|cnsdtdsc|aval[cu]?|ady|(?!pro|life|bed|over)[a-z]{1,4}time|[a-z]stat"
+        r"|(ld)?dth\w*|evntdesc|cnsdtdsc|aval[cu]?|ady|(?!pro|life|bed|over|diag)[a-z]{1,4}time"
+        r"|[a-z]stat|[a-z]{2}fs|(os|pfs|dfs|rfs)\d+|tt[dr]|dor|cod|survivors?"
+        rf"|status (at )?{LANDMARK}|{LANDMARK} status"
     ),
     AFTER_BASELINE: (
         r"respon(se|der|ders|ded)|bor|orr|recist|benefit|dcb|pcr|remission|follow ?up|followup|fu"
@@ -44,6 +48,8 @@ BY_NAME = {
         r"|new (tumou?r|neoplasm)|(tumou?r|neoplasm cancer) status|radiation therapy"
         r"|targeted molecular therapy|treatment or therapy|treatment intent|therapeutic agents"
         r"|performance status( scale)? timing|trtdur\w*|eo[st]stt|dcs?reas\w*|dcdecod|comp\d+fl"
+        r"|(?<!per )(week|month|day|cycle) ?([2-9]|[1-9]\d+)|(?<!with )complications?|readmi\w+"
+        r"|los|ongoing|length of stay|shrinkage|best|doses|cumdose|cumulative dose|cbr|dcr"
     ),
     ADMINISTRATIVE: (
         r"panel|assay|platform|inst|institut\w+|cent(er|re)|hospital|(source|study) site|batch"
@@ -51,10 +57,15 @@ BY_NAME = {
         r"|redcap|complete$|(prospective|retrospective) collection|staging (system )?edition"
         r"|system version|samples per patient|sample count|somatic status|project|^state$"
         r"|src(dom|var|seq)|aseq|param(cd|n)?|anl\d+fl|filter|form completion|is ffpe|redaction"
+        r"|irb|data access group|(saf|itt|eff|fas|pprot|rand)fl"
     ),
     "Free text": r"notes?|comments?|remarks?|description|text",
 }
 BEFORE_BASELINE = r"prior|previous|history|baseline|family|pre ?treatment"
+# CDISC marks dates and study days by how their names end.
+CDISC_DATE = re.compile(r"[A-Z\d]+(DT[MCF]?|DY)")
+TIME_PART = re.compile(r"^(time to|tt) |^t |(?<=\w\w)time$| (time|days|weeks|months|mos?)\b")
+STATUS_PART = re.compile(r"(?<=\w\w)stat$| (status|stat|event|ind|flag)\b")
 RESPONSES = {"cr", "pr", "sd", "pd", "ne", "complete response", "partial response"}
 RESPONSES |= {"stable disease", "progressive disease"}
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
@@ -76,10 +87,13 @@ def reasons_against(
     """The columns that are not features by default. No outcome value is looked at."""
     reasons = _uninformative(table, genes)
     gdc = any(words(name) == "treatment or therapy" for name in table.columns)
+    cdisc, outcomes = "USUBJID" in table.columns, outcomes | _endpoint_pairs(table, kinds)
     for name in table.columns.difference([*reasons, *genes], sort=False):
         reason = OTHER_OUTCOME if name in outcomes else _by_name(name, labels.get(name, ""))
         if gdc and (name.startswith("treatments.") or words(name).startswith("treatment ")):
             reason = reason or AFTER_BASELINE
+        if cdisc and CDISC_DATE.fullmatch(name):
+            reason = reason or DATE
         if reason is None and kinds[name] == "category":
             reason = _by_text(table[name].dropna())
         if reason:
@@ -90,14 +104,33 @@ def reasons_against(
     return reasons | _repeats(table[free], kinds)
 
 
+def _endpoint_pairs(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> set[str]:
+    """A time and a status of the same thing, as `bcr_days` and `bcr`, or `t.tdm` and `e.tdm`."""
+    texts = {name: words(name) for name in table if not has(BEFORE_BASELINE, words(name))}
+    times = {
+        f"e{text[1:]}" if text.startswith("t ") else TIME_PART.sub("", text): name
+        for name, text in texts.items()
+        if kinds[name] == "number" and TIME_PART.search(text)
+    }
+    found = set()
+    for name, text in texts.items():
+        time = times.get(STATUS_PART.sub("", text))
+        if time and table[name].nunique() <= 3:
+            found |= {time, name}
+    return found
+
+
 def _uninformative(table: pd.DataFrame, genes: set[str]) -> dict[str, str]:
     numbers = table.select_dtypes("number")
     text = table.drop(columns=numbers.columns)
     varies = pd.concat([numbers.max() > numbers.min(), text.nunique() > 1]).to_dict()
+    ones = set(numbers.columns[numbers.max() == 1])
     reasons = {}
     for name, known in table.count().items():
         if not known:
             reasons[name] = "Empty"
+        elif not varies[name] and name in ones and known < len(table):
+            reasons[name] = "Only yes or blank. If a blank means no, write 0 there"
         elif not varies[name]:
             reasons[name] = "The same for every patient who has it"
         elif known < min(MIN_KNOWN, len(table) / 2) and name not in genes:
@@ -111,8 +144,7 @@ def _by_name(name: str, label: str) -> str | None:
         return IDENTIFIER
     if text not in ("x", "index", "no") and re.fullmatch(ROW_NAMES, text):
         return "Row names, or a column without a name"
-    # A lone word in capitals with a digit, such as OS9 or ID3, is a gene's symbol.
-    if re.fullmatch(r"[A-Z]+\d[A-Z\d]*", name) and not name.endswith("FL"):
+    if name.isalnum() and NUMBERED_SYMBOL.fullmatch(name):
         return None
     texts = (text, words(label)) if label else (text,)
     earlier = any(has(BEFORE_BASELINE, text) for text in texts)

@@ -5,7 +5,7 @@ import datetime
 import io
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -16,12 +16,23 @@ import pyarrow.parquet as pq
 
 from ctcore.cohort.archive import ZIP, damage_reported, inflated
 from ctcore.cohort.limits import check_limit, check_shape
+from ctcore.cohort.names import words
 from ctcore.cohort.options import Question
-from ctcore.cohort.table import HEAD_ROWS, Keep, Row, Table, as_text, from_columns, from_rows
+from ctcore.cohort.table import (
+    HEAD_ROWS,
+    Keep,
+    Row,
+    Table,
+    as_text,
+    first_rows,
+    from_columns,
+    from_rows,
+)
 from ctcore.cohort.vocabulary import outcome_name
 from ctcore.errors import InputError
 
 SEPARATORS = "\t;,|"
+LONGEST_CELL = 20_000_000
 # A table has too few words to choose among every code page, so only the usual ones compete.
 ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251",
@@ -66,7 +77,10 @@ def _delimited(name: str, text: str, keep: Keep) -> Table:
     n_rows = text.count("\n") - 1
     check_limit(name, n_rows, "rows")
     lines = io.StringIO(text.rstrip("\x1a"), newline=None)
-    head = [line for line in islice(lines, HEAD_ROWS) if line.strip()]
+    # A MAF may list all its samples in one comment, far longer than the module's usual limit.
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+    head = [line for line in first_rows(lines, lambda line: line[0] == "#") if line.strip()]
+    head = head[-HEAD_ROWS:]
     separator = max(SEPARATORS, key=lambda candidate: _regularity(head, candidate))
     if 2 * _regularity(head, separator)[0] < _regularity(head, " ")[0]:
         separator = " "
@@ -90,8 +104,8 @@ def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
 
 
 def _rows(name: str, lines: io.StringIO, separator: str, *, quoted: bool) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
     line, width = 1, 2
     try:
         for row in reader:
@@ -131,7 +145,7 @@ def _workbook(name: str, content: bytes, sheet: str | None, keep: Keep) -> Table
                 raise InputError(f"{name} is not an .xlsx workbook. Save it as .xlsx or CSV.")
         with pd.ExcelFile(io.BytesIO(content)) as book:
             sheets = [str(title) for title in book.sheet_names]
-            chosen = _choose_sheet(name, book, sheets, sheet)
+            chosen = _choose_sheet(name, book, sheets, sheet, keep)
             rows = _sheet_rows(book, chosen)
     table = replace(from_rows(name, rows, keep), sheet=chosen, sheets=tuple(sheets))
     if sheet is None and len(sheets) > 1:
@@ -140,19 +154,30 @@ def _workbook(name: str, content: bytes, sheet: str | None, keep: Keep) -> Table
     return table
 
 
-def _choose_sheet(name: str, book: pd.ExcelFile, sheets: list[str], wanted: str | None) -> str:
-    """The sheet asked for, or the only one with a table, or the only one with an outcome."""
+def _choose_sheet(
+    name: str, book: pd.ExcelFile, sheets: list[str], wanted: str | None, keep: Keep
+) -> str:
+    """The sheet asked for, or the only one with a table, or the only one with an outcome.
+
+    With `keep`, it is the first of those with the most columns to keep.
+    """
     if wanted is not None:
         for title in sheets:
             if title.strip().casefold() == wanted.strip().casefold():
                 return title
         raise Question(f"{name} has no sheet {wanted!r}. Which is meant?", "sheet", sheets)
     heads = {title: [row for _, row in _sheet_rows(book, title, HEAD_ROWS)] for title in sheets}
+    if keep:
+        return max(sheets, key=lambda title: _most_kept(heads[title], keep))
     tables = [title for title in sheets if len(heads[title]) > 1 and len(heads[title][0]) > 1]
     likely = [title for title in tables if any(map(_names_an_outcome, heads[title]))] or tables
     if len(likely) > 1:
         raise Question(f"Which sheet of {name} holds the patients?", "sheet", tables)
     return (likely or sheets)[0]
+
+
+def _most_kept(rows: list[list[str]], keep: Callable[[str], bool]) -> int:
+    return max((sum(keep(words(cell)) for cell in row) for row in rows), default=0)
 
 
 def _names_an_outcome(row: list[str]) -> bool:

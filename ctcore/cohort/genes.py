@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 
@@ -11,6 +12,8 @@ from ctcore.errors import InputError
 Panels = dict[str, frozenset[str]]
 
 SYMBOL = re.compile(r"[A-Z][A-Z\d]*(-[A-Z\d]+)?|C[\dXY]+orf\d+")
+# Capitals with a digit, as in OS9 and ID3. PFS6 and DAY30 are no genes.
+NUMBERED_SYMBOL = re.compile(r"OS9|(?!(OS|[PDR]FS|WEEK|DAY)\d)[A-Z]{2}[A-Z-]*\d[A-Za-z\d-]*(?<!FL)")
 
 
 @cache
@@ -20,7 +23,8 @@ def _facts() -> dict:
 
 def current_symbol(symbol: str) -> str:
     """KMT2D for MLL2. Only the genes of the MSK-IMPACT panels are renamed."""
-    symbol = re.sub(r"(?<=\d|X|Y)ORF(?=\d)", "orf", symbol.strip().upper())
+    symbol = unicodedata.normalize("NFKC", symbol).strip().rstrip(".").upper()
+    symbol = re.sub(r"(?<=\d|X|Y)ORF(?=\d)", "orf", symbol)
     return _facts()["renamed"].get(symbol, symbol)
 
 
@@ -55,4 +59,4 @@ def gene_columns(flags: Iterable[str]) -> set[str]:
     symbols = {name for name in flags if SYMBOL.fullmatch(name)}
     if not symbols & known:
         return set()
-    return {name for name in symbols if name in known or re.match(r"[A-Z]{2}.*\d", name)}
+    return {name for name in symbols if name in known or NUMBERED_SYMBOL.fullmatch(name)}

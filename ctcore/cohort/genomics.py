@@ -75,7 +75,7 @@ class _Join:
         table = source.table
         self.index = pd.Index(pd.unique(patients.ids), dtype=object)
         self.panels: Panels = impact_panels() | source.panels
-        self.everyone: dict[str, str | None] = {name: name for name in ids.dropna()}
+        self.everyone: dict[str, str | None] = {name: name for name in ids}
         self.owners: dict[str, str | None] = dict.fromkeys(self.everyone)
         self.owners |= {name: name for name in self.index}
         if column := sample_column(table):
@@ -119,6 +119,8 @@ def _mutations(
             f"No sample in the mutations ({listing(samples, 3)}) matches a patient or sample in "
             f"the clinical table ({listing(join.everyone, 3)}). Use the same ids in both."
         )
+    if not len(samples):
+        notes.append("The mutation file has no rows.")
     if strangers := [sample for sample in samples if sample not in known]:
         notes.append(
             f"The mutations of {counted(len(strangers), 'sample')} match no patient and were "

@@ -21,7 +21,10 @@ FIELDS = {
         r"(patient|case|subject)( ?id)?|id",
     ),
     "gene": (r"hugo symbol", r"(gene|hgnc)( ?symbol| ?name)?|genes|symbol|gene ref gene"),
-    "variant": (r"variant classification", r"mutation type|variant class|consequence|effect"),
+    "variant": (
+        r"variant classification", r"mutation type|consequence|exonic func( ref gene)?",
+        r"variant class|effect",
+    ),
     "status": (r"mutation status",),
 }  # fmt: skip
 NOT_CODING = (
@@ -35,6 +38,8 @@ TRUNCATING = (
 VARIANT_SETS = ("nonsynonymous", "truncating", "all")
 WHOLE_EXOME = {"WES", "WXS", "WGS", "WXSWGS"}
 SEPARATORS = str.maketrans("._ ", "---")
+# TCGA's `01A` is a vial of sample `01`, and `17T` is the tumour of patient `17`.
+SAMPLE_SUFFIX = re.compile(r"(^tcga-\w\w-\w{4}-\d\d(?=[a-z])|\d(?=t(umou?r)?\d?$))")
 AMPLIFIED, DELETED = "_AMP", "_DEL"
 
 
@@ -65,7 +70,7 @@ def read_calls(name: str, content: bytes) -> tuple[pd.DataFrame, frozenset[str] 
     calls = calls.dropna(subset="sample")
     calls = calls.assign(gene=calls["gene"].str.split(r"\s*[;,]\s*", regex=True)).explode("gene")
     symbols = {gene: _symbol(gene) for gene in calls["gene"].dropna().unique()}
-    listed = re.search(r"#sequenced_samples:(.*)", "\n".join(map(" ".join, table.preamble)))
+    listed = re.search(r"#sequenced_samples:(.*)", "\n".join(table.remarks))
     return (
         calls.assign(gene=calls["gene"].map(symbols)).reset_index(drop=True),
         frozenset(listed[1].split()) if listed else None,
@@ -87,7 +92,9 @@ def counting(calls: pd.DataFrame, variants: Sequence[str]) -> tuple[pd.DataFrame
             raise InputError("The mutations have no Variant_Classification column to choose by.")
         return calls, []
     classes = calls["variant"].fillna("unclassified")
-    kinds = classes.map({text: words(text) for text in classes.unique()}).astype(object)
+    # Annotators that give several consequences put the most severe first.
+    severest = {text: words(re.split("[,;&]", text)[0]) for text in classes.unique()}
+    kinds = classes.map(severest).astype(object)
     keep = pd.Series(False, index=calls.index)
     for choice in map(words, wanted or ["nonsynonymous"]):
         if choice == "nonsynonymous":
@@ -134,8 +141,8 @@ def _sample_key(name: str) -> str:
 
 
 def _starts(sample: str) -> list[str]:
-    """A barcode and its leading parts, longest first. TCGA's `01A` is a vial of sample `01`."""
-    parts = re.sub(r"^(tcga-\w\w-\w{4}-\d\d)([a-z])", r"\1-\2", _sample_key(sample)).split("-")
+    """A barcode and its leading parts, longest first."""
+    parts = SAMPLE_SUFFIX.sub(r"\1-", _sample_key(sample)).split("-")
     return [_sample_key(sample), *("-".join(parts[:n]) for n in range(len(parts) - 1, 0, -1))]
 
 

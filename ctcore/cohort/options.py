@@ -9,6 +9,7 @@ from ctcore.errors import InputError
 
 CHOICES = {
     "time_unit": ("days", "weeks", "months", "years"),
+    "blank_status": ("censored", "unknown"),
     "decimal": ("point", "comma"),
     "date_order": ("dmy", "mdy"),
 }
@@ -26,6 +27,7 @@ class ReadOptions:
     time_unit: Literal["days", "weeks", "months", "years"] | None = None
     event: str | None = None
     event_value: Sequence[str] = ()
+    blank_status: Literal["censored", "unknown"] | None = None
     features: Sequence[str] = ()
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()

@@ -4,18 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ctcore.cohort.cells import read_column
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.cohort.dates import are_dates, to_days
 from ctcore.cohort.endpoints import Endpoint, choose_endpoint
-from ctcore.cohort.options import ReadOptions
+from ctcore.cohort.names import counted
+from ctcore.cohort.options import CHOICES, Question, ReadOptions
 from ctcore.cohort.status import read_status
 from ctcore.cohort.table import Table
 from ctcore.cohort.vocabulary import endpoint_label, unit_in
 from ctcore.errors import InputError
 
 LIFETIME_DAYS = 120 * 365
+UNIT_WORD = r"[A-Za-z]+\.?$"
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,12 @@ class Outcome:
 
 def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcome:
     endpoint, notes = choose_endpoint(table, options)
-    columns, unit = _times(table, endpoint, options, mark)
+    columns, unit = _times(table, endpoint, options, mark, notes)
     times, split = pd.concat(columns, axis=1), endpoint.n_event_times
     at_event, last_seen = times.iloc[:, :split].min(axis=1), times.iloc[:, split:].max(axis=1)
     marks = " or ".join(endpoint.time[:split])
     if endpoint.event:
-        status = table.text(endpoint.event)
-        meaning, status_notes = read_status(status, endpoint.key, options.event_value)
-        event = status.map(meaning).astype(float)
-        notes += status_notes
+        status, event = _status(table, endpoint.event, endpoint.key, options, notes)
     else:
         written = [table.text(name).str.contains(r"\d").eq(True) for name in endpoint.time[:split]]
         event = pd.concat(written, axis=1).any(axis=1).astype(float)
@@ -57,6 +58,8 @@ def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcom
     problems["Negative time"] = time < 0
     problem = np.select(list(problems.values()), list(problems), "")
 
+    if event[problem == ""].eq(1).all():
+        notes.append("Every patient was read as having had the event: nobody is censored.")
     if unit and time.max() * DAYS_IN[unit] > LIFETIME_DAYS:
         notes.append(
             f"The longest time is {time.max():g} {unit}, more than a lifetime. Check the unit, "
@@ -66,17 +69,47 @@ def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcom
     return Outcome(endpoint, endpoint_label(endpoint.key), unit, rows, tuple(notes))
 
 
+def _status(
+    table: Table, name: str, endpoint: str, options: ReadOptions, notes: list[str]
+) -> tuple[pd.Series, pd.Series]:
+    """Each row's status as written, and as 1, 0 or NaN."""
+    meaning, found = read_status(table, name, endpoint, options.event_value)
+    notes += found
+    status = table.text(name)
+    event = status.map(meaning).astype(float)
+    if options.blank_status == "censored":
+        return status.where(event.notna(), "(blank)"), event.fillna(0)
+    if options.blank_status is None and event.hasnans and event.min() == 1:
+        raise Question(
+            f"The column {name} marks only events, and is blank for the other patients. "
+            "Are they censored, or is their status unknown?",
+            "blank_status",
+            CHOICES["blank_status"],
+        )
+    return status, event
+
+
 def _times(
-    table: Table, endpoint: Endpoint, options: ReadOptions, mark: str | None
+    table: Table, endpoint: Endpoint, options: ReadOptions, mark: str | None, notes: list[str]
 ) -> tuple[list[pd.Series], TimeUnit | None]:
-    def numbers(name: str) -> pd.Series:
-        return pd.Series(read_column(name, table.columns[name], mark, "number").values)
+    def numbers(name: str, unit: TimeUnit | None = None) -> pd.Series:
+        """A cell that names its own unit, as `10 days` does among months, is converted."""
+        cells, own = _own_units(table.columns[name])
+        column = read_column(name, cells, mark, "number")
+        scale = (own.map(DAYS_IN) / DAYS_IN[unit]).fillna(1) if unit else pd.Series(1, own.index)
+        notes.extend(column.notes)
+        if converted := int((scale != 1).sum()):
+            notes.append(f"In {name}, {counted(converted, 'cell')} in another unit became {unit}.")
+        return column.values * scale
 
     first = endpoint.time[0]
     if endpoint.start is None:
         if are_dates(table.text(first)):
-            raise InputError(f"{first} holds dates, not times. Give --start and --end instead.")
-        return list(map(numbers, endpoint.time)), options.time_unit or _stated_unit(table, first)
+            raise InputError(
+                f"{first} holds dates, not times. Let time run between two dates (--start, --end)."
+            )
+        unit = options.time_unit or _stated_unit(table, first)
+        return [numbers(name, unit) for name in endpoint.time], unit
 
     names = (endpoint.start, *endpoint.time)
     start, *ends = to_days([table.text(name) for name in names], options.date_order)
@@ -84,13 +117,31 @@ def _times(
         unit = options.time_unit or "days"
         return [(end - start) / DAYS_IN[unit] for end in ends], unit
     # Not dates, but two readings of one clock, such as ages or study days.
-    times = [numbers(name) - numbers(endpoint.start) for name in endpoint.time]
-    return times, options.time_unit or unit_in(first)
+    start, *ends = map(numbers, names)
+    return [end - start for end in ends], options.time_unit or unit_in(first)
+
+
+def _own_units(cells: pa.Array) -> tuple[pa.Array, pd.Series]:
+    """The cells without their units of time, and those units."""
+    endings = pc.struct_field(pc.extract_regex(cells, rf"\d ?(?P<unit>{UNIT_WORD})"), "unit")
+    units = pd.Series(endings.to_numpy(zero_copy_only=False))
+    units = units.map({word: unit_in(word) for word in units.dropna().unique()})
+    bare = pc.replace_substring_regex(cells, f" ?{UNIT_WORD}", "")
+    return pc.if_else(units.notna().to_numpy(), bare, cells), units
 
 
 def _stated_unit(table: Table, column: str) -> TimeUnit | None:
-    """From the column's name, its cells ("12 months"), or the columns that describe it."""
+    """From the column's name, the columns that describe it, or its cells ("12 months")."""
     texts = [column, table.labels.get(column, "")]
-    for name in (column, *table.named("avalu|param|time units?")):
+    for name in table.named("avalu|param|time units?"):
         texts.append(" ".join(table.text(name).dropna().unique()[:100]))
-    return next(filter(None, map(unit_in, texts)), None)
+    if unit := next(filter(None, map(unit_in, texts)), None):
+        return unit
+    own = _own_units(table.columns[column])[1].dropna()
+    if 0 < 2 * len(own) < table.text(column).count():
+        raise Question(
+            f"Only some cells of {column} name their unit. Which unit are the others in?",
+            "time_unit",
+            DAYS_IN,
+        )
+    return next(iter(own.mode()), None)

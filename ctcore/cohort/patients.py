@@ -67,12 +67,20 @@ def id_column(table: Table, wanted: str | None) -> str | None:
     return None
 
 
+def identified(table: Table, column: str | None) -> Table:
+    """Without the rows that name no patient: they are mostly totals, and would pass for data."""
+    named = np.ones(len(table), dtype=bool) if column is None else table.text(column).notna()
+    if not named.any():
+        raise InputError(f"No row has a patient id in {column}. Choose another id (--id).")
+    return table.keeping(np.asarray(named), "No patient id")
+
+
 def patient_ids(table: Table, column: str | None) -> pd.Series:
     """Each row's patient, as first spelled. Without an id column, its position."""
     if column is None:
         return pd.Series(np.arange(1, len(table) + 1).astype(str), dtype=object)
     ids = table.text(column).str.replace(BARCODE, r"\1", regex=True)
-    return ids.groupby(ids.str.casefold()).transform("first").reindex(ids.index)
+    return ids.groupby(ids.str.casefold(), sort=False).transform("first")
 
 
 def sample_column(table: Table) -> str | None:
@@ -94,8 +102,8 @@ def gather(
     Where a patient's rows differ in outcome, filters choose among rows. Otherwise they only
     decide which row comes first, so that patients who fail them remain for pre-training.
     """
-    reasons = pd.Series(np.where(ids.isna(), "No patient id", ""), dtype=object)
-    repeated = ids.duplicated(keep=False) & ids.notna()
+    reasons = pd.Series("", index=ids.index, dtype=object)
+    repeated = ids.duplicated(keep=False)
     within = [c for c in conditions if _varies(values[c.column][repeated], ids[repeated])]
     passes = passing(values, within)
     if outcome is not None:
@@ -129,11 +137,7 @@ def gather(
         )
         patients = counted(ids[rank.index[later]].nunique(), "patient")
         notes.append(f"{patients} with several rows, each counted once. {rule}")
-    excluded = tuple(
-        Exclusion(f"Row {line}" if pd.isna(name) else name, reason)
-        for name, line, reason in zip(ids, table.lines, reasons, strict=True)
-        if reason
-    )
+    excluded = tuple(map(Exclusion, ids[reasons != ""], reasons[reasons != ""]))
     return Patients(rows, ids.to_numpy()[rows], eligible, excluded, tuple(notes))
 
 
@@ -151,7 +155,7 @@ def _varies(cells: pd.Series, ids: pd.Series) -> bool:
 
 
 def _conflicts(ids: pd.Series, outcome: pd.DataFrame) -> NDArray[np.object_]:
-    rows = outcome.loc[ids.index].assign(id=ids).query("problem == ''").dropna(subset="id")
+    rows = outcome.loc[ids.index].assign(id=ids).query("problem == ''")
     distinct = rows.drop_duplicates(["id", "time", "event"])["id"]
     return distinct[distinct.duplicated()].unique()
 
@@ -171,4 +175,4 @@ def _refuse_conflicts(ids: pd.Series, outcome: pd.DataFrame, values: pd.DataFram
     ]
     if choices:
         raise Question(f"{problem} Which rows should be used?", "where", choices)
-    raise InputError(f"{problem} Keep one outcome for each patient, or name another --id column.")
+    raise InputError(f"{problem} Keep one outcome for each patient, or choose another id (--id).")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ctcore.cohort.checks import code_warnings, leak_warnings
+from ctcore.cohort.checks import code_warnings, leak_warnings, recorded_after_event
 from ctcore.cohort.cohort import Cohort, Exclusion, Feature, Kind, Roles, StatusValue
 from ctcore.cohort.columns import (
     Typed,
@@ -26,7 +26,14 @@ from ctcore.cohort.genomics import COPY_NUMBER_LABELS, read_genomics, with_genom
 from ctcore.cohort.names import counted, listing
 from ctcore.cohort.options import ReadOptions
 from ctcore.cohort.outcome import Outcome, read_outcome
-from ctcore.cohort.patients import Patients, gather, id_column, one_row_each, patient_ids
+from ctcore.cohort.patients import (
+    Patients,
+    gather,
+    id_column,
+    identified,
+    one_row_each,
+    patient_ids,
+)
 from ctcore.cohort.select import conditions_on, split
 from ctcore.cohort.source import Source, load_source
 from ctcore.cohort.storage import SUFFIX, load_cohort
@@ -96,9 +103,10 @@ def from_source(
 
 class _Reader:
     def __init__(self, source: Source, options: ReadOptions, wanted: Sequence[Feature]) -> None:
-        self.source, self.table, self.options, self.wanted = source, source.table, options, wanted
+        self.id = id_column(source.table, options.id)
+        self.table = identified(source.table, self.id)
+        self.source, self.options, self.wanted = replace(source, table=self.table), options, wanted
         self.mark = file_decimal_mark(self.table, options.decimal)
-        self.id = id_column(self.table, options.id)
         self.ids = patient_ids(self.table, self.id)
         self.names = model_names(self.table, wanted)
         kinds = {feature.name: feature.kind for feature in wanted}
@@ -112,13 +120,15 @@ class _Reader:
         if not len(patients.rows):
             reasons = listing(Counter(row.reason for row in patients.excluded))
             raise InputError(f"No row has a usable outcome ({reasons}). Check the columns chosen.")
-        cohort = self._cohort(patients, outcome.endpoint)
         usable = patients.eligible & (outcome.rows["problem"] == "")
-        rows = outcome.rows[usable].groupby(self.ids).first().loc[cohort.table.index]
+        rows = outcome.rows[usable].groupby(self.ids, sort=False).first()
+        rows = rows.loc[pd.unique(patients.ids)]
+        event = rows["event"].to_numpy() == 1
+        cohort = self._cohort(patients, outcome.endpoint, event)
         return replace(
             cohort,
             time=rows["time"].to_numpy(dtype=float),
-            event=rows["event"].to_numpy() == 1,
+            event=event,
             time_unit=outcome.unit,
             endpoint=outcome.label,
             roles=_roles(self.id, outcome, rows),
@@ -127,7 +137,7 @@ class _Reader:
 
     def for_scoring(self) -> Cohort:
         """Everyone, with outcomes only if that loses nobody."""
-        everyone = self._cohort(self._gather(None), None)
+        everyone = self._cohort(self._gather(None))
         if not (self.options.event or self.options.start or outcome_columns(self.table)):
             return everyone
         try:
@@ -150,9 +160,9 @@ class _Reader:
         rows = None if outcome is None else outcome.rows
         return gather(self.table, self.ids, self.typed.values, rows, conditions, preferred)
 
-    def _cohort(self, patients: Patients, endpoint: Endpoint | None) -> Cohort:
-        if not len(patients.rows):
-            raise InputError(f"No row has a patient id in {self.id}. Name another --id column.")
+    def _cohort(
+        self, patients: Patients, endpoint: Endpoint | None = None, event: np.ndarray | None = None
+    ) -> Cohort:
         wanted_genes = [feature.name for feature in self.wanted if feature.gene]
         also = [gene for gene in wanted_genes if gene not in self.names.values()]
         genomics = read_genomics(self.source, self.ids, patients, self.options, also)
@@ -169,14 +179,13 @@ class _Reader:
         fixed = dict.fromkeys(endpoint.columns if endpoint else (), "The outcome")
         fixed |= {self.id: "The patient id"} if self.id else {}
         reasons = reasons_against(table, kinds, labels, set(outcome_columns(self.table)), genes)
+        if event is not None:
+            late = recorded_after_event(clinical, event)
+            reasons = dict.fromkeys(late, "Recorded only for patients who had the event") | reasons
         for feature in self.wanted:
             reasons.pop(feature.name, None)
         reasons = _chosen(list(kinds), labels, reasons, fixed, self.options)
-        notes = self._notes(
-            table,
-            names,
-            reasons.keys() - (endpoint.time if endpoint and not endpoint.start else ()),
-        )
+        notes = self._notes(table, names, set(reasons))
         return Cohort(
             table,
             tuple(
@@ -275,5 +284,5 @@ def _check_outcome(cohort: Cohort) -> None:
     if not cohort.outcome()[1].any():
         raise InputError(
             f"No patient has the event in {cohort.roles.event or 'this file'}, so there is nothing "
-            "to learn from. Check --event and --event-value, and any filters."
+            "to learn from. Check how the status is read (--event, --event-value), and any filters."
         )

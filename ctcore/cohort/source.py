@@ -50,11 +50,9 @@ def load_source(path: Path, options: ReadOptions) -> Source:
     if not len(source.table):
         raise InputError(f"{path.name} has column names but no rows. Add a row for each patient.")
     if options.mutations:
-        calls, samples = read_calls(*_only_file(Path(options.mutations)))
-        sequenced = replace(source.sequenced, samples=samples or source.sequenced.samples)
-        source = replace(source, calls=calls, sequenced=sequenced)
+        source = _with_calls(source, *_only_file(Path(options.mutations).expanduser()))
     for location in options.panels:
-        with open_files(Path(location)) as files:
+        with open_files(Path(location).expanduser()) as files:
             source = replace(source, panels=source.panels | _panels(files, files))
     return source
 
@@ -65,12 +63,28 @@ def _source(path: Path, files: Files, options: ReadOptions) -> Source:
         study = _Study(files)
         if study.file("patients") or study.file("samples"):
             return study.source(name, options)
-        if clinical := next(_matching(files, "clinical"), None):
-            return Source(_gdc(files, clinical), name)
+        mafs = list(_matching(files, r".*mutations?|.*(?=\.maf)"))
+        if len(mafs) == 1 and len(files) > 1:
+            others = {file: read for file, read in files.items() if file != mafs[0]}
+            source = _clinical_table(path, others, name, options)
+            return _with_calls(source, mafs[0].name, files[mafs[0]]())
+    return _clinical_table(path, files, name, options)
+
+
+def _with_calls(source: Source, name: str, content: bytes) -> Source:
+    calls, listed = read_calls(name, content)
+    sequenced = replace(source.sequenced, samples=source.sequenced.samples or listed)
+    return replace(source, calls=calls, sequenced=sequenced)
+
+
+def _clinical_table(path: Path, files: Files, name: str, options: ReadOptions) -> Source:
+    if len(files) > 1 and (clinical := next(_matching(files, "clinical"), None)):
+        table = read_table(clinical.name, files[clinical](), sheet=options.sheet)
+        return Source(_with_gdc_files(table, files), name)
     table = read_table(*_only_table(path, files), sheet=options.sheet)
     # cBioPortal's clinical download names its study in every row.
     from_portal = {"Study ID", "Patient ID", "Sample ID"} <= table.columns.keys()
-    studies = table.text("Study ID").unique() if from_portal else ()
+    studies = table.text("Study ID").unique() if from_portal else []
     return Source(table, name, studies[0] if len(studies) == 1 else None)
 
 
@@ -118,9 +132,8 @@ def _beside(left: Table, right: Table) -> Table:
     )
 
 
-def _gdc(files: Files, clinical: PurePosixPath) -> Table:
-    """clinical.tsv, with exposures and the latest follow-up from the files beside it."""
-    table = read_table(clinical.name, files[clinical]())
+def _with_gdc_files(table: Table, files: Files) -> Table:
+    """The GDC's clinical.tsv, with exposures and the latest follow-up from the files beside it."""
     key = next(iter(table.named("case id")), None)
     for file in _matching(files, "exposure|follow_up"):
         other = read_table(file.name, files[file]())
@@ -159,23 +172,23 @@ class _Study:
     def source(self, name: str, options: ReadOptions) -> Source:
         about = {key: value for fields in self.meta.values() for key, value in fields.items()}
         table, matrix = self._clinical(), self._table("panels")
-        calls, listed = None, None
-        if not options.mutations and (maf := self.file("mutations")):
-            calls, listed = read_calls(maf.name, self.files[maf]())
-        elif not options.mutations:
+        maf = self.file("mutations")
+        if not maf and not options.mutations:
             note = "The study has no mutation file (data_mutations.txt), so there are no genes."
             table = replace(table, notes=(*table.notes, note))
-        return Source(
+        source = Source(
             table,
             about.get("name", name),
             about.get("cancer_study_identifier"),
-            calls,
-            Assay(self._cases("sequenced") or listed, _panel_of(matrix, "mutations")),
-            self._table("cna") if options.copy_number else None,
-            self.file("cna") is not None,
-            Assay(self._cases("cna"), _panel_of(matrix, "cna|gistic")),
-            _panels(self.files, _matching(self.files, r"data_gene_panel_(?!matrix).+")),
+            sequenced=Assay(self._cases("sequenced"), _panel_of(matrix, "mutations")),
+            copy_number=self._table("cna") if options.copy_number else None,
+            has_copy_number=self.file("cna") is not None,
+            profiled=Assay(self._cases("cna"), _panel_of(matrix, "cna|gistic")),
+            panels=_panels(self.files, _matching(self.files, r"data_gene_panel_(?!matrix).+")),
         )
+        if maf and not options.mutations:
+            return _with_calls(source, maf.name, self.files[maf]())
+        return source
 
     def _clinical(self) -> Table:
         """A row for each sample, and one for each patient who has none."""
@@ -202,7 +215,8 @@ class _Study:
 
     def _cases(self, kind: str) -> frozenset[str] | None:
         file = next(_matching(self.files, f"cases_{kind}"), None)
-        return frozenset(self._fields(file).get("case_list_ids", "").split()) if file else None
+        listed = self._fields(file).get("case_list_ids", "") if file else ""
+        return frozenset(listed.split()) or None
 
     def _fields(self, file: PurePosixPath) -> dict[str, str]:
         lines = decode(file.name, self.files[file]()).splitlines()

@@ -8,12 +8,15 @@ import pandas as pd
 from ctcore.cohort.cells import DASHES, YES_NO
 from ctcore.cohort.names import listing, words
 from ctcore.cohort.options import Question
-from ctcore.cohort.vocabulary import CENSOR, OS, UNSTATED, has
+from ctcore.cohort.table import Table
+from ctcore.cohort.vocabulary import CENSOR, DEATH, DEATH_RECORD, OS, UNSTATED, has
 
 # "1:DECEASED" in cBioPortal, "1, Dead" in REDCap, "1 = dead" by hand.
 CODED = re.compile(r"(\d+)(?: ?[:=] ?|[,.)] | - )(\D.*)")
 LEGEND = re.compile(r"(\d+) ?= ?([^\d,;=)\]]+)")
 
+# Under these names, 1 is as likely to mean that all is well.
+GOOD_NEWS = r"(overall )?surv(ival)?|.* free"
 DEAD = r"dead|deceased|died|death|expired|tot|verstorben|décédé|fallecido"
 MEANINGS = {
     "event": r"event|event occurred|failure|failed|uncensored",
@@ -34,32 +37,34 @@ COMPETING = (
 
 
 def read_status(
-    cells: pd.Series, endpoint: str, event_values: Sequence[str]
+    table: Table, name: str, endpoint: str, event_values: Sequence[str]
 ) -> tuple[dict[str, bool], list[str]]:
     """Whether each value is an event, and what the user should know about that reading."""
-    name = str(cells.name)
+    cells, label = table.text(name), table.labels.get(name, "")
+    legend = next(filter(LEGEND.search, (name, label)), None)
     keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
     values = sorted(set(keys.values()))
     notes: list[str] = []
     events: dict[str, bool] | None
+    doubt = ""
     if event_values:
         events = _chosen(name, values, event_values)
-    elif LEGEND.search(name) and all(value.isdigit() for value in values):
-        events = _by_legend(name, values, endpoint)
-    else:
-        events = _by_prefix(values) or _by_words(values, endpoint) or _by_code(name, values, notes)
-    if events is None:
+    elif legend and all(value.isdigit() for value in values):
+        events = _by_legend(legend, values, endpoint)
+    elif not (events := _by_prefix(values) or _by_words(values, endpoint)):
+        events = _by_code(name, values, notes)
+        if events and endpoint in (OS, UNSTATED):
+            doubt = _contradiction(table, cells.map(keys).map(events).astype(float), events)
+    if events is None or doubt:
         shown = {key: text for text, key in reversed(keys.items())}
         raise Question(
             f"The column {name} has the values {listing(shown[key] for key in values)}. "
-            "Which of them mean that the event happened?",
+            f"{doubt}Which of them mean that the event happened?",
             "event_value",
             (shown[key] for key in values),
         )
     censored = [value for value in values if not events[value]]
-    if not censored:
-        notes.append(f"Every value of {name} was read as the event: nobody is censored.")
-    elif event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
+    if event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
         notes.append(f"In {name}, these count as censored: {listing(censored)}. {COMPETING}")
     elif endpoint in ("DSS", "TTP"):
         notes.append(f"This endpoint censors some deaths. {COMPETING}")
@@ -137,7 +142,7 @@ def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] 
     title = words(name)
     if title == "cnsr" and all(value.isdigit() for value in values):
         return {value: value == "0" for value in values}
-    if has(f"{CENSOR}|alive|living|survived", title) or re.fullmatch(r"surv(ival)?|.* free", title):
+    if has(f"{CENSOR}|alive|living|survived", title) or re.fullmatch(GOOD_NEWS, title):
         return None
     if set(values) <= YES_NO.keys() and not has("free", title):
         return {value: YES_NO[value] == 1 for value in values}
@@ -153,3 +158,20 @@ def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] 
         notes.append(f"In {name}, 2 was read as the event and 1 as censored, as R does.")
         return {"1": False, "2": True}
     return None
+
+
+def _contradiction(table: Table, event: pd.Series, events: dict[str, bool]) -> str:
+    """What in the file, if anything, speaks against the usual reading of bare codes."""
+    for remark in table.remarks:
+        for code, label in LEGEND.findall(remark):
+            meaning = _meaning(label)
+            if meaning in ("death", "event", "none") and events.get(code) == (meaning == "none"):
+                return f"A note in the file says {code} = {label.strip()}. "
+    for name in table.named(rf".*\b({DEATH}|status)\b.*|{DEATH_RECORD}"):
+        cells = table.text(name)
+        worded = _by_words(list(cells.dropna().unique()), OS)
+        if worded or re.fullmatch(DEATH_RECORD, words(name)):
+            died = cells.map(worded).astype(float) if worded else cells.notna()
+            if died[event == 0].mean() - died[event == 1].mean() > 0.5:
+                return f"The usual reading of these codes disagrees with {name}. "
+    return ""

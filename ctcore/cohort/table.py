@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,10 @@ from ctcore.errors import InputError
 
 Row = tuple[int, list[str]]
 Keep = Callable[[str], bool] | None
+Item = TypeVar("Item")
 
 HEAD_ROWS = 60
+MAX_COMMENTS = 10_000
 BATCH_CELLS = 500_000
 UNNAMED = "Unnamed column"
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
@@ -37,13 +40,14 @@ GENE_AS_DATE = re.compile(
 class Table:
     """Columns of trimmed text, null where missing. `lines` numbers the rows as the file does.
 
-    `preamble` has the rows above the header, and `skipped` the rows below it that are not data.
+    `remarks` has the titles, comments and footnotes, and `skipped` lists the rows below the header
+    that are not data.
     """
 
     columns: dict[str, pa.Array]
     lines: NDArray[np.int64]
     labels: dict[str, str] = field(default_factory=dict)
-    preamble: tuple[list[str], ...] = ()
+    remarks: tuple[str, ...] = ()
     skipped: tuple[Exclusion, ...] = ()
     notes: tuple[str, ...] = ()
     separator: str | None = None
@@ -62,6 +66,13 @@ class Table:
         columns = {name: cells.take(positions) for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[rows])
 
+    def keeping(self, rows: NDArray[np.bool_], reason: str) -> "Table":
+        """Only these rows, with the others listed as skipped."""
+        if rows.all():
+            return self
+        others = (Exclusion(f"Row {line}", reason) for line in self.lines[~rows])
+        return replace(self.take(np.flatnonzero(rows)), skipped=(*self.skipped, *others))
+
     def named(self, pattern: str) -> list[str]:
         """The columns whose words match."""
         matches = re.compile(pattern).fullmatch
@@ -71,7 +82,7 @@ class Table:
 def from_rows(name: str, rows: Iterable[Row], keep: Keep = None) -> Table:
     """Find the header among numbered rows, and collect the columns that `keep` accepts."""
     filled = ((line, row) for line, row in rows if any(map(str.strip, row)))
-    head = list(islice(filled, HEAD_ROWS))
+    head = first_rows(filled, lambda row: _is_comment(row[1]))
     if head and _runs_sideways(head):
         return from_rows(name, _transposed(name, [row for _, row in chain(head, filled)]), keep)
     top = header_position([row for _, row in head])
@@ -87,7 +98,14 @@ def from_rows(name: str, rows: Iterable[Row], keep: Keep = None) -> Table:
     names = [header[0].lstrip("#") or header[0], *header[1:]]
     wanted = [i for i, column in enumerate(names) if keep is None or keep(words(column))]
 
+    preamble = [row for _, row in head[:top]]
+    labels = _display_names(preamble, names)
     collector = _Body(name, header)
+    if _is_subheader([row for _, row in body]):
+        line, second = body.pop(0)
+        collector.skipped.append(Exclusion(f"Row {line}", "A second row of names or units"))
+        pairs = zip(map(_clean, names), map(_clean, second), strict=False)
+        labels = {first: f"{first} ({more.strip('()')})" for first, more in pairs if more}
     cells = collector.cells(chain(body, filled), wanted)
     starts = np.arange(len(collector.lines)) * len(wanted)
     table = from_columns(
@@ -95,14 +113,23 @@ def from_rows(name: str, rows: Iterable[Row], keep: Keep = None) -> Table:
         [cells.take(starts + offset) for offset in range(len(wanted))],
         np.array(collector.lines, dtype=np.int64),
     )
-    preamble = tuple(row for _, row in head[:top])
     return replace(
         table,
-        labels=_display_names(preamble, names),
-        preamble=preamble,
+        labels=labels,
+        remarks=tuple(map(" ".join, (*preamble, *collector.footnotes))),
         skipped=tuple(collector.skipped),
         notes=(*table.notes, *collector.notes()),
     )
+
+
+def first_rows(rows: Iterator[Item], is_comment: Callable[[Item], bool]) -> list[Item]:
+    """Enough rows to find the header in, however many comments come first."""
+    head = []
+    for row in islice(rows, MAX_COMMENTS):
+        head.append(row)
+        if not is_comment(row):
+            break
+    return [*head, *islice(rows, HEAD_ROWS)]
 
 
 def from_columns(
@@ -155,6 +182,7 @@ class _Body:
         self.name, self.header = name, header
         self.lines: list[int] = []
         self.short: list[int] = []
+        self.footnotes: list[list[str]] = []
         self.skipped: list[Exclusion] = []
 
     def cells(self, rows: Iterable[Row], wanted: list[int]) -> pa.Array:
@@ -183,6 +211,7 @@ class _Body:
         for line, row in rows:
             if reason := self._not_data(row):
                 self.skipped.append(Exclusion(f"Row {line}", reason))
+                self.footnotes.append(row)
                 continue
             if len(row) != width:
                 if any(map(str.strip, row[width:])):
@@ -200,9 +229,13 @@ class _Body:
     def _not_data(self, row: list[str]) -> str | None:
         if row == self.header:
             return "Repeats the header"
-        if "" in row and TOTAL.fullmatch(row[0].strip()):
+        first = row[0].strip()
+        if TOTAL.fullmatch(first) and "" in row:
             return "A summary row"
-        if len(self.header) > 2 and not any(row[1:]) and (len(row) == 1 or " " in row[0].strip()):
+        # Unless it is quoted, a sentence falls into a few cells at its commas.
+        alone = len(row) == 1 or (" " in first and not any(row[1:]))
+        pieces = " " in first and 2 * len(row) <= len(self.header) and not _has_numbers(row)
+        if len(self.header) > 2 and (alone or pieces):
             return "A note, not a row of data"
         return None
 
@@ -218,6 +251,20 @@ def _is_comment(row: list[str]) -> bool:
 
 def _has_numbers(row: list[str]) -> bool:
     return any(NUMBER.fullmatch(cell.strip()) for cell in row)
+
+
+def _is_subheader(body: Sequence[list[str]]) -> bool:
+    """Whether the first row has no number, but words in several columns of nothing but numbers."""
+    if len(body) < 4 or _has_numbers(body[0]):
+        return False
+    worded = tidy(pa.array(body[0], pa.large_string())).to_pylist()
+    columns = zip(worded, *body[1:11], strict=False)
+    above_numbers = [
+        word
+        for word, *cells in columns
+        if word and re.search(r"[^\W\d]", word) and all(NUMBER.fullmatch(c.strip()) for c in cells)
+    ]
+    return len(above_numbers) > 1
 
 
 def _display_names(preamble: Sequence[list[str]], names: list[str]) -> dict[str, str]:

@@ -2,9 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from ctcore.cohort.cohort import Exclusion
 from ctcore.cohort.names import listing, words
 from ctcore.cohort.options import Question, ReadOptions
 from ctcore.cohort.select import parse
@@ -33,17 +30,11 @@ def one_parameter(table: Table, options: ReadOptions) -> tuple[Table, ReadOption
     wanted = parse(filters[0], columns, {}).value if filters else options.endpoint
     code = _choose(found, wanted)
     chosen = (table.text(columns[0]) == code).to_numpy()
-    others = (
-        Exclusion(f"Row {line}", f"Another endpoint's row: not {code}")
-        for line in table.lines[~chosen]
-    )
     notes = table.notes
     if len(found) > 1 and not wanted:
         rest = listing(other for other in found if other != code)
         notes += (f"Using overall survival. Other endpoints in the file: {rest}.",)
-    table = replace(
-        table.take(np.flatnonzero(chosen)), skipped=(*table.skipped, *others), notes=notes
-    )
+    table = replace(table.keeping(chosen, f"Another endpoint's row: not {code}"), notes=notes)
     where = [text for text in options.where if text not in filters]
     label = endpoint_label(code) if code in ENDPOINTS else found[code]
     return table, replace(options, endpoint=None, where=where), label

@@ -34,11 +34,25 @@ DEATH = r"vital|death|dead|died|deceased|mortality|dth"
 TIME = r"time|times|duration|length|tte|follow up|followup|fu|fup|aval"
 STATUS = r"status|stat|event|events|ind|indicator|flag|outcome|delta|observed|state|alive|living"
 CENSOR = r"cens|censor|censored|censoring|censure|cnsr"
-FILLER = r"survival|surv|survived|of|in|to|at|the|last|patient|patients|s|is|or|total|all|cause"
+FILLER = r"survival|surv|survived|of|in|to|at|the|last|patients?|s|is|or|total|all cause|current"
+# How a column is coded, and the marks that SEER and GEO add to its name.
+CODING = re.compile(r" (y n|yn|yes no|0 1|recode( study cutoff used)?|ch1)\b")
+ORIGIN = re.compile(
+    r" ((from|since) (\w+ )?(diagnosis|surgery|start|initiation|random\w+|enrol\w+|treatment"
+    r"|therapy|sequencing)|(from )?dx)\b"
+)
+# These letters mean something only beside an endpoint, as in `t.os` and `e.os`.
+LETTERS = {"t": "time", "tt": "time", "e": "event", "ev": "event", "evt": "event"}
 # Names that run their words together, as in R's data sets.
 COMPOUND = re.compile(r"\b(os|pfs|dfs|rfs|efs|dss|fu|surv|survival|death)(time|stat|status|cens)\b")
-R_NAMES = {"dtime": "death time", "rtime": "recurrence time", "stime": "time", "lenfol": "time"}
+R_NAMES = {
+    "dtime": "death time", "rtime": "recurrence time", "stime": "time", "lenfol": "time",
+    "fstat": "status",
+}  # fmt: skip
 
+DEATH_RECORD = (
+    r".*\b(date|year|cause|days?|age) (of|to|at) death.*|death (date|year|cause|days to)|dod|dthdt"
+)
 DEATH_TIME = r"days to death|death days to"
 LAST_SEEN = r"days to last (follow ?up|known alive|contact)|last (contact|follow ?up) days to"
 
@@ -47,7 +61,8 @@ LAST_SEEN = r"days to last (follow ?up|known alive|contact)|last (contact|follow
 class OutcomeName:
     """`role` is None where only the values can tell, as for a column named `OS`.
 
-    `explicit` is whether the name spells out its endpoint: `os_status` does, `vital_status` not.
+    `explicit` is whether the name is plainly its endpoint's. `os_status` is, and so wins over
+    `vital_status` and `os_status_from_dx`.
     """
 
     endpoint: str
@@ -78,14 +93,16 @@ def outcome_name(name: str) -> OutcomeName | None:
     """What a name says, if it consists only of words for an outcome."""
     # Drop a legend, such as "(1=dead)", and the suffix of a repeated name.
     text = words(re.sub(r"[(\[][^()]*(=|column \d)[^()]*[)\]]", "", name))
-    text = COMPOUND.sub(r"\1 \2", R_NAMES.get(text, text))
+    text = COMPOUND.sub(r"\1 \2", CODING.sub("", R_NAMES.get(text, text)))
     endpoint, rest = endpoint_in(text)
+    explicit = endpoint != UNSTATED and not ORIGIN.search(rest)
+    if endpoint or "survival" in rest:
+        rest = " ".join(LETTERS.get(word, word) for word in ORIGIN.sub("", rest).split())
     units = "|".join(UNITS.values())
     known = _whole_words(f"{TIME}|{units}|{DEATH}|{STATUS}|{CENSOR}|{FILLER}")
     if known.sub("", rest).strip():
         return None
-    explicit = endpoint != UNSTATED
-    if not explicit and has(f"{DEATH}|alive|living", rest):
+    if not endpoint and has(f"{DEATH}|alive|living", rest):
         endpoint = OS
     if has(r"(year|month|day) of|^ *(year|month|day) *$", text):
         return None

@@ -13,7 +13,8 @@ from ctcore.cohort.source import Source
 from ctcore.cohort.trials import parameters
 from dashboard.views.cohort_draft import UPLOAD_MEGABYTES, Draft
 
-NO_OUTCOME: dict[str, Any] = dict.fromkeys(("time", "start", "end", "event", "event_value"))
+NO_READING: dict[str, Any] = dict.fromkeys(("event_value", "blank_status"))
+NO_OUTCOME = NO_READING | dict.fromkeys(("time", "start", "end", "event"))
 
 
 def show(draft: Draft, cohort: Cohort | None) -> None:
@@ -29,7 +30,7 @@ def show(draft: Draft, cohort: Cohort | None) -> None:
         unit = cohort.time_unit if cohort else draft.options.time_unit
         _pick(draft, "Time unit", "time_unit", DAYS_IN, unit, placeholder="Not stated")
     with right:
-        _pick(draft, "Status", "event", source.table.columns, roles.event, also={"event_value": ()})
+        _pick(draft, "Status", "event", source.table.columns, roles.event, also=NO_READING)
         if roles.status:
             _status(draft, roles)
     with st.expander("Mutations and gene panels", icon=":material/genetics:", key="draft genes"):

@@ -51,6 +51,14 @@ def tsv(*rows):
     return "".join("\t".join(row.split("|")) + "\n" for row in rows)
 
 
+def workbook(**sheets):
+    content = io.BytesIO()
+    with pd.ExcelWriter(content) as writer:
+        for name, frame in sheets.items():
+            frame.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
+    return content.getvalue()
+
+
 def tar_bytes(files):
     content = io.BytesIO()
     with tarfile.open(fileobj=content, mode="w:gz") as archive:

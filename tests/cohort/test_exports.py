@@ -98,6 +98,11 @@ def test_an_adtte_parameter_can_be_chosen(tmp_path, option):
     assert cohort.endpoint == "Progression-free survival"
 
 
+def test_cdisc_dates_are_no_features_even_as_day_numbers(tmp_path):
+    cohort = read(tmp_path, ADTTE.replace("2020-04-10", "22015").replace("2020-07-19", "22115"))
+    assert reasons(cohort.unused)["ADT"] == "A date"
+
+
 def test_adtte_without_overall_survival_is_asked_about(tmp_path):
     assert warned(read(tmp_path, ADTTE), "PFS")
     with pytest.raises(Question, match="PFS, DOR"):

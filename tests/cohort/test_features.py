@@ -18,7 +18,8 @@ def test_names_that_are_not_baseline_features(tmp_path):
         "cause of death": "outcome", "Best Overall Response": "after baseline",
         "n_cycles": "after baseline", "adjuvant_chemo": "after baseline",
         "days_to_collection": "after baseline", "GENE_PANEL": "collected", "inst": "collected",
-        "part": "collected", "Comments": "Free text",
+        "part": "collected", "Comments": "Free text", "PFS6": "outcome", "LRFS": "outcome",
+        "5-year status": "outcome", "week12_ctdna": "after baseline",
     }  # fmt: skip
     found = reasons(read(tmp_path, clean_frame().assign(**dict.fromkeys(expected, VALUES))).unused)
     assert {
@@ -31,6 +32,7 @@ def test_baseline_features_with_similar_names_stay(tmp_path):
         "smoking_status", "ER status", "performance status", "prior_response", "neoadjuvant",
         "Oncotype recurrence score", "T", "N", "protime", "OS9", "ID3", "age_years", "PR",
         "family history of death", "treatment_type", "primary_site", "pack years", "x0",
+        "BRCA1/2 mutation status", "distribution width", "diagtime", "day 1 ldh",
     ]  # fmt: skip
     cohort = read(tmp_path, clean_frame().assign(**dict.fromkeys(kept, VALUES)))
     assert names(cohort) == FEATURES + kept
@@ -50,6 +52,38 @@ def test_columns_that_their_values_rule_out(tmp_path):
     cohort = read(tmp_path, frame)
     assert names(cohort) == FEATURES
     assert reasons(cohort.unused)["sexn"] == "Repeats sex"
+
+
+@pytest.mark.parametrize(
+    ("time", "status", "outcome"),
+    [
+        ("bcr_days", "bcr", True),
+        ("Time to metastasis", "Metastasis status", True),
+        ("t.tdm", "e.tdm", True),
+        ("T stage", "stage", False),
+        ("smoking_years", "smoking_status", False),
+    ],
+)
+def test_a_time_and_a_status_of_one_thing_are_another_outcome(tmp_path, time, status, outcome):
+    cohort = read(tmp_path, clean_frame().assign(**{time: VALUES, status: [0, 1] * 12}))
+    assert names(cohort) == FEATURES + ([] if outcome else [time, status])
+
+
+def test_what_is_recorded_only_for_the_dead_is_off(tmp_path):
+    frame = clean_frame()
+    frame["chapter"] = np.where(frame["os_status"], ["Neoplasm", "Heart"] * 12, None)
+    assert "had the event" in reasons(read(tmp_path, frame).unused)["chapter"]
+    assert "chapter" in names(read(tmp_path, frame, include="chapter"))
+
+
+def test_a_blank_is_not_taken_for_no(tmp_path):
+    cohort = read(tmp_path, clean_frame().assign(EGFR=[1, None, None] * 8))
+    assert "write 0" in reasons(cohort.unused)["EGFR"]
+
+
+def test_a_unit_on_only_some_cells_is_pointed_out(tmp_path):
+    assert warned(read(tmp_path, clean_frame().assign(purity=["50%", "0.4"] * 12)), "purity", "%")
+    assert not read(tmp_path, clean_frame().assign(purity=["50%", "0"] * 12)).warnings
 
 
 def test_a_fine_subdivision_of_a_category_is_off(tmp_path):

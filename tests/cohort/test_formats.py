@@ -26,18 +26,11 @@ from tests.cohort.support import (
     reasons,
     tar_bytes,
     warned,
+    workbook,
 )
 
 TEXT = CLEAN.read_text()
 HEADER, *ROWS = TEXT.splitlines()
-
-
-def workbook(**sheets):
-    content = io.BytesIO()
-    with pd.ExcelWriter(content) as writer:
-        for name, frame in sheets.items():
-            frame.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
-    return content.getvalue()
 
 
 def zipped(files):
@@ -158,10 +151,16 @@ def test_a_cut_off_download_is_refused(tmp_path, suffix):
         TEXT.replace(",", " "),
         TEXT.replace("\n0", "\n'0"),
         "\n".join([HEADER, *(f"{n},{row}" for n, row in enumerate(ROWS, 1))]),
-        TEXT.replace("Male", "MALE", 2).replace("Female", "Female.", 1),
+        TEXT.replace("Male", "MALE", 2).replace("Female", "Female.", 1).replace("Male", "m", 1),
+        TEXT + ",21.5,0.67,55,,,,\n",
+        TEXT + "\nAbbreviations: OS, overall survival; TMB, tumour mutational burden\n",
+        "## note\n" * 100 + "#samples " + "P-1 " * 50_000 + "\n" + TEXT,
     ],
-    ids=["groups", "details", "hash", "empty", "padded", "spaces", "guarded", "r", "spelling"],
-)
+    ids=[
+        "groups", "details", "hash", "empty", "padded", "spaces", "guarded", "r", "spelling",
+        "means", "footnote", "comments",
+    ],
+)  # fmt: skip
 def test_usual_layouts(tmp_path, text):
     assert_same(read(tmp_path, text), read_cohort(CLEAN))
 

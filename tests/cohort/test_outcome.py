@@ -31,6 +31,15 @@ def recoded(event, censored, name="os_status"):
         ("Disease Free (Months)", "Disease Free Status", "months", "Disease-free survival"),
         ("pfs_weeks", "progressed", "weeks", "Progression-free survival"),
         ("time_to_event", "event", None, "Survival"),
+        ("OS from diagnosis (months)", "Dead (Y/N)", "months", "Overall survival"),
+        ("tt_os_dx_mos", "os_dx_status", "months", "Overall survival"),
+        ("t.dmfs", "e.dmfs", None, "Metastasis-free survival"),
+        (
+            "Survival months",
+            "Vital status recode (study cutoff used)",
+            "months",
+            "Overall survival",
+        ),
     ],
 )
 def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
@@ -73,6 +82,7 @@ def test_clear_codings(tmp_path, event, censored, name):
         ("A", "B", "status"),
         ("3", "1", "status"),
         ("Relapse", "Alive", "status"),
+        ("0", "1", "overall_survival"),
     ],
 )
 def test_unclear_codings_are_asked_about(tmp_path, event, censored, name):
@@ -81,6 +91,51 @@ def test_unclear_codings_are_asked_about(tmp_path, event, censored, name):
         read(tmp_path, frame)
     assert (asked.value.option, set(asked.value.choices)) == ("event_value", {event, censored})
     np.testing.assert_array_equal(read(tmp_path, frame, event_value=event).event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("column", "dead", "alive"),
+    [
+        ("date_of_death", "2020-01-01", ""),
+        ("Cause of death", "Sepsis", "NA"),
+        ("death_from_cancer", "Died of Disease", "Living"),
+    ],
+)
+def test_codes_that_another_column_contradicts_are_asked_about(tmp_path, column, dead, alive):
+    witness = {column: np.where(EVENTS, dead, alive)}
+    np.testing.assert_array_equal(read(tmp_path, recoded(1, 0).assign(**witness)).event, EVENTS)
+    for event, censored in ((0, 1), (1, 2)):
+        with pytest.raises(Question, match=f"disagrees with {column}"):
+            read(tmp_path, recoded(event, censored).assign(**witness))
+
+
+def test_a_legend_elsewhere_in_the_file_is_heeded(tmp_path):
+    header, rows = recoded(0, 1).to_csv(index=False).split("\n", 1)
+    with pytest.raises(Question, match="says 0 = dead"):
+        read(tmp_path, f"{header}\n{rows}Status codes: 0 = dead; 1 = alive\n")
+    cohort = read(tmp_path, f"{header}\n,,0=dead 1=alive,years,,mut/Mb,,\n{rows}")
+    np.testing.assert_array_equal(cohort.event, EVENTS)
+    assert cohort.labels["age"] == "age (years)"
+
+
+def test_a_column_that_marks_only_events_is_asked_about(tmp_path):
+    frame = recoded("Y", "", "died")
+    with pytest.raises(Question, match="--blank-status"):
+        read(tmp_path, frame)
+    np.testing.assert_array_equal(read(tmp_path, frame, blank_status="censored").event, EVENTS)
+    assert warned(read(tmp_path, frame, blank_status="unknown"), "nobody is censored")
+
+
+def test_a_time_that_names_its_own_unit_is_converted(tmp_path):
+    text = "id,time,status\na,2 weeks,1\nb,21d,0\nc,1 wk,1\n"
+    cohort = read(tmp_path, text)
+    assert (list(cohort.time), cohort.time_unit) == (pytest.approx([2, 3, 1]), "weeks")
+    few = "id,time,status\na,2,1\nb,21 days,0\nc,4+,0\n"
+    with pytest.raises(Question, match="--time-unit"):
+        read(tmp_path, few)
+    cohort = read(tmp_path, few, time_unit="weeks")
+    assert list(cohort.time) == pytest.approx([2, 3, 4])
+    assert warned(cohort, "1 cell in another unit")
 
 
 def test_censoring_a_competing_event_is_warned_about(tmp_path):
@@ -164,7 +219,7 @@ def test_the_first_of_several_event_dates_ends_follow_up(tmp_path):
 
 
 def test_a_column_of_dates_is_no_time(tmp_path):
-    with pytest.raises(InputError, match="--start and --end"):
+    with pytest.raises(InputError, match="--start, --end"):
         read(tmp_path, dated("2020-01-01", "2020-02-01"), time="last_contact")
 
 

@@ -1,13 +1,25 @@
 """cBioPortal studies, mutation files and gene panels."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ctcore.cohort.genes import impact_panels, parse_panel
 from ctcore.cohort.options import ReadOptions
 from ctcore.cohort.read import read_cohort, read_split
 from ctcore.errors import InputError
-from tests.cohort.support import CLEAN, STUDY, assert_same, names, read, tar_bytes, tsv, warned
+from tests.cohort.support import (
+    CLEAN,
+    STUDY,
+    assert_same,
+    clean_frame,
+    names,
+    read,
+    tar_bytes,
+    tsv,
+    warned,
+    workbook,
+)
 
 NAN = np.nan
 
@@ -102,6 +114,24 @@ def test_a_plain_list_is_joined_to_a_table(listed):
     assert warned(cohort, "stranger")
     assert warned(cohort, "No gene panel is known")
     assert_column(read_cohort(CLEAN, mutations=listed, all_sequenced=True), "EGFR", [1, 0, 0, 0])
+
+
+def test_mutations_are_found_beside_the_table_or_on_another_sheet(listed, tmp_path):
+    expected = read_cohort(CLEAN, mutations=listed)
+    files = {"patients.csv": CLEAN.read_text(), "calls.maf": listed.read_text()}
+    assert_same(read(tmp_path, tar_bytes(files), "both.tar.gz"), expected)
+    book = workbook(genes=pd.read_csv(listed, dtype=str), patients=clean_frame())
+    assert_same(read(tmp_path, book, "both.xlsx", mutations=tmp_path / "both.xlsx"), expected)
+
+
+def test_an_annotators_consequences_are_classes(tmp_path):
+    rows = [
+        "0001T|EGFR|missense_variant,splice_region_variant",
+        "0002T|EGFR|intron_variant,non_coding_transcript_variant",
+        "0003T|EGFR.|stop_gained",
+    ]
+    (tmp_path / "vep.tsv").write_text(tsv("Sample|SYMBOL|Consequence", *rows))
+    assert_column(read_cohort(CLEAN, mutations=tmp_path / "vep.tsv"), "EGFR", [1, 0, 1, NAN])
 
 
 def test_a_single_panel_file_applies_to_everyone(listed, tmp_path):

@@ -37,6 +37,6 @@ def test_the_oncoprint_sorts_carriers_first_and_counts_only_the_assayed(tmp_path
 
 
 def test_names_stay_text_in_figures(tmp_path):
-    cohort = read(tmp_path, clean_frame().assign(**{"<b>x</b>": [1.5, None, 3] * 8}))
+    cohort = read(tmp_path, clean_frame().assign(**{"<b>x</b>": [1.5, None, 3, 4] * 6}))
     figure = missingness_figure(summary.missingness(cohort))
     assert figure.layout.yaxis.ticktext == ("&lt;b&gt;x&lt;/b&gt;",)
