@@ -20,13 +20,18 @@ HEAD_SPREAD = 0.02
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
-    """With `shared_embedding`, one dense layer embeds every value and knows no feature."""
+    """With `shared_embedding`, one dense layer embeds every value and knows no feature.
+
+    With `value_head`, a token's weights in the head also depend on its value, so that attention
+    can multiply two features. The paper has no such term.
+    """
 
     n_layers: int
     n_heads: int
     d_model: int
     attention: AttentionKind
     shared_embedding: bool
+    value_head: bool
 
     def floats_per_patient(self, n_tokens: int) -> int:
         """A generous count of the activations and gradients that a training step holds."""
@@ -79,9 +84,8 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(
             Layer(architecture, n_members) for _ in range(architecture.n_layers)
         )
-        self.head = nn.Parameter(
-            torch.zeros(n_members, max(slot_feature) + 1, architecture.d_model)
-        )
+        d_head = architecture.d_model * (1 + architecture.value_head)
+        self.head = nn.Parameter(torch.zeros(n_members, max(slot_feature) + 1, d_head))
 
     @classmethod
     def stacked(cls, singles: Sequence["Network"]) -> "Network":
@@ -103,6 +107,9 @@ class Network(nn.Module):
         """[members, patients]. A flattened linear head is this sum over tokens."""
         x = self._encode(tokens, self.architecture.n_layers, dropout)
         head = _look_up(self.head, self.slot_feature[tokens.slot])
+        if self.architecture.value_head:
+            level, slope = head.chunk(2, dim=-1)
+            head = level + tokens.value[..., None] * slope
         return ((x * head).sum(-1) * tokens.present).sum(-1)
 
     def attention(self, tokens: Tokens, layer: int, rows: Tensor) -> Tensor:

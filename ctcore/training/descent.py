@@ -27,17 +27,15 @@ from ctcore.training.settings import Settings
 LENGTH_QUANTILE = 0.9
 TARGET_STEPS = 200
 MIN_EPOCHS, MAX_EPOCHS = 4, 30
-ANCHOR = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """One member's training patients. `offset` is the linear term's risk."""
+    """One member's training patients."""
 
     tokens: Tokens
     time: Floats
     event: NDArray[np.bool_]
-    offset: Floats
     random: np.random.Generator
 
 
@@ -83,7 +81,7 @@ def descend(
         for index, batch in enumerate(batches.shuffled()):
             with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
                 score = network(batch.tokens, Dropout(bank, batch.keys))
-            risk = score.float() * batch.scale + ANCHOR * batch.offset
+            risk = score.float() * batch.scale
             loss = concordance_loss(risk, batch.time, batch.event, sigma=settings.sigma)
             done = (epoch * n_batches + index) / (n_epochs * n_batches)
             rate = settings.learning_rate * (1 - done * settings.decay_learning_rate)
@@ -99,7 +97,6 @@ class _Batch:
     tokens: Tokens
     keys: Tensor
     scale: Tensor
-    offset: Tensor
     time: Tensor
     event: Tensor
 
@@ -118,7 +115,6 @@ class _Batches:
         # Ranks, since close times could become ties in single precision.
         self.time = self._column([np.unique(m.time, return_inverse=True)[1] for m in members], -1)
         self.event = self._column([member.event for member in members], 0)
-        self.offset = self._column([member.offset.astype(np.float32) for member in members], 0)
         lengths = [np.quantile(m.tokens.present.sum(-1).numpy(), LENGTH_QUANTILE) for m in members]
         self.budgets = [max(math.ceil(n * (1 - self.token_dropout)), 1) for n in lengths]
 
@@ -141,7 +137,7 @@ class _Batches:
                 tokens,
                 all_keys[:, first :: self.n_batches, None],
                 scale,
-                *(column.gather(1, rows) for column in (self.offset, self.time, self.event)),
+                *(column.gather(1, rows) for column in (self.time, self.event)),
             )
 
     def _sample_tokens(self, rows: Tensor, first: int) -> tuple[Tokens, Tensor]:

@@ -12,6 +12,8 @@ from ctcore.training.settings import Settings
 NORMAL_SCORES = np.linspace(-2.5, 2.5, 11)
 QUANTILES = np.array([NormalDist().cdf(score) for score in NORMAL_SCORES])
 STANDARD_SCORES = np.linspace(-5, 5, len(NORMAL_SCORES))
+# Ranks tame a skewed number, but lose the distances that a linear effect follows.
+RANK_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +100,8 @@ def _scaling(seen: NDArray[np.float64], by_rank: bool) -> tuple[NDArray, NDArray
     middle = (ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")) / 2
     tied_scores = np.interp(middle / len(seen), QUANTILES, NORMAL_SCORES)
     scores = np.where(np.bincount(tie)[tie] > 1, tied_scores, NORMAL_SCORES)
-    scores = np.maximum.accumulate(scores)
+    clipped = seen.clip(knots[0], knots[-1])
+    standard = (knots - clipped.mean()) / clipped.std()
+    scores = RANK_SHARE * np.maximum.accumulate(scores) + (1 - RANK_SHARE) * standard
     scaled = np.interp(seen, knots, scores)
     return knots, (scores - scaled.mean()) / (scaled.std() or 1.0)

@@ -11,34 +11,47 @@ from numpy.typing import NDArray
 
 from ctcore.survival.cox import Floats, RiskSets, fit_cox
 from ctcore.training.encoding import Encoded
+from ctcore.training.products import MAX_PRODUCTS, find_products
 from ctcore.training.schema import Schema, Values
 
 NUMBERS, GENES, LEVELS, MISSING, INHERITED = range(5)
-# Each variance starts here, and is pulled back as if by PRIOR_WEIGHT coefficients of this size.
-PRIOR_SPREAD = np.array([0.15, 0.15, 0.25, 0.1, 0.3])
-PRIOR_WEIGHT = 0.5
-INHERITED_SHARE = 0.8
+# A group's variance is pulled towards that of all groups, and that one towards SPREAD squared,
+# as if by so many coefficients.
+SPREAD, GROUP_PULL, COMMON_PULL = 0.1, 1.0, 0.5
+INHERITED_SHARE, INHERITED_SPREAD = 0.8, 0.3
 N_UPDATES = 3
+MOST_PAIRED = 100
 
 
 @dataclass(frozen=True, eq=False)
 class LinearTerm:
-    """A coefficient for each slot, and each feature's mean contribution among training patients.
+    """A `coefficient` and a training `mean` for each slot, and a few products of two slots.
 
+    `pairs`, [products, 2], has their slots and `product` their coefficients, zero where spare.
     A value that is not known adds nothing, as the feature's mean would.
     """
 
     coefficient: Values
-    centre: Values
+    mean: Values
+    pairs: NDArray[np.int64]
+    product: Values
 
     @classmethod
     def zero(cls, schema: Schema) -> "LinearTerm":
-        n_slots, n_features = len(schema.slot_feature), len(schema.features)
-        return cls(np.zeros(n_slots, dtype=np.float32), np.zeros(n_features, dtype=np.float32))
+        by_slot = np.zeros(len(schema.slot_feature), dtype=np.float32)
+        pairs = np.zeros((MAX_PRODUCTS, 2), dtype=np.int64)
+        return cls(by_slot, by_slot.copy(), pairs, np.zeros(MAX_PRODUCTS, dtype=np.float32))
 
     def __call__(self, schema: Schema, encoded: Encoded) -> Floats:
-        parts = self.coefficient[encoded.slot] * _amounts(schema, encoded) - self.centre
-        return (parts * encoded.known).sum(axis=1, dtype=float)
+        amounts = _amounts(schema, encoded)
+        centre = np.bincount(schema.slot_feature, self.coefficient * self.mean).astype(np.float32)
+        parts = (self.coefficient[encoded.slot] * amounts - centre) * encoded.known
+        first, second = (
+            _columns(schema, encoded, amounts, slots, self.mean[slots])
+            for slots in self.pairs[self.product != 0].T
+        )
+        products = first * second * self.product[self.product != 0]
+        return parts.sum(axis=1, dtype=float) + products.sum(axis=1, dtype=float)
 
 
 def fit_linear(
@@ -51,34 +64,43 @@ def fit_linear(
     inherited: Values,
 ) -> LinearTerm:
     """Coefficients are shrunk towards a fitted multiple of the `inherited` ones."""
+    term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
     slots = np.unique(encoded.slot[encoded.known])
-    feature = schema.slot_feature[slots]
-    known = encoded.known[:, feature]
-    x = (encoded.slot[:, feature] == slots) * _amounts(schema, encoded)[:, feature] * known
-    means = x.sum(axis=0, dtype=float) / known.sum(axis=0)
-    x = (x - means) * known
+    feature, group = schema.slot_feature[slots], _groups(schema)[slots]
+    totals = _columns(schema, encoded, amounts, slots, term.mean[slots]).sum(axis=0, dtype=float)
+    term.mean[slots] = totals / encoded.known.sum(axis=0)[feature]
+    x = _columns(schema, encoded, amounts, slots, term.mean[slots]).astype(float)
 
+    # A rare flag or level may have a larger effect than a common one, but not in full proportion.
+    by_rarity = (0.4 / x.std(axis=0).clip(min=0.1)) ** 0.7 / 0.4
+    scale = np.sqrt(relevance[feature]) * np.where(group == NUMBERS, 1, by_rarity)
     start = x @ inherited[slots]
-    scale = np.sqrt(relevance[feature])
     beta = _fit_with_own_penalties(
         np.column_stack([x * scale, start]),
         time,
         event,
         offset=INHERITED_SHARE * start,
-        group=np.append(_groups(schema)[slots], INHERITED),
+        group=np.append(group, INHERITED),
     )
-    coefficient = (INHERITED_SHARE + beta[-1]) * inherited
-    coefficient[slots] += beta[:-1] * scale
-    centre = np.bincount(feature, coefficient[slots] * means, minlength=len(schema.features))
-    return LinearTerm(coefficient.astype(np.float32), centre.astype(np.float32))
+    term.coefficient[:] = (INHERITED_SHARE + beta[-1]) * inherited
+    term.coefficient[slots] += beta[:-1] * scale
+
+    strongest = np.argsort(-np.abs(term.coefficient[slots]) * x.std(axis=0), kind="stable")
+    tried = strongest[group[strongest] != MISSING][:MOST_PAIRED]
+    allowed = (feature[tried] != feature[tried, None]) | np.diag(group[tried] == NUMBERS)
+    risk = x @ term.coefficient[slots]
+    found = find_products(x[:, tried], time, event, risk=risk, allowed=allowed)
+    for index, (a, b, coefficient) in enumerate(found):
+        term.pairs[index], term.product[index] = slots[tried[[a, b]]], coefficient
+    return term
 
 
 def _fit_with_own_penalties(
     x: Floats, time: Floats, event: NDArray[np.bool_], *, offset: Floats, group: NDArray[np.int64]
 ) -> Floats:
     """Alternate Newton steps with MacKay's update of each group's variance."""
-    sets, n_groups = RiskSets(time, event), len(PRIOR_SPREAD)
-    beta, variance = np.zeros(x.shape[1]), PRIOR_SPREAD**2
+    sets, beta = RiskSets(time, event), np.zeros(x.shape[1])
+    variance = np.append(np.full(INHERITED, SPREAD**2), INHERITED_SPREAD**2)
     for _ in range(2):
         beta = fit_cox(
             x, time, event, penalty=1 / variance[group], offset=offset, start=beta
@@ -88,11 +110,28 @@ def _fit_with_own_penalties(
         for _ in range(N_UPDATES):
             covariance = np.linalg.inv(information + np.diag(1 / variance[group]))
             beta = covariance @ target
-            determined = np.bincount(group, 1 - covariance.diagonal() / variance[group], n_groups)
-            squares = np.bincount(group, beta**2, n_groups)
-            variance = (squares + PRIOR_WEIGHT * PRIOR_SPREAD**2) / (determined + PRIOR_WEIGHT)
+            determined = np.bincount(group, 1 - covariance.diagonal() / variance[group])
+            variance = _variances(np.bincount(group, beta**2), determined)
     penalty = 1 / variance[group]
     return fit_cox(x, time, event, penalty=penalty, offset=offset, start=beta).coefficients
+
+
+def _variances(squares: Floats, determined: Floats) -> Floats:
+    """From each group's sum of squared coefficients, and how many of them the data determine."""
+    common = (squares[:INHERITED].sum() + COMMON_PULL * SPREAD**2) / (
+        determined[:INHERITED].sum() + COMMON_PULL
+    )
+    towards = np.append(np.full(INHERITED, common), INHERITED_SPREAD**2)
+    return (squares + GROUP_PULL * towards) / (determined + GROUP_PULL)
+
+
+def _columns(
+    schema: Schema, encoded: Encoded, amounts: Values, slots: NDArray[np.int64], means: Values
+) -> Values:
+    """[patients, slots], less their means, and zero where the feature is not known."""
+    feature = schema.slot_feature[slots]
+    x = (encoded.slot[:, feature] == slots) * amounts[:, feature]
+    return (x - means) * encoded.known[:, feature]
 
 
 def _amounts(schema: Schema, encoded: Encoded) -> Values:

@@ -16,7 +16,6 @@ from ctcore.model.network import Architecture, Network
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.concordance import concordance
 from ctcore.survival.cox import Floats, RiskSets
-from ctcore.training import descent
 from ctcore.training.descent import Examples, as_tokens, descend, schedule
 from ctcore.training.devices import choose_device, members_per_stack
 from ctcore.training.encoding import Encoding
@@ -33,7 +32,7 @@ Rows = NDArray[np.int64]
 MOST_SOFTMAX_TOKENS = 96
 N_CURVE_POINTS = 8
 MOST_WATCHED = 1000
-NETWORK_SHARE = 0.5
+NETWORK_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +115,7 @@ def fit_members(
         )
         for own, selection, parent, own_seed in zip(rows, selections, parents, seeds, strict=True)
     ]  # fmt: skip
-    members, examples = zip(*prepared, strict=True)
+    members, examples, _ = zip(*prepared, strict=True)
 
     n_epochs = max(schedule(len(own), settings)[0] for own in rows)
     checkpoints = np.linspace(1, n_epochs, N_CURVE_POINTS).round()
@@ -130,7 +129,7 @@ def fit_members(
             watched = watch is not None and epoch in checkpoints
             held_out_c = _watch(members, watch or (), values, time, event) if watched else None
             on_progress(Progress(stage, epoch, n_epochs, loss, held_out_c))
-    return Members(tuple(_finish(member, own) for member, own in prepared))
+    return Members(tuple(_finish(*parts) for parts in prepared))
 
 
 def _select(
@@ -175,6 +174,7 @@ def architecture_for(settings: Settings, kind: AttentionKind) -> Architecture:
         d_model=settings.d_model,
         attention=kind,
         shared_embedding=settings.shared_embedding,
+        value_head=settings.value_head,
     )
 
 
@@ -189,8 +189,8 @@ def _prepare(
     selection: tuple[NDArray[np.bool_], Floats],
     parent: Member | None,
     random: np.random.Generator,
-) -> tuple[Member, Examples]:
-    """Everything but gradient descent, from one member's training patients."""
+) -> tuple[Member, Examples, Floats]:
+    """Everything but gradient descent, and the linear term's risk for these training patients."""
     used, relevance = selection
     encoding = Encoding.fit(schema, values, used, settings)
     linear, inheritance = LinearTerm.zero(schema), None
@@ -202,8 +202,9 @@ def _prepare(
         inherited = inheritance.coefficients if inheritance else linear.coefficient
         linear = fit_linear(schema, encoded, time, event, relevance=relevance, inherited=inherited)
     network = starting_network(architecture, schema, encoding, inheritance, random)
-    examples = Examples(as_tokens(encoded).packed(), time, event, linear(schema, encoded), random)
-    return Member(schema, settings, encoding, linear, network, np.zeros(3)), examples
+    member = Member(schema, settings, encoding, linear, network, np.zeros(3))
+    examples = Examples(as_tokens(encoded).packed(), time, event, random)
+    return member, examples, linear(schema, encoded)
 
 
 def _stacks(
@@ -234,8 +235,8 @@ def _train_stack(
         yield losses
 
 
-def _finish(member: Member, examples: Examples) -> Member:
-    terms = np.array([examples.offset, run_network(member.network, examples.tokens)])
+def _finish(member: Member, examples: Examples, linear_risk: Floats) -> Member:
+    terms = np.array([linear_risk, run_network(member.network, examples.tokens)])
     if not np.isfinite(terms).all():
         raise InputError("Training diverged. Lower the learning rate.")
     return replace(member, blend=_blend(terms, member.settings))
@@ -244,9 +245,7 @@ def _finish(member: Member, examples: Examples) -> Member:
 def _blend(terms: Floats, settings: Settings) -> Floats:
     """Weights that give every member's scores a mean of zero and a spread of one."""
     share = NETWORK_SHARE if settings.linear_term else 1.0
-    anchored = np.array([descent.ANCHOR, 1.0])
-    weights = share * anchored / ((anchored @ terms).std() or 1.0)
-    weights[0] += (1 - share) / (terms[0].std() or 1.0)
+    weights = np.array([1 - share, share]) / [term.std() or 1.0 for term in terms]
     weights /= (weights @ terms).std() or 1.0
     return np.append(weights, -(weights @ terms).mean())
 

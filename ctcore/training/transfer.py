@@ -16,7 +16,8 @@ from ctcore.training.settings import Settings
 
 # What a starting model's weights depend on.
 STRUCTURE = (
-    "n_layers", "n_heads", "d_model", "shared_embedding", "sparse", "rank_numbers", "linear_term",
+    "n_layers", "n_heads", "d_model", "shared_embedding", "value_head", "sparse", "rank_numbers",
+    "linear_term",
 )  # fmt: skip
 
 

@@ -1,0 +1,47 @@
+"""Find the few products of two columns that outcomes clearly back.
+
+Gradient descent on a few hundred events cannot single out one pair among thousands. A score test
+of every pair can, and a spike-and-slab prior that expects one real pair keeps noise out.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ctcore.survival.cox import Floats, RiskSets, fit_cox
+
+MAX_PRODUCTS = 8
+# The spread of a real effect, for a product of two standardised columns.
+SLAB = 0.2
+LEAST_PROBABILITY = 0.2
+
+
+def find_products(
+    x: Floats, time: Floats, event: NDArray[np.bool_], *, risk: Floats, allowed: NDArray[np.bool_]
+) -> Iterator[tuple[int, int, float]]:
+    """Two columns and their product's coefficient, strongest first, beyond a known `risk`.
+
+    `x` is centred, [patients, columns]. `allowed`, [columns, columns], marks the pairs to try.
+    """
+    sets, spread = RiskSets(time, event), x.std(axis=0).clip(min=0.1)
+    z, untried = x / spread, np.triu(allowed)
+    squares, log_prior_odds = z**2, -np.log(max(untried.sum(), 1))
+    for _ in range(min(MAX_PRODUCTS, untried.sum())):
+        expected = sets.expected_events(risk)
+        residual = event - expected
+        score = (z.T * residual) @ z
+        # The larger of the model's variance and the observed one, which a few outliers raise too.
+        variance = np.maximum((squares.T * expected) @ squares, (squares.T * residual**2) @ squares)
+        information = variance - ((z.T * expected) @ z) ** 2 / expected.sum()
+        log_factor = (score**2 / (information + SLAB**-2) - np.log1p(information * SLAB**2)) / 2
+        a, b = np.unravel_index(np.where(untried, log_factor, -np.inf).argmax(), untried.shape)
+        probability = expit(log_factor[a, b] + log_prior_odds)
+        if probability < LEAST_PROBABILITY:
+            return
+        product = z[:, a] * z[:, b]
+        fit = fit_cox(product[:, None], time, event, penalty=SLAB**-2, offset=risk)
+        coefficient = probability * fit.coefficients[0]
+        risk, untried[a, b] = risk + coefficient * product, False
+        yield int(a), int(b), float(coefficient / (spread[a] * spread[b]))
