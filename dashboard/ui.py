@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -107,6 +108,9 @@ def ask_time_unit() -> None:
 
 def figure(chart: Figure, name: str, **options: Any) -> Any:
     """A chart that the browser can save as SVG or PNG. `name` is unique on the page."""
+    if chart.layout.datarevision is None:
+        # Streamlit hands each chart to plotly twice. This tells plotly that it has not changed.
+        chart.layout.datarevision = zlib.crc32(chart.to_json().encode())
     options.setdefault("key", state.key(f"figure:{name}"))
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d"]}
     buttons = "".join(
@@ -153,6 +157,6 @@ def install_assets() -> None:
 @cache
 def _assets() -> str:
     style = (_HERE / "frame.css").read_text(encoding="utf-8")
-    code = (_HERE / "downloads.js").read_text(encoding="utf-8")
+    code = (_HERE / "charts.js").read_text(encoding="utf-8")
     layout = f"window.paperLayout = {json.dumps(PAPER_LAYOUT)};"
     return f"<div hidden><style>{style}</style><script>{layout}{code}</script></div>"

@@ -16,6 +16,7 @@ LOW = "#2185C5"  # lower risk, a better outcome; lightened to show on a dark pag
 NEUTRAL = "#8A8F98"  # the whole cohort, reference lines, chance
 ACCENT = "#009E73"  # the transformer, or a series that says nothing about risk
 _SKY = "#56B4E9"
+_LETTER_WIDTH = 6  # pixels, on average
 
 CATEGORIES = (ACCENT, "#CC79A7", _SKY, MIDDLE, NEUTRAL, LOW, HIGH, "#B8A900")
 SEQUENTIAL = [[0.0, "#FFF7D1"], [0.5, MIDDLE], [1.0, "#9C3A00"]]
@@ -25,7 +26,6 @@ _TEMPLATE = go.layout.Template(
     layout={
         "colorway": CATEGORIES,
         "font": {"size": 13},
-        "margin": {"l": 10, "r": 20, "t": 40, "b": 10},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "xaxis": {"automargin": True, "zeroline": False},
         "yaxis": {"automargin": True, "zeroline": False},
@@ -51,9 +51,19 @@ PAPER_LAYOUT = {
 
 def styled(figure: go.Figure, *, height: int = 420, **layout: Any) -> go.Figure:
     figure.layout.template = _TEMPLATE
+    figure.update_layout(height=height, **layout)
     # A page's theme replaces the template's margins, so the figure carries its own.
-    figure.update_layout(height=height, margin=_TEMPLATE.layout.margin)
-    return figure.update_layout(**layout)
+    return figure.update_layout(margin=_margins(figure) | figure.layout.margin.to_plotly_json())
+
+
+def _margins(figure: go.Figure) -> dict[str, int]:
+    """Room for the axes' words. Plotly widens a margin that is too small, but by drawing again."""
+    layout = figure.layout.to_plotly_json()
+    x, y = layout.get("xaxis", {}), layout.get("yaxis", {})
+    longest = max((len(html.unescape(str(text))) for text in y.get("ticktext", ())), default=0)
+    left = 20 + round(_LETTER_WIDTH * longest) if longest else 85 if "title" in y else 10
+    x_is_lowest = y.get("domain", [0])[0] == 0
+    return {"l": left, "r": 20, "t": 52, "b": 70 if "title" in x and x_is_lowest else 16}
 
 
 def risk_colours(n_groups: int) -> list[str]:
