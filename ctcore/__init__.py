@@ -1,3 +1,59 @@
-"""The Clinical Transformer."""
+"""The Clinical Transformer. The names in `__all__` are the public API; every module is internal.
+
+They load on first use, so that importing the package does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ctcore.cohort.cohort import Cohort
+    from ctcore.cohort.read import read_cohort
+    from ctcore.cohort.select import split
+    from ctcore.cohort.simulate import simulate
+    from ctcore.errors import InputError
+    from ctcore.evaluation.evaluate import evaluate
+    from ctcore.evaluation.plan import Plan
+    from ctcore.explain.explainer import explain_cohort
+    from ctcore.explain.patient import explain_patient
+    from ctcore.report.write import write_report
+    from ctcore.training.settings import preset
+    from ctcore.training.storage import export_model, load_model, save_model
+    from ctcore.training.train import train
+    from ctcore.training.trained import Model
 
 __version__ = "0.1.0"
+__all__ = [
+    "Cohort", "InputError", "Model", "Plan", "evaluate", "explain_cohort", "explain_patient",
+    "export_model", "load_model", "preset", "read_cohort", "save_model", "simulate", "split",
+    "train", "write_report",
+]  # fmt: skip
+
+_MODULES = {
+    "Cohort": "cohort.cohort",
+    "InputError": "errors",
+    "Model": "training.trained",
+    "Plan": "evaluation.plan",
+    "evaluate": "evaluation.evaluate",
+    "explain_cohort": "explain.explainer",
+    "explain_patient": "explain.patient",
+    "export_model": "training.storage",
+    "load_model": "training.storage",
+    "preset": "training.settings",
+    "read_cohort": "cohort.read",
+    "save_model": "training.storage",
+    "simulate": "cohort.simulate",
+    "split": "cohort.select",
+    "train": "training.train",
+    "write_report": "report.write",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'ctcore' has no attribute {name!r}")
+    return getattr(import_module(f"ctcore.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

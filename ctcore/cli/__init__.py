@@ -8,7 +8,6 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from ctcore.errors import InputError
 
@@ -24,8 +23,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
-        if find_spec(f"ctcore.cli.{name}") is None:
-            continue
         module = import_module(f"ctcore.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.configure(command)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ctcore import __version__
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import listing
 from ctcore.errors import InputError
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.calibration import calibrate
@@ -23,7 +24,7 @@ from ctcore.training.schema import Schema, Values, plain_key
 from ctcore.training.seen import Source, recognise
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Profile, Summary, Transfer
-from ctcore.training.trained import Model, listed
+from ctcore.training.trained import Model
 
 MIN_PATIENTS, MIN_EVENTS = 10, 5
 FEW_EVENTS = 50
@@ -169,19 +170,19 @@ def _parent(start: Model, cohort: Cohort, rename: Mapping[str, str]) -> Members:
     theirs = {feature.name: feature.kind for feature in start.features}
     for old, new in rename.items():
         if old not in theirs:
-            raise InputError(f"The starting model has no feature {old!r}: {listed(list(theirs))}.")
+            raise InputError(f"The starting model has no feature {old!r}: {listing(theirs)}.")
         if kinds.get(new) != theirs[old]:
             raise InputError(
                 f"{old!r} is a {theirs[old]}; the cohort has no {theirs[old]} {new!r}."
             )
     free = {plain_key(name): name for name in kinds if name not in rename.values()}
-    names = {old: rename.get(old, free.get(plain_key(old), f"{old} ")) for old in theirs}
-    names = {
-        old: old if new not in kinds and old not in kinds else new for old, new in names.items()
-    }
+    # A feature whose own column was given to another must not match that column too.
+    names = {old: f"{old} (replaced)" if old in kinds else old for old in theirs}
+    names |= {old: free[plain_key(old)] for old in theirs if plain_key(old) in free}
+    names |= rename
     if not any(kinds.get(new) == theirs[old] for old, new in names.items()):
         raise InputError(
-            f"The cohort has none of the starting model's features: {listed(list(theirs))}. "
+            f"The cohort has none of the starting model's features: {listing(theirs)}. "
             "Match them with --map MODEL_FEATURE=COLUMN."
         )
     return start.members.renamed(names)
@@ -226,7 +227,7 @@ def _transfer(
         n_pretrained_on=0 if rest is None else len(rest) + snapshot,
         snapshot=snapshot,
         matched=tuple(key[0] for key in parent.schema.feature_keys if key in own),
-        unmatched=tuple(key[0].strip() for key in parent.schema.feature_keys if key not in own),
+        unmatched=tuple(key[0] for key in parent.schema.feature_keys if key not in own),
     )
 
 

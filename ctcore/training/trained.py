@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.cohort.names import listing
 from ctcore.errors import InputError
 from ctcore.survival.calibration import Calibration
 from ctcore.survival.cox import Floats
@@ -18,7 +19,6 @@ from ctcore.training.summary import Summary
 
 # Far outside: by more than this many times the width of the training range.
 FAR = 1.0
-MOST_NAMED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Model:
     def values(self, cohort: Cohort) -> Values:
         if not any(self.schema.columns_in(cohort.table)):
             raise InputError(
-                f"This file has none of the model's features: {listed(self.schema.names)}. "
+                f"This file has none of the model's features: {listing(self.schema.names)}. "
                 "Rename its columns to match."
             )
         return self.schema.values(cohort.table)
@@ -103,7 +103,7 @@ class Model:
         if absent:
             notices.append(
                 f"{len(absent)} of the model's {len(columns)} features are absent from this file, "
-                f"and count as missing: {listed(absent)}."
+                f"and count as missing: {listing(absent)}."
             )
         for index, column in enumerate(columns):
             if column is not None:
@@ -118,7 +118,7 @@ class Model:
         if feature.kind == "category":
             faults["are categories that were unseen or too rare in training"] = values < 0
         notices = [
-            f"{feature.name}: {listed(cells[found].astype(str).unique())} {fault}. "
+            f"{feature.name}: {listing(cells[found].astype(str).unique())} {fault}. "
             f"They tell the model nothing ({found.sum():,} patients)."
             for fault, found in faults.items()
             if found.any()
@@ -135,10 +135,3 @@ class Model:
                 "Check the unit."
             )
         return notices
-
-
-def listed(names: ArrayLike) -> str:
-    """The first few names, and how many more there are."""
-    texts = [str(name) for name in np.ravel(names)]
-    more = f" and {len(texts) - MOST_NAMED:,} more" if len(texts) > MOST_NAMED else ""
-    return ", ".join(texts[:MOST_NAMED]) + more

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip
+
+.PHONY: run test lint models pins
+
+run: .venv/installed
+	$(BIN)/ctcore dashboard
+
+test: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+STUDY ?= ../shared/cohorts/tmb_mskcc_2018.tar.gz
+models: .venv/installed
+	$(BIN)/python -m models.build $(STUDY)
+
+# Pins what .venv holds now, so upgrade packages there first. macOS has xgboost under its own name.
+pins: .venv/installed-dev
+	{ head -n 1 constraints.txt; $(PIP) freeze --exclude-editable \
+	  | sed -e 's/+cpu$$//' -e '/^xgboost-cpu/{p;s/-cpu//;}'; } > constraints.new
+	mv constraints.new constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) install --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) install --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/installed
