@@ -109,7 +109,7 @@ def cohort_attention(
     by_member = []
     for member in np.flatnonzero(explains.any(axis=1)):
         rows = np.flatnonzero(explains[member])
-        own, has_token = _over_heads(members, values[rows], int(member), layer, columns)
+        own, has_token = over_heads(members, values[rows], int(member), layer, columns)
         weights[rows] += own
         present[rows] += has_token
         received = own.sum(axis=1) / has_token.sum(axis=1, keepdims=True).clip(min=1)
@@ -127,9 +127,10 @@ def cohort_attention(
     )
 
 
-def _over_heads(
+def over_heads(
     members: Members, values: Values, member: int, layer: int, columns: NDArray[np.int64]
 ) -> tuple[Values, Mask]:
+    """One member's attention, [patients, f, f], and which tokens each patient has."""
     weights, present = [], []
     for start in range(0, len(values), PATIENTS_AT_ONCE):
         chunk = values[start : start + PATIENTS_AT_ONCE]

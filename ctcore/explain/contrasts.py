@@ -10,6 +10,8 @@ from ctcore.training.schema import Schema, Values
 
 # Wider pairs serve numbers whose quartiles coincide.
 QUANTILE_PAIRS = ((0.25, 0.75), (0.05, 0.95), (0.0, 1.0))
+GENE_STATES = ("wild type", "mutated")
+GENE_CONTRAST = " vs ".join(reversed(GENE_STATES))
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def describe(schema: Schema, column: int, value: float) -> str:
     if feature.kind == "category":
         return schema.levels[column][int(value)] if value >= 0 else "rare or new value"
     if feature.kind == "flag":
-        return (("wild type", "mutated") if feature.gene else ("no", "yes"))[int(value)]
+        return (GENE_STATES if feature.gene else ("no", "yes"))[int(value)]
     return _number(value)
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from ctcore.bundle import bundled
 from ctcore.cohort.cohort import Feature
+from ctcore.cohort.formats import decode
 from ctcore.cohort.genes import current_symbol
 from ctcore.errors import InputError
 
@@ -30,7 +30,7 @@ def read_gmt(content: bytes) -> GeneSets:
     if len(content) > MAX_GMT_BYTES:
         raise InputError(f"The GMT file is over {MAX_GMT_BYTES >> 20} MB. Keep fewer sets.")
     sets: dict[str, frozenset[str]] = {}
-    for number, line in enumerate(str(from_bytes(content).best() or "").splitlines(), start=1):
+    for number, line in enumerate(decode("The GMT file", content).splitlines(), start=1):
         cells = [cell.strip(' "\ufeff\xa0') for cell in line.split("\t")]
         if not any(cells) or cells[0].startswith("#"):
             continue

@@ -13,11 +13,12 @@ from ctcore.errors import InputError
 from ctcore.explain.gene_sets import ALL_GENES, FeatureSets, feature_sets
 from ctcore.explain.results import Explanation, Networks
 from ctcore.survival.cox import Floats
+from ctcore.training.schema import MIN_PATIENTS
 
 Edges = Literal["attention", "what-if"]
 
 FEWEST_GENES_SHOWN = 6
-PAIR_FACTS = ["effect", "stability", "supported", "q", "attention_stability"]
+PAIR_FACTS = ["effect", "stability", "supported", "q", "n_both", "attention_stability"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,16 +48,17 @@ class Drawing:
 
     def describe(self) -> str:
         """The widest edge, in a sentence."""
-        edges = [
-            (graph, a, b, w) for graph in self.graphs for a, b, w in graph.edges(data="weight")
-        ]
-        if not edges:
+        edges = self.edge_table()
+        if edges.empty:
             return "There is no edge to draw among these features."
-        graph, a, b, _ = max(edges, key=lambda edge: abs(edge[-1]))
-        return (
-            f"The widest edge joins {graph.nodes[a]['label']} and {graph.nodes[b]['label']} "
-            f"({graph.name})."
-        )
+        edge, nodes = edges.loc[edges["weight"].abs().idxmax()], self.graphs[0].nodes
+        first, second = (nodes[edge[end]]["label"] for end in "ab")
+        return f"The widest edge joins {first} and {second} ({edge['group']})."
+
+    def leading(self) -> list[str]:
+        """The ends of the widest supported edge, or else of the widest. Empty without edges."""
+        edges = self.edge_table().sort_values(["supported", "weight"], key=abs, ascending=False)
+        return edges[["a", "b"]].head(1).to_numpy().ravel().tolist()
 
     def edge_table(self) -> pd.DataFrame:
         rows = [
@@ -94,13 +96,16 @@ def draw(
     sets = feature_sets(explanation.features) if sets is None else sets
     networks = explanation.networks or explanation.overall
     pairs = _pair_matrices(explanation)
-    weight = _weights(networks, pairs["effect"], view)
+    # What the model says of a pair that almost no one has is a guess, however large.
+    effect = pairs["effect"] * (explanation.overall.n_both[0] >= MIN_PATIENTS)
+    weight = _weights(networks, effect, view)
     chosen = {name: sets[name] for name in view.sets or sets}
     if view.collapse:
         names = list(chosen)[: view.n_nodes]
         labels, belongs = names, np.array([chosen[name] for name in names], dtype=float)
     else:
-        order = _features_shown(explanation, view, np.any(list(chosen.values()), axis=0), pairs)
+        allowed = np.any(list(chosen.values()), axis=0)
+        order = _features_shown(explanation, view, allowed, effect, pairs["supported"])
         names = [explanation.features[i].name for i in order]
         labels = [explanation.features[i].label for i in order]
         belongs = np.eye(len(explanation.features))[order]
@@ -162,20 +167,23 @@ def _weights(networks: Networks, effect: Floats, view: View) -> Floats:
 
 
 def _features_shown(
-    explanation: Explanation, view: View, allowed: np.ndarray, pairs: dict[str, np.ndarray]
+    explanation: Explanation, view: View, allowed: np.ndarray, effect: Floats, supported: np.ndarray
 ) -> list[int]:
-    """The focus, then the supported pairs, then the strongest."""
-    overall, names = explanation.overall, list(explanation.labels)
-    strength = np.abs(_weights(overall, pairs["effect"], view)[0])
+    """The focus, then the supported pairs, then the strongest.
+
+    VIS goes by its lower limit, so that a gene assayed in few patients does not lead by chance.
+    """
+    names = list(explanation.labels)
+    strength = np.abs(_weights(explanation.overall, effect, view)[0])
     if view.focus is not None:
         focus = names.index(view.focus)
-        rank = strength[focus] + pairs["supported"][focus] * strength.max()
+        rank = strength[focus] + supported[focus] * strength.max()
         rank[focus], allowed = np.inf, allowed | (np.arange(len(names)) == focus)
     else:
-        rank = np.nan_to_num(overall.vis[0])
+        rank = np.nan_to_num(explanation.ranking.set_index("feature")["vis_low"][names])
         if view.edges == "what-if":
             rank = (strength * allowed).max(axis=1)
-        rank = rank + (pairs["supported"] & allowed).any(axis=1) * rank.max()
+        rank = rank + (supported & allowed).any(axis=1) * rank.max()
     return [int(i) for i in np.argsort(-rank, kind="stable") if allowed[i]][: view.n_nodes]
 
 

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
-from ctcore.explain.attention import Mask, cohort_attention
+from ctcore.explain.attention import Mask, cohort_attention, over_heads
 from ctcore.explain.contrasts import describe
 from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import records
-from ctcore.explain.subjects import Subjects, kept, layer_number, subjects_of
-from ctcore.explain.what_if import affordable, strongest, typical_patient
+from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
+from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest, typical_patient
 from ctcore.survival.cox import Floats
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
@@ -25,6 +25,7 @@ OTHERS = "All other features"
 # A page waits for these, so they get a small share of an analysis's budget.
 BUDGET_SHARE = 0.05
 MOST_ORDERS = 16
+MOST_COMPARED = 400
 SEEN = "Every member of the model may have seen this patient, so this explanation can flatter it."
 
 
@@ -95,10 +96,10 @@ def explain_values(
 ) -> PatientExplanation:
     """One row of values, such as a form or a what-if, explained by these members or by all."""
     members = np.ones(len(model.members), dtype=bool) if members is None else members
-    number, columns = layer_number(model, layer), strongest(model)
+    number, columns = layer_number(model, layer), _shown(model, values)
     by_member = model.member_risk(values[None], members[:, None])[members, 0]
     percentile = float(model.percentile(by_member.mean()))
-    baseline, contributions = _contributions(model, values, members)
+    baseline, contributions = _contributions(model, values, members, columns)
     attention = cohort_attention(
         model.members, values[None], members[:, None], layer=number - 1, features=columns
     )
@@ -157,26 +158,50 @@ def head_attention(model: Model, patient: PatientExplanation, member: int, head:
 
 
 def attention_difference(subjects: Subjects, patient: PatientExplanation) -> Floats:
-    """The patient's attention, less the average of the cohort's patients with the same two tokens.
+    """The patient's attention, less that of the cohort's patients with the same two tokens.
 
-    NaN where no one in the cohort has both.
+    Members differ more than patients do, so the same members look at both. NaN where no one in the
+    cohort has both tokens.
     """
-    places = subjects.columns.searchsorted(patient.columns)
-    usual = subjects.mean_attention[patient.layer - 1][np.ix_(places, places)]
-    return np.where(usual > 0, patient.attention - usual, np.nan)
+    total, count = _usual_attention(subjects)[patient.layer - 1, :, patient.members].sum(axis=0)
+    usual = pd.DataFrame(total / np.where(count > 0, count, np.nan), *[subjects.columns] * 2)
+    return patient.attention - usual.reindex(patient.columns, columns=patient.columns).to_numpy()
 
 
-def _contributions(model: Model, values: Values, members: Mask) -> tuple[float, pd.DataFrame]:
+@kept
+def _usual_attention(subjects: Subjects) -> Floats:
+    """[layers, 2, members, f, f]: each cell's total over patients, and how many have both tokens.
+
+    No outcome is involved, so a member may look at patients whom it saw.
+    """
+    members, columns = subjects.model.members, subjects.columns
+    values = subjects.values[sample(subjects.rows, MOST_COMPARED)]
+    usual = np.zeros((members.settings.n_layers, 2, len(members), len(columns), len(columns)))
+    for layer, member in np.ndindex(len(usual), len(members)):
+        weights, present = over_heads(members, values, member, layer, columns)
+        usual[layer, :, member] = weights.sum(axis=0), present.T @ present.astype(np.float32)
+    return usual
+
+
+def _shown(model: Model, values: Values) -> NDArray[np.int64]:
+    """The model's strongest features, and the patient's own mutations unless they are too many."""
+    carried = np.flatnonzero((model.schema.kinds == "flag") & (values == 1))
+    return np.union1d(strongest(model), carried if len(carried) <= MOST_FEATURES else carried[:0])
+
+
+def _contributions(
+    model: Model, values: Values, members: Mask, columns: NDArray[np.int64]
+) -> tuple[float, pd.DataFrame]:
     """Shapley values against a typical patient, from random orders and their reverses.
 
     In each order the features take the patient's values one by one, so the steps add up exactly.
-    The features that a wide model does not show move together.
+    The features outside `columns` move together.
     """
     typical = typical_patient(model)
     # A gene that was not assayed has no effect of its own: it stays unknown on both sides.
     typical[(model.schema.kinds == "flag") & np.isnan(values)] = np.nan
     differs = (values != typical) & ~np.isnan(typical)
-    shown = np.intersect1d(np.flatnonzero(differs), strongest(model))
+    shown = np.intersect1d(np.flatnonzero(differs), columns)
     player = np.full(len(values), len(shown))
     player[shown] = np.arange(len(shown))
     n = len(shown) + bool(differs.sum() > len(shown))

@@ -1,7 +1,7 @@
 """What is known about a cohort under a model. Aggregates only: no patient's row or id."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -90,10 +90,17 @@ class Explanation:
         table = self.ranking.dropna(subset=by)
         return table.sort_values(by, key=key, ascending=False, kind="stable").iloc[:n]
 
+    def among(self, chosen: NDArray[np.bool_]) -> "Explanation":
+        """With only the features in this mask left in the ranking."""
+        names = np.array(list(self.labels))[chosen]
+        return replace(self, ranking=self.ranking[self.ranking["feature"].isin(names)])
+
     def describe_vis(self) -> str:
         """The top of the ranking, and how closely it follows mutation frequency."""
         text = f"VIS is highest for {self._names('vis')} ({self.n_patients:,} patients)."
         flags = self.ranking[["vis", "frequency"]].dropna()
+        if len(flags) and self.top("vis", N_NAMED)["frequency"].isna().all():
+            text += " Features that every patient has tend to lead."
         if len(flags) >= FEWEST_TO_CORRELATE:
             rho = flags.corr(method="spearman").iloc[0, 1]
             if rho > FOLLOWS_ABOVE:

@@ -22,11 +22,16 @@ DECIMALS = 5
 
 
 def save_explanations(model: Model, cohort: Cohort, folder: Path) -> None:
-    """Write every layer's explanation, less each figure that rests on a handful of patients."""
+    """Write every layer's explanation, less each figure that rests on a handful of patients.
+
+    The model must still know its folds, so that each patient is explained as held out.
+    """
     layers = [
         _shareable(explain_cohort(model, cohort, layer=layer + 1))
         for layer in range(model.settings.n_layers)
     ]
+    if not layers[0].held_out or layers[0].n_patients < MIN_PATIENTS:
+        raise InputError("Too few of these patients are held out for aggregates to be shared.")
     content = json.dumps({"format": FORMAT, "layers": layers}, default=_plain, separators=",:")
     write_atomically(folder / FILE_NAME, content.encode())
 
@@ -46,37 +51,49 @@ def load_explanations(folder: Path) -> tuple[Explanation, ...]:
 
 
 def _shareable(explanation: Explanation) -> Explanation:
-    ranking, pairs = explanation.ranking, explanation.interactions.copy()
+    ranking, pairs = explanation.ranking.copy(), explanation.interactions.copy()
     few = ~(pairs["n_both"] >= MIN_PATIENTS)
     pairs.loc[few, ["n_both", "attention", "attention_stability"]] = np.nan
-    hidden = ranking.columns.drop(["feature", "contrast"])
-    ranking = ranking.copy()
-    ranking[hidden] = ranking[hidden].where(ranking["n_carriers"] >= MIN_PATIENTS)
-    flags = np.array([feature.kind == "flag" for feature in explanation.features])
+    figures = ranking.columns.drop("feature")
+    ranking[figures] = ranking[figures].where(ranking["n_carriers"] >= MIN_PATIENTS)
+    kinds = np.array([feature.kind for feature in explanation.features])
+    groups = explanation.networks
+    if groups and groups.n_patients.min() < MIN_PATIENTS:
+        groups = None
     return replace(
         explanation,
         ranking=ranking,
         interactions=pairs,
-        overall=_without_small_cells(explanation.overall, flags),
-        networks=explanation.networks and _without_small_cells(explanation.networks, flags),
-        notices=(f"Whatever rests on fewer than {MIN_PATIENTS} patients is left out.",),
+        overall=_without_small_cells(explanation.overall, kinds),
+        networks=groups and _without_small_cells(groups, kinds),
+        notices=(
+            f"Whatever rests on fewer than {MIN_PATIENTS} patients is left out, so a small group "
+            "has fewer edges.",
+        ),
     )
 
 
-def _without_small_cells(networks: Networks, flags: np.ndarray) -> Networks:
-    """A cell of attention rests on the patients who have both of its tokens."""
-    size = networks.n_patients[:, None, None]
-    own = np.where(flags, networks.n_both.diagonal(axis1=1, axis2=2), size[:, 0])
-    n = np.minimum(own[:, :, None], own[:, None, :])
-    n = np.where(flags[:, None] & flags, networks.n_both, n)
-    enough = own >= MIN_PATIENTS
+def _without_small_cells(networks: Networks, kinds: np.ndarray) -> Networks:
+    """A cell of attention rests on the patients who have both of its tokens.
+
+    A share also tells how many patients lack the feature, and they may be the handful.
+    """
+    flags, size = kinds == "flag", networks.n_patients[:, None]
+    n_high = networks.n_both.diagonal(axis1=1, axis2=2)
+    n_tokens = np.where(flags, n_high, size)
+    n_cell = np.minimum(n_tokens[:, :, None], n_tokens[:, None, :])
+    n_cell = np.where(flags[:, None] & flags, networks.n_both, n_cell)
+    n_known = np.where(networks.level > 0, n_high / networks.level.clip(min=1e-9), size).round()
+    telling = (kinds != "number") & (np.minimum(n_high, n_known - n_high) < MIN_PATIENTS)
+    hidden = (networks.n_both < MIN_PATIENTS) | telling[:, :, None] | telling[:, None, :]
+    enough = n_tokens >= MIN_PATIENTS
     return replace(
         networks,
-        attention=networks.attention * (n >= MIN_PATIENTS),
+        attention=networks.attention * (n_cell >= MIN_PATIENTS),
         self_attention=np.where(enough, networks.self_attention, np.nan),
-        level=np.where(enough, networks.level, np.nan),
+        level=np.where(telling, np.nan, networks.level),
         vis=np.where(enough, networks.vis, np.nan),
-        n_both=networks.n_both * (networks.n_both >= MIN_PATIENTS),
+        n_both=networks.n_both * ~hidden,
         trends=networks.trends[networks.trends["n_carriers"] >= MIN_PATIENTS],
     )
 

@@ -79,14 +79,6 @@ class Subjects:
         )
 
     @cached_property
-    def mean_attention(self) -> tuple[Floats, ...]:
-        """For each layer, each cell's average among the patients who have both tokens."""
-        return tuple(
-            layer.weights.sum(axis=0) / (layer.present.T @ layer.present).clip(min=1)
-            for layer in self.attention
-        )
-
-    @cached_property
     def high(self) -> Mask:
         """[patients, features], for the whole cohort: on the high side of the contrast."""
         return self._sides == 1

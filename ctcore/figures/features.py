@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ctcore.explain.contrasts import GENE_CONTRAST
 from ctcore.explain.results import Explanation
 from ctcore.figures.style import ACCENT, CATEGORIES, HIGH, LOW, NEUTRAL, plain, styled
 from ctcore.survival.wording import shortened
 
-ROW_HEIGHT, MARGINS = 25, 110
+ROW_HEIGHT, MARGINS = 30, 110
 LONGEST_LABEL = 44
 N_FEATURES = 15
-GAP = 0.03
+GAP = 0.035
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ def ranking_figure(
     table = explanation.top(by, n)
     measures = [MEASURES[column] for column in columns if table[column].notna().any()]
     labels = table["feature"].map(explanation.labels)
+    rows = label_axis(labels.tolist()) | {"showgrid": True}
+    if any(measure.signed for measure in measures):
+        rows["ticktext"] = list(map(_with_contrast, rows["ticktext"], table["contrast"]))
     traces, axes = [], {}
     for place, measure in enumerate(measures, start=1):
         traces += _panel(table, labels, measure, xaxis=f"x{place}")
@@ -68,7 +72,7 @@ def ranking_figure(
             "zeroline": True,
             "zerolinecolor": NEUTRAL,
             "rangemode": "tozero",
-            "nticks": 4,
+            "nticks": 3 if len(measures) > 3 else 5,
             "tickangle": 0,
             "tickfont": {"size": 11},
             "tickformat": ".0%" if measure.column == "frequency" else "~g",
@@ -79,7 +83,7 @@ def ranking_figure(
         showlegend=False,
         barmode="overlay",
         margin={"t": 10},
-        yaxis=label_axis(labels.tolist()) | {"showgrid": True},
+        yaxis=rows,
         **axes,
     )
 
@@ -94,6 +98,13 @@ def label_axis(labels: list[str], longest: int = LONGEST_LABEL) -> dict[str, Any
         "zeroline": False,
         "automargin": True,
     }
+
+
+def _with_contrast(label: str, contrast: object) -> str:
+    """A sign means nothing without the two values that are compared. A gene's go without saying."""
+    if not isinstance(contrast, str) or contrast == GENE_CONTRAST:
+        return label
+    return f"{label}<br><i>{plain(shortened(contrast, LONGEST_LABEL))}</i>"
 
 
 def _panel(table: pd.DataFrame, labels: pd.Series, measure: Measure, xaxis: str) -> list[dict]:

@@ -1,18 +1,17 @@
 // Draws DATA with vis-network. Names reach the page only as text nodes or canvas text.
-const FONT = "12px system-ui, sans-serif";
 const LONGEST_LABEL = 112;
 const ZOOM_STEP = 1.25;
 const FOUR_ACROSS = 1500;
 
 const frameStyle = window.frameElement && getComputedStyle(window.frameElement);
-let ink = frameStyle ? frameStyle.color : "#1f2933";
+const ink = frameStyle ? frameStyle.color : PAPER_INK;
 let focus = null;
 if (frameStyle) document.documentElement.style.colorScheme = frameStyle.colorScheme;
 document.body.style.color = ink;
 
 const main = document.querySelector("main");
 const legend = document.getElementById("legend");
-const pen = legend.getContext("2d");
+const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: FONT });
 const columns = () => Math.min(DATA.panels.length, innerWidth >= FOUR_ACROSS ? 4 : 2);
 main.style.setProperty("--columns", columns());
 const panels = DATA.panels.map(makePanel);
@@ -38,7 +37,6 @@ function makePanel(panel) {
   const network = new vis.Network(box, { nodes, edges }, {
     physics: false,
     layout: { improvedLayout: false },
-    edges: { smooth: false },
     interaction: { hover: true, zoomView: false, tooltipDelay: 80, selectConnectedEdges: false },
   });
   const made = { ...panel, section, box, network, nodeSet: nodes, edgeSet: edges };
@@ -54,14 +52,13 @@ function makePanel(panel) {
 }
 
 function fill(background) {
-  const look = { background, border: "#7a6a55" };
+  const look = { background, border: NODE_BORDER };
   return { ...look, highlight: look, hover: look };
 }
 
 function layOut() {
   main.style.setProperty("--columns", columns());
-  pen.font = FONT;
-  const widths = panels[0].nodes.map((node) => pen.measureText(node.caption).width);
+  const widths = panels[0].nodes.map((node) => ruler.measureText(node.caption).width);
   const margin = Math.min(Math.max(0, ...widths), LONGEST_LABEL) + 28;
   const down = DATA.height / 2 - 8;
   const across = Math.max(Math.min(panels[0].box.clientWidth / 2 - margin, 1.6 * down), 40);
@@ -70,29 +67,24 @@ function layOut() {
     network.setSize("100%", "100%");
     network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
   }
-  drawLegend();
+  legend.replaceChildren(legendOf(main.clientWidth));
 }
 
 // Labels point away from the ring, where no edge crosses them.
-function annotate({ nodes, edges, network, edgeSet }, context) {
-  const places = network.getPositions();
-  Object.assign(context, { font: FONT, fillStyle: ink, textBaseline: "middle" });
-  for (const node of nodes) {
-    const { x, y } = places[node.id];
-    const lines = wrap(context, node.caption);
-    context.textAlign = x < 0 ? "right" : "left";
-    lines.forEach((line, row) => context.fillText(
-      line, x + (x < 0 ? -1 : 1) * (node.size + 5), y + 13 * (row - (lines.length - 1) / 2),
-    ));
-  }
-  edges.forEach(({ from, to, supported }, id) => {
-    if (!supported || edgeSet.get(id).hidden) return;
-    badge(context, (places[from].x + places[to].x) / 2, (places[from].y + places[to].y) / 2);
+function labelsOf({ nodes, network }) {
+  return nodes.flatMap(({ id, caption, size }) => {
+    const { x, y } = network.getPosition(id);
+    return wrap(caption).map((text, row, lines) => ({
+      text,
+      x: x + (x < 0 ? -1 : 1) * (size + 5),
+      y: y + 13 * (row - (lines.length - 1) / 2),
+      align: x < 0 ? "end" : "start",
+    }));
   });
 }
 
-function wrap(context, text) {
-  const fits = (line) => context.measureText(line).width <= LONGEST_LABEL;
+function wrap(text) {
+  const fits = (line) => ruler.measureText(line).width <= LONGEST_LABEL;
   const words = text.split(" ");
   let first = words.shift();
   while (words.length && fits(`${first} ${words[0]}`)) first += ` ${words.shift()}`;
@@ -102,53 +94,26 @@ function wrap(context, text) {
   });
 }
 
-function disc(context, x, y, radius, colour) {
-  context.fillStyle = colour;
-  context.beginPath();
-  context.arc(x, y, radius, 0, 2 * Math.PI);
-  context.fill();
-}
-
-function stroke(context, colour, lineWidth, ...points) {
-  Object.assign(context, { strokeStyle: colour, lineWidth });
-  context.beginPath();
-  for (const point of points) context.lineTo(...point);
-  context.stroke();
-}
-
-function badge(context, x, y) {
-  disc(context, x, y, 8, DATA.legend.accent);
-  stroke(context, "#fff", 2, [x - 4, y], [x - 1, y + 3], [x + 4, y - 3]);
-}
-
-function drawLegend() {
-  const { palette, colour, size, width, signs } = DATA.legend;
-  const step = Math.min(legend.clientWidth / 4, 240);
-  legend.width = legend.clientWidth * devicePixelRatio;
-  legend.height = legend.clientHeight * devicePixelRatio;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const write = (text, x, y, textAlign = "left") => {
-    Object.assign(pen, { font: FONT, fillStyle: ink, textBaseline: "middle", textAlign });
-    pen.fillText(text, x, y, step - 24);
-  };
-  [colour, size, width].forEach(([title], place) => write(title, place * step + 2, 20));
-  const gradient = pen.createLinearGradient(2, 0, 142, 0);
-  palette.forEach((stop, place) => gradient.addColorStop(place / (palette.length - 1), stop));
-  pen.fillStyle = gradient;
-  pen.fillRect(2, 33, 140, 12);
-  write(colour[1], 2, 57);
-  write(colour[2], 142, 57, "right");
-  [[6, 4], [26, 9], [56, 15]].forEach(([x, radius]) => disc(pen, step + x, 47, radius, "#8a8f98"));
-  write(size[1], step + 80, 47);
-  stroke(pen, "#8a8f98", 1, [2 * step + 2, 39], [2 * step + 46, 39]);
-  stroke(pen, "#8a8f98", 7, [2 * step + 2, 52], [2 * step + 46, 52]);
-  write(width[1], 2 * step + 54, 47);
-  badge(pen, 3 * step + 10, 20);
-  write("Supported by outcomes", 3 * step + 26, 20);
-  signs.forEach(([shade, meaning], row) => {
-    stroke(pen, shade, 4, [3 * step + 1, 40 + 17 * row], [3 * step + 19, 40 + 17 * row]);
-    write(meaning, 3 * step + 26, 40 + 17 * row);
+// The edges in view, each with the curve that vis-network gave it.
+function curvesOf({ network, edgeSet }) {
+  return edgeSet.get({ filter: (edge) => !edge.hidden }).map((edge) => {
+    const curve = network.body.edges[edge.id].edgeType;
+    return { ...edge, via: curve.getViaNode(), middle: curve.getPoint(0.5) };
   });
+}
+
+function annotate(panel, context) {
+  Object.assign(context, { font: FONT, fillStyle: ink, textBaseline: "middle" });
+  for (const { text, x, y, align } of labelsOf(panel)) {
+    context.textAlign = align;
+    context.fillText(text, x, y);
+  }
+  Object.assign(context, { fillStyle: DATA.legend.accent, strokeStyle: "#fff", lineWidth: 2 });
+  for (const { middle } of curvesOf(panel).filter((edge) => edge.supported)) {
+    const [disc, tick] = badgePaths(middle);
+    context.fill(new Path2D(disc));
+    context.stroke(new Path2D(tick));
+  }
 }
 
 // Every group keeps the same layout, whichever is dragged.
@@ -183,36 +148,9 @@ function choose(panel, { nodes, edges }) {
   window.frameElement?.dispatchEvent(new CustomEvent("edge-chosen", { detail, bubbles: true }));
 }
 
-function savePicture() {
-  const [screenInk, ratio] = [ink, devicePixelRatio];
-  const repaint = (colour) => {
-    ink = colour;
-    panels.forEach(({ network }) => network.redraw());
-    drawLegend();
-  };
-  repaint("#1f2933");
-  const sheet = document.createElement("canvas");
-  sheet.width = main.clientWidth * ratio;
-  sheet.height = (legend.offsetTop + legend.clientHeight - main.offsetTop) * ratio;
-  const context = sheet.getContext("2d");
-  context.fillStyle = "#fff";
-  context.fillRect(0, 0, sheet.width, sheet.height);
-  context.scale(ratio, ratio);
-  Object.assign(context, { fillStyle: ink, font: "bold 15px system-ui, sans-serif" });
-  const copy = (canvas, place) => context.drawImage(
-    canvas, place.offsetLeft, place.offsetTop - main.offsetTop, place.clientWidth, place.clientHeight,
-  );
-  for (const { title, count, section, box } of panels) {
-    copy(box.querySelector("canvas"), box);
-    context.fillText(`${title} (${count})`, section.offsetLeft + 12, section.offsetTop - main.offsetTop + 24);
-  }
-  copy(legend, legend);
-  Object.assign(document.createElement("a"), { href: sheet.toDataURL(), download: "networks.png" }).click();
-  repaint(screenInk);
-}
-
 document.getElementById("in").onclick = () => zoom(ZOOM_STEP);
 document.getElementById("out").onclick = () => zoom(1 / ZOOM_STEP);
 document.getElementById("reset").onclick = () => { setFocus(null); layOut(); };
-document.getElementById("png").onclick = savePicture;
+document.getElementById("svg").onclick = () => save("networks.svg", pictureAddress());
+document.getElementById("png").onclick = savePng;
 addEventListener("resize", layOut);

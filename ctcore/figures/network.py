@@ -11,6 +11,7 @@ from jinja2 import Environment, Template
 from plotly.colors import find_intermediate_color, hex_to_rgb
 from pyvis.network import Network
 
+from ctcore.cohort.names import counted
 from ctcore.explain.graphs import Drawing
 from ctcore.figures.style import ACCENT, HIGH, LOW, NEUTRAL
 from ctcore.survival.wording import p_number
@@ -18,7 +19,7 @@ from ctcore.survival.wording import p_number
 YELLOW, ORANGE, PALE = "#FFEE8C", "#F07800", "#E4E4E4"
 SMALLEST, LARGEST = 4, 15
 THINNEST, THICKEST = 0.6, 7
-GOLDEN_TURN = 0.382
+GOLDEN_TURN, MOST_BEND = 0.382, 0.55
 NODE_ROW, FEWEST_ROWS, SINGLE_HEIGHT = 38, 6, 460
 PANEL_TITLE, CONTROLS_AND_LEGEND = 48, 116
 
@@ -58,7 +59,8 @@ def _panel(
 ) -> dict[str, Any]:
     network, ids = Network(cdn_resources="in_line"), {name: i for i, name in enumerate(graph)}
     low, high = scales["colour"]
-    for (name, facts), (x, y) in zip(graph.nodes(data=True), _ring(len(graph)), strict=True):
+    places = dict(zip(graph, _ring(len(graph)), strict=True))
+    for name, facts in graph.nodes(data=True):
         share = (facts.get("self_attention", math.nan) - low) / ((high - low) or 1)
         area = abs(facts.get("level", 0)) / (scales["level"] or 1)
         network.add_node(
@@ -68,8 +70,8 @@ def _panel(
             title=_node_text(facts),
             feature=name,
             caption=facts["label"],
-            x=x,
-            y=y,
+            x=places[name][0],
+            y=places[name][1],
         )
     for a, b, facts in sorted(graph.edges(data=True), key=lambda edge: abs(edge[2]["weight"])):
         share = abs(facts["weight"]) / scales["weight"]
@@ -85,8 +87,9 @@ def _panel(
                 f"{graph.nodes[a]['label']} and {graph.nodes[b]['label']}", facts, drawing
             ),
             supported=facts.get("supported", False),
+            smooth=_bend(places[a], places[b]),
         )
-    count = f"{graph.graph['n_patients']:,} patients"
+    count = counted(graph.graph["n_patients"], "patient")
     return {"title": graph.name, "count": count, "nodes": network.nodes, "edges": network.edges}
 
 
@@ -101,6 +104,14 @@ def _ring(n: int) -> list[tuple[float, float]]:
         places += [(side * math.sqrt(1 - y**2), y) for y in heights]
     turns = [(node * GOLDEN_TURN) % 1 for node in range(n)]
     return [places[sorted(turns).index(turn)] for turn in turns]
+
+
+def _bend(start: tuple[float, float], end: tuple[float, float]) -> dict[str, Any]:
+    """An edge near the rim curves inwards, so that it does not run through other nodes."""
+    (x, y), (to_x, to_y) = start, end
+    from_centre = math.hypot(x + to_x, y + to_y) / 2
+    side = "curvedCCW" if x * to_y > y * to_x else "curvedCW"
+    return {"enabled": True, "type": side, "roundness": MOST_BEND * from_centre**2}
 
 
 def _is_signed(drawing: Drawing) -> bool:
@@ -133,6 +144,8 @@ def _node_text(facts: dict[str, Any]) -> str:
 
 def _edge_text(title: str, facts: dict[str, Any], drawing: Drawing) -> str:
     lines = [title, f"{_edge_name(drawing)} {facts['weight']:.3g}"]
+    if "n_both" in facts:
+        lines.append(f"Patients with both, in the whole cohort: {facts['n_both']:,.0f}")
     if drawing.view.edges == "what-if" and "stability" in facts:
         lines.append(f"Same sign in {facts['stability']:.0%} of members")
     elif "attention_stability" in facts:
@@ -162,7 +175,7 @@ def _legend(drawing: Drawing, scales: dict[str, Any], palette: tuple[str, ...]) 
         "colour": ["Difference in self-attention" if difference else "Self-attention"]
         + [f"{end:.2g}" for end in scales["colour"]],
         "size": [
-            "Difference in value" if difference else "Value: share or mean percentile",
+            "Difference in value" if difference else "Value (share or percentile)",
             f"up to {scales['level']:.0%}",
         ],
         "width": [_edge_name(drawing), f"{drawing.cut:.2g} to {scales['weight']:.2g}"],
@@ -179,7 +192,8 @@ def _template() -> Template:
 @cache
 def _scripts() -> list[str]:
     library = _asset("pyvis", "lib/vis-9.1.2/vis-network.min.js")
-    return [library.partition("//# sourceMappingURL")[0], _asset("ctcore.figures", "network.js")]
+    own = (_asset("ctcore.figures", name) for name in ("network_picture.js", "network.js"))
+    return [library.partition("//# sourceMappingURL")[0], *own]
 
 
 def _asset(package: str, name: str) -> str:

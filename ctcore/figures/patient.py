@@ -61,10 +61,10 @@ def survival_figure(
 def waterfall_figure(patient: PatientExplanation) -> go.Figure:
     """From a typical patient's risk to this one's. The smallest steps are merged into one."""
     table = patient.contributions
-    labels, steps = _labels(table)[:MOST_STEPS], table["effect"].tolist()[:MOST_STEPS]
-    if len(table) > MOST_STEPS:
-        labels.append(f"{len(table) - MOST_STEPS} smaller contributions")
-        steps.append(table["effect"].iloc[MOST_STEPS:].sum())
+    labels, steps = _labels(table), table["effect"].tolist()
+    if len(table) > MOST_STEPS + 1:
+        labels[MOST_STEPS:] = [f"{len(table) - MOST_STEPS} smaller contributions"]
+        steps[MOST_STEPS:] = [sum(steps[MOST_STEPS:])]
     labels = ["A typical patient", *labels, "This patient"]
     levels = np.cumsum([patient.baseline, *steps])
     low, high = min(levels.min(), 0), max(levels.max(), 0)
@@ -74,7 +74,7 @@ def waterfall_figure(patient: PatientExplanation) -> go.Figure:
         measure=["absolute", *["relative"] * len(steps), "total"],
         x=[patient.baseline, *steps, 0],
         y=list(range(len(labels))),
-        text=[f"{step:+.2f}" for step in (patient.baseline, *steps, patient.risk)],
+        text=[f"{step:+z.2f}" for step in (patient.baseline, *steps, patient.risk)],
         textposition="outside",
         hoverinfo="text",
         increasing={"marker": {"color": HIGH}},
@@ -106,6 +106,8 @@ def attention_figure(
         z=shown,
         text=[[f"{row}<br>attends to {column}" for column in names] for row in names],
         hovertemplate="%{text}<br>%{z:.3f}<extra></extra>",
+        texttemplate="%{z:+.2f}" if signed else "%{z:.2f}",
+        textfont={"size": 11 if len(labels) <= MOST_TOKENS * 3 // 4 else 9},
         hoverongaps=False,
         colorscale=DIVERGING if signed else SEQUENTIAL,
         zmid=0 if signed else None,
@@ -116,9 +118,9 @@ def attention_figure(
     across = label_axis([_start(label) for label in tokens["label"]])
     return styled(
         go.Figure(heatmap),
-        height=ROW_HEIGHT * len(labels) + 190,
+        height=ROW_HEIGHT * len(labels) + 200,
         margin={"t": 10},
-        xaxis=across | {"range": across["range"][::-1], "tickangle": -40},
+        xaxis=across | {"range": across["range"][::-1], "tickangle": -40, "title": "Attends to"},
         yaxis=_rows(labels),
     )
 

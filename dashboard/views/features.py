@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ctcore.explain.gene_sets import feature_sets
 from ctcore.figures.features import MEASURES, N_FEATURES, ranking_figure
 from dashboard import state, ui
 from dashboard.views import explanations, features_panels
@@ -33,11 +34,17 @@ if ranking.open:
     with ranking:
         st.markdown(ui.text(f"{explanation.describe_vis()} {explanation.describe_importance()}"))
         known = [name for name in MEASURES if explanation.ranking[name].notna().any()]
-        left, middle, _ = st.columns(3)
+        left, middle, right = st.columns(3)
         by = left.selectbox("Rank by", known, format_func=lambda name: MEASURES[name].name)
-        n = middle.number_input("Features shown", min_value=1, value=N_FEATURES, step=5)
-        ui.figure(ranking_figure(explanation, known, by=by, n=n), "feature ranking")
-        features_panels.table(explanation, by)
+        sets = feature_sets(explanation.features)
+        among = middle.selectbox("Among", sets, index=None, placeholder="All features")
+        n = right.number_input("Features shown", min_value=1, value=N_FEATURES, step=5)
+        shown = explanation.among(sets[among]) if among else explanation
+        if shown.top(by).empty:
+            st.markdown("None of these features has that measure.")
+        else:
+            ui.figure(ranking_figure(shown, known, by=by, n=n), "feature ranking")
+        features_panels.table(shown, by)
 if enrichment.open:
     with enrichment:
         features_panels.enrichment(explanation)

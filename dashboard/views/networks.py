@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from ctcore.cohort.names import counted
 from ctcore.explain.graphs import draw
 from ctcore.figures.export import csv_bytes
 from ctcore.figures.features import vis_figure
@@ -20,9 +21,10 @@ st.markdown(ui.text(drawing.describe() + " " + explanation.describe_support()))
 page = network_html(drawing)
 st.iframe(page, height=network_height(drawing))
 with st.container(horizontal=True, vertical_alignment="center"):
-    groups = explanation.networks
-    note = f"{groups.n_set_aside:,} patients {groups.reason} are set aside." if groups else ""
-    st.caption(note if groups and groups.n_set_aside else "", width="stretch")
+    notes = [] if source.subjects else list(explanation.notices)
+    if (groups := explanation.networks) and groups.n_set_aside:
+        notes.insert(0, f"Set aside: {counted(groups.n_set_aside, 'patient')} {groups.reason}.")
+    st.caption(ui.text(" ".join(notes)), width="stretch")
     ui.download("HTML", page, "networks.html")
     ui.download("GraphML", drawing.graphml, "networks.graphml")
     ui.download("CSV", partial(csv_bytes, drawing.edge_table()), "network-edges.csv")
@@ -51,7 +53,8 @@ with st.expander("Method"):
         "patients. An absent mutation counts as zero, so genes that often occur together get "
         "wide edges whatever their effect.\n"
         "- **What-if** edges show how far the model's risk for two features together is from the "
-        "sum of their own effects. One is drawn in each group where someone has both.\n"
+        "sum of their own effects. One is drawn in each group where someone has both, if at least "
+        "five patients in all do.\n"
         "- **Supported** means that a Cox test finds an interaction of the model's sign, at a "
         "false discovery rate of 5% over all testable pairs, allowing for the main effects, "
         "TMB and cancer type.\n"
@@ -60,5 +63,3 @@ with st.expander("Method"):
     )
     if source.subjects:
         ui.repeat(state.command("explain", *chosen.flags, "--json", model=True))
-    else:
-        st.caption(ui.text(" ".join(explanation.notices)))

@@ -62,9 +62,9 @@ def choose(source: explanations.Source) -> Chosen:
         key=state.key(f"sets/{hash(gmt)}"),
     )
     hint = "Hides this share of the edges, the weakest first. A supported edge always stays."
-    threshold = cells[3].slider(
-        "Edge threshold", 0, 95, round(100 * usual.threshold), 5, format="%d%%", help=hint
-    )
+    # A model's own results have lost their weak edges already.
+    start = round(100 * usual.threshold) if cohort else 0
+    threshold = cells[3].slider("Edge threshold", 0, 95, start, 5, format="%d%%", help=hint)
     view = View(edges=edges, sets=tuple(names), threshold=threshold / 100)
     with view_options:
         view = _more(view, explanation)
@@ -72,6 +72,8 @@ def choose(source: explanations.Source) -> Chosen:
     if options:
         flags += ["--limits", *(f"{limit:g}" for limit in options["limits"])]
         flags += ["--keep-censored"] * options["keep_censored"]
+    if gmt:
+        flags.append(f"--gene-sets={st.session_state['gmt'].name}")
     return Chosen(explanation, view, sets, flags)
 
 

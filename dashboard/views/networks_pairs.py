@@ -1,6 +1,7 @@
 """One pair of features: what the model says of it, and how its patients fared."""
 
 import math
+from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
@@ -16,7 +17,6 @@ from ctcore.survival.wording import p_number
 from dashboard import state, ui
 from dashboard.views.explanations import needs_patients
 
-MOST_LISTED = 100
 COLOURS = (NEUTRAL, ACCENT, MIDDLE, CATEGORIES[1])
 RELAY = """export default function ({ setTriggerValue }) {
   const relay = (event) => setTriggerValue("edge", event.detail);
@@ -37,26 +37,11 @@ def listen(tabs: str, own_tab: str) -> None:
 
 @st.fragment
 def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) -> None:
-    """The list starts with the pair that was clicked, the supported ones and the widest edges."""
-    table, labels = explanation.interactions, explanation.labels
+    table = explanation.interactions
     if table.empty:
         st.markdown("A pair needs two features in which the patients differ.")
         return
-    clicked = st.session_state.get(state.key("clicked")) or []
-    widths = drawing.edge_table().groupby(["a", "b"])["weight"].max().abs().to_dict()
-    ends = zip(table["a"], table["b"], strict=True)
-    ranked = table.assign(
-        clicked=table["a"].isin(clicked) & table["b"].isin(clicked),
-        width=[widths.get((a, b)) or widths.get((b, a), 0) for a, b in ends],
-    ).sort_values(["clicked", "supported", "width"], ascending=False, kind="stable")[:MOST_LISTED]
-    names = (ranked["a"].map(labels) + " and " + ranked["b"].map(labels)).to_dict()
-    row = st.columns(2)[0].selectbox(
-        "Pair (or click an edge above)",
-        names,
-        format_func=names.__getitem__,
-        key=state.key(f"pair/{clicked}"),
-    )
-    pair = table.loc[row]
+    pair = _choose(explanation, st.session_state.get(state.key("clicked")) or drawing.leading())
     st.markdown(_verdict(pair))
     if subjects is None:
         needs_patients("The Kaplan-Meier curves of a pair's four combinations need")
@@ -73,6 +58,22 @@ def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) 
     if fold.open:
         with fold:
             _table(explanation)
+
+
+def _choose(explanation: Explanation, start: Sequence[str]) -> pd.Series:
+    """A row of the interactions. The boxes go back to `start` whenever that changes."""
+    table, labels = explanation.interactions, explanation.labels
+    names = sorted({*table["a"], *table["b"]}, key=lambda name: labels[name].casefold())
+    if not (start and set(start) <= set(names)):
+        start = table.iloc[0][["a", "b"]].tolist()
+    chosen: list[str] = []
+    titles = ("Feature (or click an edge above)", "With")
+    for box, title, first in zip(st.columns(3), titles, start, strict=False):
+        options = [name for name in names if name not in chosen]
+        index = options.index(first) if first in options else 0
+        key = state.key(f"{title}/{list(start)}")
+        chosen.append(box.selectbox(title, options, index, format_func=labels.__getitem__, key=key))
+    return table[table["a"].isin(chosen) & table["b"].isin(chosen)].iloc[0]
 
 
 def _verdict(pair: pd.Series) -> str:

@@ -15,11 +15,10 @@ FIELDS_IN_A_ROW = 4
 
 
 def edit(model: Model, start: Values, name: str) -> Values:
-    """`start`, with the user's changes. Of a wide model, only the strongest features show."""
+    """`start`, with the user's changes. A wide model has fields for its strongest features."""
     values, key = start.copy(), state.key(name)
-    shown = strongest(model).tolist()
-    genes = [column for column in shown if model.features[column].gene]
-    others = [column for column in shown if column not in genes]
+    genes = [i for i, f in enumerate(model.features) if f.gene and f.kind == "flag"]
+    others = np.setdiff1d(strongest(model), genes).tolist()
     for first in range(0, len(others), FIELDS_IN_A_ROW):
         cells = st.columns(FIELDS_IN_A_ROW, vertical_alignment="bottom")
         for column, cell in zip(others[first : first + FIELDS_IN_A_ROW], cycle(cells)):
@@ -32,8 +31,8 @@ def edit(model: Model, start: Values, name: str) -> Values:
         with right:
             unknown = _genes(model, "Genes not assayed", genes, np.isnan(start), key)
         values[genes], values[unknown], values[mutated] = 0, np.nan, 1
-    if len(shown) < len(values):
-        st.caption(f"These are the {len(shown)} strongest features. The others stay as they are.")
+    if n_hidden := len(values) - len(genes) - len(others):
+        st.caption(f"These are the strongest features. The other {n_hidden:,} stay as they are.")
     return values
 
 

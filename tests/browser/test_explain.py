@@ -85,7 +85,9 @@ def test_markup_in_names_stays_text(app, shared, tmp_path):
     expect(app.main.get_by_test_id("stWidgetLabel").filter(has_text=MARKUP)).to_be_visible()
 
     app.go("Networks")
-    assert {MARKUP, "=tmb+1"} <= set(network_frame(app).evaluate("panels[0].nodes.map((n) => n.caption)"))
+    assert {MARKUP, "=tmb+1"} <= set(
+        network_frame(app).evaluate("panels[0].nodes.map((n) => n.caption)")
+    )
     table = app.download("CSV").decode()
     assert ",'=tmb+1" in table and ",=tmb" not in table
     (tmp_path / "sets.gmt").write_text(f"{HOSTILE}\tna\tTP53\n")

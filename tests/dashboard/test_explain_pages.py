@@ -25,17 +25,19 @@ def test_changing_patient_and_layer_scores_only_that_patient(monkeypatch):
     model, cohort = example()
     stock(cohort, model)
     app = open_page("patient")
-    labelled(app.selectbox, "Show").set_value("Difference from the cohort").run()
+    labelled(app.segmented_control, "Show").set_value("Difference from the cohort").run()
     sizes, attention = [], Member.attention
     monkeypatch.setattr(
-        Member, "attention", lambda m, values, *a: sizes.append(len(values)) or attention(m, values, *a)
+        Member,
+        "attention",
+        lambda m, values, *a: sizes.append(len(values)) or attention(m, values, *a),
     )
     labelled(app.selectbox, "Patient").set_value(cohort.ids[9]).run()
     labelled(app.selectbox, "Layer").set_value(1).run()
     assert set(sizes) == {1}
     assert f"**{model.predict(cohort)['percentile'][9]:.0f}%**" in words(app)
     for view in ("One member's head", "This patient's VIS"):
-        labelled(app.selectbox, "Show").set_value(view).run()
+        labelled(app.segmented_control, "Show").set_value(view).run()
         assert len(app.get("plotly_chart")) == 3
     labelled(app.number_input, "Another time").set_value(1000).run()
     assert "follow-up ends" in words(app)
@@ -49,7 +51,7 @@ def test_the_networks_page_follows_its_controls():
     assert f"{explained().networks.n_set_aside} patients censored" in words(app)
     assert explained().describe_support() in words(app)
     labelled(app.toggle, "Group censored").set_value(True).run()
-    assert "are set aside" not in words(app) and "--keep-censored" in app.code[0].value
+    assert "Set aside" not in words(app) and "--keep-censored" in app.code[0].value
     labelled(app.number_input, "Limit 1").set_value(20).run()
     assert "larger than the last" in app.error[0].value
     labelled(app.selectbox, "Group by").set_value("column:sex").run()
@@ -74,7 +76,9 @@ def test_the_features_page_shows_the_ranking_enrichment_and_clusters():
     model, cohort = example()
     stock(cohort, model)
     app = open_page("features")
-    assert app.dataframe[0].value["vis"].tolist() == pytest.approx(explained().ranking["vis"].tolist())
+    assert app.dataframe[0].value["vis"].tolist() == pytest.approx(
+        explained().ranking["vis"].tolist()
+    )
     labelled(app.selectbox, "Rank by").set_value("effect").run()
     assert app.dataframe[0].value["effect"].abs().is_monotonic_decreasing
     assert "mutated as often" in words(opened(app, "features tab", "Gene-set enrichment"))

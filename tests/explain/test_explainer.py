@@ -28,7 +28,11 @@ def test_planted_signs_are_right_and_the_strongest_come_first():
     result = strict(explained())
     effects = {row["feature"]: row["effect"] for row in result["effects"]}
     assert effects["STK11"] > 0 > effects["tmb"]
-    for sizes in (result["vis"].values(), effects.values(), [p["effect"] for p in result["interactions"]]):
+    for sizes in (
+        result["vis"].values(),
+        effects.values(),
+        [p["effect"] for p in result["interactions"]],
+    ):
         assert list(sizes) == sorted(sizes, key=abs, reverse=True)
     groups = result["groups"]
     assert sum(group["patients"] for group in groups["each"]) + groups["set_aside"] == 240
@@ -77,9 +81,9 @@ def test_only_survival_groups_need_outcomes_and_their_unit(changes, notice):
 @pytest.mark.parametrize("n_patients", [1, 2])
 def test_a_tiny_file_can_be_explained(n_patients):
     model, cohort = example()
-    explanation = explain_cohort(model, cohort.take(range(n_patients)))
+    explanation = explain_cohort(model, cohort.take(range(n_patients)), keep_censored=True)
     assert max(strict(explanation)["vis"].values()) > 0
-    assert draw(explanation).graphs[0].graph["n_patients"] == 1
+    assert sum(graph.graph["n_patients"] for graph in draw(explanation).graphs) == n_patients
 
 
 def test_patients_whom_every_member_saw_are_left_out():
@@ -106,7 +110,9 @@ def test_a_wide_cohort_is_explained_on_its_strongest_features():
     patient = explain_patient(model, cohort, cohort.ids[0])
     assert patient.attention.shape == (MOST_WIDE_FEATURES,) * 2
     assert OTHERS in patient.contributions["feature"].tolist()
-    assert patient.baseline + patient.contributions["effect"].sum() == pytest.approx(patient.risk, abs=1e-5)
+    assert patient.baseline + patient.contributions["effect"].sum() == pytest.approx(
+        patient.risk, abs=1e-5
+    )
 
 
 def test_the_four_combinations_leave_out_the_unassayed():

@@ -62,7 +62,12 @@ def test_sets_become_masks_and_the_papers_come_first():
     features = [Feature(name, "flag", name, gene=True) for name in ("TP53", "KRAS", "ZFHX3")]
     sets = feature_sets([*features, Feature("age", "number", "Age")])
     assert tuple(sets)[:4] == PAPER_SETS
-    assert [np.flatnonzero(sets[name]).tolist() for name in PAPER_SETS] == [[0], [1], [0, 1, 2], [3]]
+    assert [np.flatnonzero(sets[name]).tolist() for name in PAPER_SETS] == [
+        [0],
+        [1],
+        [0, 1, 2],
+        [3],
+    ]
 
 
 def test_a_set_of_frequent_genes_is_not_enriched_but_a_real_excess_is():
@@ -82,5 +87,7 @@ def test_a_set_of_frequent_genes_is_not_enriched_but_a_real_excess_is():
 
 def test_only_sets_with_enough_genes_on_both_sides_are_tested():
     sets = {"Three": {"TP53", "KRAS", "EGFR"}, "Two": {"TP53", "KRAS", "BRCA1"}}
-    assert enrichment(explained(), "effect", sets)[["set", "n_genes"]].values.tolist() == [["Three", 3]]
+    assert enrichment(explained(), "effect", sets)[["set", "n_genes"]].values.tolist() == [
+        ["Three", 3]
+    ]
     assert enrichment(explained(), "vis", {"None": {"BRCA1"}}).empty

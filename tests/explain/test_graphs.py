@@ -17,9 +17,12 @@ def position(name):
 def test_the_groups_share_their_nodes_and_one_threshold():
     everything, some = draw(explained(), View(threshold=0)), draw(explained(), View(threshold=0.8))
     assert len({tuple(graph) for graph in some.graphs}) == 1 and len(some.graphs) == 4
-    weights = everything.edge_table()["weight"]
-    assert sorted(some.edge_table()["weight"]) == sorted(weights[weights >= some.cut])
-    assert len(some.edge_table()) / len(weights) == pytest.approx(0.2, abs=0.01)
+    edges = everything.edge_table()
+    strong = edges["weight"] >= some.cut
+    assert sorted(some.edge_table()["weight"]) == sorted(
+        edges["weight"][strong | edges["supported"]]
+    )
+    assert strong.mean() == pytest.approx(0.2, abs=0.01)
     attention, a, b = explained().networks.attention[2], position("age"), position("TP53")
     expected = (attention[a, b] + attention[b, a]) / 2
     assert everything.graphs[2].edges["age", "TP53"]["weight"] == pytest.approx(expected)
@@ -35,13 +38,17 @@ def test_a_difference_is_the_first_group_less_the_second():
 
 
 def test_a_filter_keeps_a_sets_features_and_a_focus_keeps_one_features_edges():
-    graph = draw(explained(), View(sets=("Tumour suppressors",), focus="age", threshold=0)).graphs[0]
+    graph = draw(explained(), View(sets=("Tumour suppressors",), focus="age", threshold=0)).graphs[
+        0
+    ]
     assert set(graph) == {"age", "TP53", "KEAP1", "STK11", "SMARCA4"}
     assert graph.degree["age"] == graph.size() == 4
 
 
 def test_a_collapsed_edge_is_the_mean_over_the_two_sets():
-    graph = draw(explained(), View(sets=(ALL_GENES, CLINICAL), collapse=True, threshold=0)).graphs[0]
+    graph = draw(explained(), View(sets=(ALL_GENES, CLINICAL), collapse=True, threshold=0)).graphs[
+        0
+    ]
     gene = np.array([feature.gene for feature in explained().features])
     attention = explained().networks.attention[0]
     expected = (attention + attention.T)[gene][:, ~gene].mean() / 2

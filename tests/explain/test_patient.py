@@ -84,7 +84,9 @@ def test_survival_lies_in_its_band_and_stops_with_the_follow_up():
 @pytest.mark.parametrize("known", [True, False])
 def test_a_form_may_be_typical_or_empty(known):
     model, _ = example()
-    own = explain_values(model, typical_patient(model) if known else typical_patient(model) * np.nan)
+    own = explain_values(
+        model, typical_patient(model) if known else typical_patient(model) * np.nan
+    )
     assert own.contributions.empty == known
     assert own.baseline + own.contributions["effect"].sum() == pytest.approx(own.risk, abs=1e-5)
 
@@ -93,7 +95,11 @@ def test_the_most_similar_patient_is_the_patient_themselves_unless_left_out():
     model, cohort = example()
     subjects, values = subjects_of(model, cohort), patient(1).values
     first = similar_patients(subjects, values).iloc[0]
-    assert first[["patient_id", "similarity", "time"]].tolist() == [cohort.ids[1], 1, cohort.time[1]]
+    assert first[["patient_id", "similarity", "time"]].tolist() == [
+        cohort.ids[1],
+        1,
+        cohort.time[1],
+    ]
     assert cohort.ids[1] not in similar_patients(subjects, values, but=cohort.ids[1]).values
 
 

@@ -41,7 +41,8 @@ def test_no_id_and_no_small_cell_is_saved(folder):
 def test_the_first_format_still_opens_and_draws():
     (explanation,) = load_explanations(Path(__file__).parent / "format_1")
     assert explanation.n_patients == 120
-    assert all(graph.size() for graph in draw(explanation, View(edges="what-if")).graphs)
+    graphs = draw(explanation, View(edges="what-if", threshold=0)).graphs
+    assert [graph.size() for graph in graphs] == [9, 10, 0, 6]
 
 
 @pytest.mark.parametrize(

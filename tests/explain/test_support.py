@@ -23,7 +23,9 @@ def pairs_of(cohort, names=None):
 def test_the_product_term_is_that_of_lifelines_adjusted_for_cancer_type():
     cohort = simulate(500, genes=2, effects={"G1": 0.5}, interactions={("G1", "G2"): 1.2})
     time = cohort.time + np.linspace(0, 1e-3, 500)  # no ties, whose rule differs
-    cohort = replace(cohort, time=time, table=cohort.table.drop(columns="tmb"), features=cohort.features[5:])
+    cohort = replace(
+        cohort, time=time, table=cohort.table.drop(columns="tmb"), features=cohort.features[5:]
+    )
     table = pd.get_dummies(cohort.table[["G1", "G2", "cancer_type"]], drop_first=True, dtype=float)
     table = table.assign(both=table["G1"] * table["G2"], time=time, event=cohort.event)
     expected = CoxPHFitter().fit(table, "time", "event").summary.loc["both"]

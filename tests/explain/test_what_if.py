@@ -39,7 +39,9 @@ def test_an_effect_averages_over_the_patients_who_were_assayed(formula):
     effects = explain_cohort(*formula).ranking.set_index("feature")["effect"]
     table = formula[1].table
     assert effects["STK11"] == pytest.approx(0.5 + table["KRAS"].mean())
-    assert effects["KEAP1"] == pytest.approx(-0.7 * (1 + table["TP53"][table["KEAP1"].notna()].mean()))
+    assert effects["KEAP1"] == pytest.approx(
+        -0.7 * (1 + table["TP53"][table["KEAP1"].notna()].mean())
+    )
     assert effects["sex"] == 0
 
 

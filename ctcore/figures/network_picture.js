@@ -1,0 +1,119 @@
+// The legend, and the networks as a picture for print. Both are SVG, with names only as text.
+const FONT = "12px Arial, Helvetica, sans-serif";
+const PAPER_INK = "#1f2933";
+const NODE_BORDER = "#7a6a55";
+const GREY = "#8a8f98";
+const PNG_SCALE = 3;
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+function words(text, x, y, more = {}) {
+  const look = { fill: "currentColor", "font-size": 12, "font-family": "Arial, Helvetica, sans-serif" };
+  return shape("text", { x, y: y + 4, ...look, ...more }, text);
+}
+
+function line(d, stroke, width, more = {}) {
+  return shape("path", { d, stroke, "stroke-width": width, fill: "none", ...more });
+}
+
+function badgePaths({ x, y }) {
+  return [`M${x - 8} ${y}a8 8 0 0 0 16 0a8 8 0 0 0 -16 0`, `M${x - 4} ${y}l3 3l5 -6`];
+}
+
+function badge(place) {
+  const [d, tick] = badgePaths(place);
+  return shape("g", {}, shape("path", { d, fill: DATA.legend.accent }), line(tick, "#fff", 2));
+}
+
+function legendOf(fullWidth) {
+  const { palette, colour, size, width, signs } = DATA.legend;
+  const stops = palette.map((stop, place) => (
+    shape("stop", { offset: place / (palette.length - 1), "stop-color": stop })
+  ));
+  const parts = [
+    [
+      words(colour[0], 0, 20),
+      shape("linearGradient", { id: "palette" }, ...stops),
+      shape("rect", { y: 33, width: 140, height: 12, fill: "url(#palette)" }),
+      words(colour[1], 0, 57),
+      words(colour[2], 140, 57, { "text-anchor": "end" }),
+    ],
+    [
+      words(size[0], 0, 20),
+      ...[[4, 4], [24, 9], [54, 15]].map(([cx, r]) => shape("circle", { cx, cy: 47, r, fill: GREY })),
+      words(size[1], 78, 47),
+    ],
+    [words(width[0], 0, 20), line("M0 39h44", GREY, 1), line("M0 52h44", GREY, 7), words(width[1], 52, 47)],
+    [
+      badge({ x: 9, y: 20 }),
+      words("Supported by outcomes", 24, 20),
+      ...signs.flatMap(([shade, meaning], row) => (
+        [line(`M0 ${40 + 17 * row}h18`, shade, 4), words(meaning, 24, 40 + 17 * row)]
+      )),
+    ],
+  ];
+  const step = Math.min(fullWidth / parts.length, 240);
+  return shape("g", {}, ...parts.map((part, place) => (
+    shape("g", { transform: `translate(${place * step + 12})` }, ...part)
+  )));
+}
+
+// One group, as it has been dragged, zoomed and focused.
+function panelPicture(panel) {
+  const { title, count, nodes, section, box, network } = panel;
+  const places = network.getPositions();
+  const curves = curvesOf(panel);
+  const origin = network.canvasToDOM({ x: 0, y: 0 });
+  const [width, height] = [section.offsetWidth, section.offsetHeight];
+  const top = box.offsetTop - section.offsetTop;
+  const graph = shape(
+    "g",
+    { transform: `translate(${origin.x} ${origin.y}) scale(${network.getScale()})` },
+    ...curves.map(({ from, to, via, color, width: thickness }) => {
+      const d = `M${places[from].x} ${places[from].y}Q${via.x} ${via.y} ${places[to].x} ${places[to].y}`;
+      return line(d, color.color, thickness, { opacity: color.opacity });
+    }),
+    ...nodes.map(({ id, size, color }) => (
+      shape("circle", { cx: places[id].x, cy: places[id].y, r: size, fill: color, stroke: NODE_BORDER })
+    )),
+    ...labelsOf(panel).map(({ text, x, y, align }) => words(text, x, y, { "text-anchor": align })),
+    ...curves.filter((edge) => edge.supported).map((edge) => badge(edge.middle)),
+  );
+  return shape(
+    "svg",
+    { x: section.offsetLeft - main.offsetLeft, y: section.offsetTop - main.offsetTop, width, height },
+    shape("rect", { x: 0.5, y: 0.5, width: width - 1, height: height - 1, rx: 8, fill: "none", stroke: "#d9dbde" }),
+    words(`${title} (${count})`, 12, 20, { "font-size": 15, "font-weight": "bold" }),
+    shape("svg", { y: top, width, height: height - top }, graph),
+  );
+}
+
+function pictureAddress() {
+  const [width, height] = [main.offsetWidth, main.offsetHeight + legend.clientHeight];
+  const picture = shape(
+    "svg",
+    { width, height, viewBox: `0 0 ${width} ${height}`, color: PAPER_INK },
+    shape("rect", { width, height, fill: "#fff" }),
+    ...panels.map(panelPicture),
+    shape("g", { transform: `translate(0 ${main.offsetHeight})` }, legendOf(width)),
+  );
+  return `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(picture))}`;
+}
+
+function save(download, href) {
+  Object.assign(document.createElement("a"), { download, href }).click();
+}
+
+async function savePng() {
+  const image = Object.assign(new Image(), { src: pictureAddress() });
+  await image.decode();
+  const [width, height] = [PNG_SCALE * image.width, PNG_SCALE * image.height];
+  const sheet = Object.assign(document.createElement("canvas"), { width, height });
+  sheet.getContext("2d").drawImage(image, 0, 0, width, height);
+  save("networks.png", sheet.toDataURL());
+}
