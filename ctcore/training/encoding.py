@@ -1,6 +1,6 @@
 """One member's way of turning values into tokens, learned from its training patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -86,6 +86,18 @@ class Encoding:
         if settings.sparse:
             present &= ~flag | (values == 1)
         return Encoded(slot, value, present, known)
+
+    def with_unassayed_drawn(
+        self, schema: Schema, encoded: Encoded, random: np.random.Generator
+    ) -> Encoded:
+        """For training on sparse tokens: each unassayed gene is mutated by lot, at its frequency.
+
+        Otherwise a token would also say that the gene was assayed, and so which panel was used.
+        """
+        drawn = ~encoded.known & self.used & (schema.kinds == "flag")
+        drawn[drawn] = random.random(drawn.sum()) < encoded.value[drawn]
+        value = np.where(drawn, np.float32(1), encoded.value)
+        return replace(encoded, value=value, present=encoded.present | drawn)
 
 
 def _scaling(seen: NDArray[np.float64], by_rank: bool) -> tuple[NDArray, NDArray]:

@@ -55,13 +55,7 @@ class LinearTerm:
 
 
 def fit_linear(
-    schema: Schema,
-    encoded: Encoded,
-    time: Floats,
-    event: NDArray[np.bool_],
-    *,
-    relevance: Floats,
-    inherited: Values,
+    schema: Schema, encoded: Encoded, time: Floats, event: NDArray[np.bool_], *, inherited: Values
 ) -> LinearTerm:
     """Coefficients are shrunk towards a fitted multiple of the `inherited` ones."""
     term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
@@ -73,7 +67,7 @@ def fit_linear(
 
     # A rare flag or level may have a larger effect than a common one, but not in full proportion.
     by_rarity = (0.4 / x.std(axis=0).clip(min=0.1)) ** 0.7 / 0.4
-    scale = np.sqrt(relevance[feature]) * np.where(group == NUMBERS, 1, by_rarity)
+    scale = np.where(group == NUMBERS, 1, by_rarity)
     start = x @ inherited[slots]
     beta = _fit_with_own_penalties(
         np.column_stack([x * scale, start]),

@@ -194,16 +194,19 @@ def _prepare(
     used, relevance = selection
     encoding = Encoding.fit(schema, values, used, settings)
     linear, inheritance = LinearTerm.zero(schema), None
+    if settings.linear_term:
+        encoding = replace(encoding, scores=encoding.scores * np.sqrt(relevance, dtype="f")[:, None])
     if parent is not None:
         inheritance = Inheritance.of(parent, schema)
         encoding = inheritance.extend(schema, encoding)
     encoded = encoding.encode(schema, values, settings)
     if settings.linear_term:
         inherited = inheritance.coefficients if inheritance else linear.coefficient
-        linear = fit_linear(schema, encoded, time, event, relevance=relevance, inherited=inherited)
+        linear = fit_linear(schema, encoded, time, event, inherited=inherited)
     network = starting_network(architecture, schema, encoding, inheritance, random)
     member = Member(schema, settings, encoding, linear, network, np.zeros(3))
-    examples = Examples(as_tokens(encoded).packed(), time, event, random)
+    taught = encoding.with_unassayed_drawn(schema, encoded, random) if settings.sparse else encoded
+    examples = Examples(as_tokens(taught).packed(), time, event, random)
     return member, examples, linear(schema, encoded)
 
 

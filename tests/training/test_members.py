@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ctcore import preset, simulate
+from ctcore.cohort.simulate import true_risk
+from ctcore.survival.concordance import concordance
+from ctcore.training import members as fitting
+from ctcore.training.members import fit_members
+
+ROWS = [np.arange(0, 200), np.arange(90, 300), np.arange(50, 150)]
+
+
+def scores(members, cohort):
+    return members.score(members.schema.values(cohort.table))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        preset(epochs=3),
+        preset(epochs=3, attention="linear"),
+        preset("paper", epochs=2),
+        preset("paper", epochs=2, shared_embedding=True),
+    ],
+    ids=["default", "linear", "paper", "shared"],
+)
+def test_stacked_members_equal_members_trained_alone(cohort, settings):
+    stacked = fit_members(cohort, ROWS, settings, seed=[5, 6, 7], device="cpu")
+    for rows, seed, together in zip(ROWS, [5, 6, 7], scores(stacked, cohort), strict=True):
+        alone = fit_members(cohort, [rows], settings, seed=[seed], device="cpu")
+        assert scores(alone, cohort)[0] == pytest.approx(together, abs=2e-3)
+
+
+def test_little_memory_splits_the_stack_and_changes_nothing(cohort, quick, monkeypatch):
+    whole = scores(fit_members(cohort, ROWS, quick, device="cpu"), cohort)
+    monkeypatch.setattr(fitting, "members_per_stack", lambda *_: 1)
+    split = scores(fit_members(cohort, ROWS, quick, device="cpu"), cohort)
+    assert split == pytest.approx(whole, abs=2e-3)
+
+
+@pytest.mark.parametrize("n_numbers", [0, 80])
+def test_a_member_learns_nothing_from_other_patients(quick, n_numbers):
+    """Scaling, the gene filter, the screen of a wide cohort and the weights, all at once."""
+    cohort = simulate(300, seed=2, n_numbers=n_numbers)
+    table, time = cohort.table.copy(), cohort.time.copy()
+    others = table.index[200:]
+    table.loc[others, "age"] *= 10
+    table.loc[others, ["ERBB2", "PTEN", "TP53"]] = 1.0
+    time[200:] = time[200:][::-1]
+    settings = replace(quick, max_features=40, min_gene_frequency=0.1)
+    clean, changed = (
+        scores(fit_members(own, ROWS[:1], settings), cohort)
+        for own in (cohort, replace(cohort, table=table, time=time))
+    )
+    assert np.array_equal(clean, changed)
+
+
+def test_the_network_alone_learns():
+    cohort = simulate(900, seed=3)
+    member = fit_members(cohort, [np.arange(600)], preset(linear_term=False))
+    risk, (time, event) = scores(member, cohort)[0], cohort.outcome()
+    best = concordance(time[600:], event[600:], true_risk(cohort)[600:])
+    assert concordance(time[600:], event[600:], risk[600:]) > best - 0.06
+
+
+def test_a_wide_cohort_gets_linear_attention_and_keeps_its_signal(quick):
+    effects = {"x7": 0.7, "x900": -0.7}
+    cohort = simulate(400, genes=0, clinical=False, n_numbers=1000, effects=effects)
+    members = fit_members(cohort, [np.arange(300)], replace(quick, max_features=120))
+    assert members.architecture.attention == "linear"
+    assert set(effects) <= set(members.schema.names)
+    assert np.corrcoef(scores(members, cohort)[0, 300:], true_risk(cohort)[300:])[0, 1] > 0.6
+
+
+def products(cohort):
+    member = fit_members(cohort, [np.arange(len(cohort))], preset(epochs=1)).each[0]
+    names = np.array(member.schema.names)[member.schema.slot_feature[member.linear.pairs]]
+    return {
+        frozenset(pair): size
+        for pair, size in zip(names.tolist(), member.linear.product, strict=True)
+        if size
+    }
+
+
+def test_a_planted_product_is_found_at_about_its_size():
+    genes = {f"G{number}": 0.25 for number in range(30)}
+    cohort = simulate(2000, genes=genes, clinical=False, interactions={("G3", "G9"): -1.2})
+    assert products(cohort)[frozenset({"G3", "G9"})] == pytest.approx(-1.2, abs=0.35)
+
+
+def test_main_effects_alone_rarely_give_a_product():
+    cohorts = (simulate(500, seed=seed, effects={"TP53": 1, "age": 0.5}) for seed in range(10))
+    assert sum(len(products(cohort)) for cohort in cohorts) <= 2

@@ -1,0 +1,89 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ctcore import InputError, export_model, load_model, read_cohort, save_model, simulate, train
+from ctcore.training import storage
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture
+def folder(model, tmp_path):
+    save_model(model, tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_saved_model_scores_the_same(cohort, model, folder):
+    opened = load_model(folder)
+    assert opened.predict(cohort).equals(model.predict(cohort))
+    assert opened.summary == model.summary
+
+
+@pytest.mark.parametrize("name", ["default", "paper"])
+def test_format_1_always_opens_and_scores_the_same(name):
+    """These files are frozen. Their simulated patients are part trained on, part new."""
+    model, expected = load_model(FORMAT_1 / name), pd.read_csv(FORMAT_1 / f"{name}.csv")
+    predicted = model.predict(read_cohort(FORMAT_1 / "patients.csv", need_outcome=False))
+    pd.testing.assert_frame_equal(predicted, expected, atol=1e-4, rtol=1e-3)
+
+
+def test_an_export_names_no_patient_and_counts_none_of_its_own_as_held_out(cohort, model, tmp_path):
+    content = export_model(model)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert not any(b"SIM-" in archive.read(name) for name in archive.namelist())
+    (tmp_path / "model.zip").write_bytes(content)
+    opened, new = load_model(tmp_path / "model.zip"), simulate(20, seed=9)
+    assert opened.predict(new).equals(model.predict(new))
+    assert not opened.predict(cohort).held_out.any()
+
+
+@pytest.mark.parametrize("pattern", ["model.json", "weights-*", "private-*"])
+def test_a_cut_off_file_is_refused(folder, pattern):
+    path = next(folder.glob(pattern))
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(InputError, match="damaged"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda manifest: manifest.update(format_version=2), "newer version"),
+        (lambda manifest: manifest.pop("calibration"), "damaged"),
+        (lambda manifest: manifest["settings"].update(d_model=8), "damaged"),
+        (lambda manifest: manifest["settings"].update(n_folds=9), "damaged"),
+        (lambda manifest: manifest["schema"]["levels"].pop(), "damaged"),
+    ],
+)
+def test_an_edited_manifest_is_refused(folder, change, message):
+    manifest = json.loads((folder / "model.json").read_text())
+    change(manifest)
+    (folder / "model.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=message):
+        load_model(folder)
+
+
+def test_a_model_replaces_only_a_model(model, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="is not a model"):
+        save_model(model, tmp_path)
+
+
+@pytest.mark.parametrize("n_written", [0, 1, 2])
+def test_a_failed_save_leaves_the_old_model(cohort, quick, model, folder, monkeypatch, n_written):
+    write, allowance = storage.write_atomically, iter(range(n_written))
+
+    def until_full(path, content):
+        if next(allowance, None) is None:
+            raise OSError("No space left on device")
+        write(path, content)
+
+    monkeypatch.setattr(storage, "write_atomically", until_full)
+    with pytest.raises(OSError, match="No space"):
+        save_model(train(cohort, quick, seed=1), folder)
+    assert load_model(folder).predict(cohort).equals(model.predict(cohort))
