@@ -47,8 +47,8 @@ def run(args: argparse.Namespace) -> None:
     from ctcore.explain.results import records
     from ctcore.training.storage import load_model
 
-    gene_sets = read_gmt(args.gene_sets.read_bytes()) if args.gene_sets else None
     model = load_model(args.model)
+    gene_sets = read_gmt(args.gene_sets.read_bytes(), model.features) if args.gene_sets else None
     cohort = _read(args, model.features)
     patient = None
     if args.patient is not None:

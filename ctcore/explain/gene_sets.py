@@ -1,6 +1,8 @@
 """Named sets of features: the project's own gene sets, and a user's GMT file."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +10,7 @@ from numpy.typing import NDArray
 from ctcore.bundle import bundled
 from ctcore.cohort.cohort import Feature
 from ctcore.cohort.formats import decode
-from ctcore.cohort.genes import current_symbol
+from ctcore.cohort.genes import current_symbol, gene_columns
 from ctcore.errors import InputError
 
 GeneSets = Mapping[str, frozenset[str]]
@@ -17,6 +19,7 @@ FeatureSets = dict[str, NDArray[np.bool_]]
 ALL_GENES, CLINICAL = "All genes", "Clinical features"
 PAPER_SETS = ("Tumour suppressors", "Growth pathways", ALL_GENES, CLINICAL)
 MAX_GMT_BYTES = 50 * 2**20
+BETWEEN_GENES = re.compile(r"[,;]|///")
 GMT_LAYOUT = "Each line needs a name, a description and then genes, all separated by tabs."
 
 
@@ -25,22 +28,33 @@ def own_gene_sets() -> GeneSets:
     return read_gmt((bundled("data") / "gene_sets.gmt").read_bytes())
 
 
-def read_gmt(content: bytes) -> GeneSets:
-    """Each set's current symbols, in capitals."""
+def read_gmt(content: bytes, features: Sequence[Feature] = ()) -> GeneSets:
+    """Each set's current symbols. If a model's `features` are given, some set must hold one."""
     if len(content) > MAX_GMT_BYTES:
         raise InputError(f"The GMT file is over {MAX_GMT_BYTES >> 20} MB. Keep fewer sets.")
     sets: dict[str, frozenset[str]] = {}
+    descriptions = set()
     for number, line in enumerate(decode("The GMT file", content).splitlines(), start=1):
-        cells = [cell.strip(' "\ufeff\xa0') for cell in line.split("\t")]
+        cells = [" ".join(cell.split()).strip(' "\0\ufeff') for cell in line.split("\t")]
         if not any(cells) or cells[0].startswith("#"):
             continue
-        name, genes = cells[0], frozenset(_symbol(cell) for cell in cells[2:] if cell)
+        listed = BETWEEN_GENES.split(",".join(cells[2:]))
+        name, genes = cells[0], frozenset(map(_symbol, listed)) - {""}
         if not name or not genes:
             raise InputError(f"Line {number} of the GMT file is not a gene set. {GMT_LAYOUT}")
         if sets.setdefault(name, genes) != genes:
             raise InputError(f"The GMT file has two different sets named {name}. Rename one.")
+        descriptions.add(cells[1])
     if not sets:
         raise InputError(f"The GMT file holds no gene set. {GMT_LAYOUT}")
+    if 2 * len(gene_columns(descriptions - sets.keys())) > len(descriptions):
+        raise InputError(f"The GMT file has genes where its descriptions belong. {GMT_LAYOUT}")
+    names = {_symbol(feature.name) for feature in features}
+    if names and all(map(names.isdisjoint, sets.values())):
+        raise InputError(
+            "None of the GMT file's genes is among the model's features. "
+            "Name genes by their symbols, such as TP53."
+        )
     return sets
 
 
@@ -59,5 +73,6 @@ def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None)
     return {name: masks[name] for name in order if masks[name].any()}
 
 
+@cache
 def _symbol(text: str) -> str:
-    return current_symbol(text.strip()).upper()
+    return current_symbol(text).upper()

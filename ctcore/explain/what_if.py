@@ -16,7 +16,7 @@ CELLS_AT_ONCE = 2**22
 # Tokens x width x layers that one analysis may score: a few seconds on a laptop.
 BUDGET = 1.6e7
 MOST_BACKGROUNDS = 8
-MOST_FEATURES, MOST_WIDE_FEATURES = 80, 24
+MOST_FEATURES, MOST_WIDE_FEATURES = 100, 24
 # A number's 1st and 99th percentiles lie this many standard deviations apart.
 PROFILE_WIDTH = 4.65
 

@@ -14,8 +14,9 @@ from ctcore.explain.results import Explanation
 from ctcore.figures.style import ACCENT, CATEGORIES, HIGH, LOW, NEUTRAL, plain, styled
 from ctcore.survival.wording import shortened
 
-ROW_HEIGHT, MARGINS = 30, 110
-LONGEST_LABEL = 44
+ROW_HEIGHT, MARGINS = 36, 100
+LONGEST_LABEL = 32
+LABEL_MARGIN, FEW_PANELS = 190, 3
 N_FEATURES = 15
 GAP = 0.035
 
@@ -72,7 +73,8 @@ def ranking_figure(
             "zeroline": True,
             "zerolinecolor": NEUTRAL,
             "rangemode": "tozero",
-            "nticks": 3 if len(measures) > 3 else 5,
+            "nticks": 5,
+            "tickvals": _three_ticks(table, measure.column) if len(measures) > FEW_PANELS else None,
             "tickangle": 0,
             "tickfont": {"size": 11},
             "tickformat": ".0%" if measure.column == "frequency" else "~g",
@@ -82,10 +84,18 @@ def ranking_figure(
         height=ROW_HEIGHT * len(table) + MARGINS,
         showlegend=False,
         barmode="overlay",
-        margin={"t": 10},
+        margin={"t": 10, "l": LABEL_MARGIN},
         yaxis=rows,
         **axes,
     )
+
+
+def _three_ticks(table: pd.DataFrame, column: str) -> list[float]:
+    """Zero and a round value on each side: left alone, a narrow panel is labelled only at zero."""
+    reach = table.filter([column, f"{column}_low", f"{column}_high"]).abs().max(axis=None) or 1
+    unit = 10 ** np.floor(np.log10(reach))
+    tick = unit * (reach // unit)
+    return [-tick, 0, tick]
 
 
 def label_axis(labels: list[str], longest: int = LONGEST_LABEL) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def upload_gmt() -> bytes | None:
 
 @state.cached
 def gene_sets(gmt: bytes | None) -> GeneSets | None:
-    return None if gmt is None else read_gmt(gmt)
+    return None if gmt is None else read_gmt(gmt, ui.need_model().features)
 
 
 def needs_patients(what: str) -> None:

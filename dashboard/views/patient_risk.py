@@ -63,8 +63,9 @@ def contributions(patient: PatientExplanation) -> None:
         return
     top = table.iloc[0]
     verb = "raises" if top["effect"] > 0 else "lowers"
+    value = f" ({ui.text(top['value'])})" if top["value"] else ""
     st.markdown(
-        f"**{ui.text(top['label'])}** matters most: it {verb} the risk. "
+        f"**{ui.text(top['label'])}**{value} matters most: it {verb} the risk. "
         "The steps lead from a typical patient's risk to this patient's."
     )
     ui.figure(waterfall_figure(patient), "contributions to risk")

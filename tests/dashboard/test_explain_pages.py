@@ -95,4 +95,4 @@ def test_a_model_with_aggregates_needs_no_cohort():
     app = open_page("patient")
     assert "the typical one" in words(app)
     labelled(app.multiselect, "Mutated genes").select(model.schema.names.index("STK11")).run()
-    assert "**STK11** matters most: it raises" in words(app)
+    assert "**STK11** (mutated) matters most: it raises" in words(app)

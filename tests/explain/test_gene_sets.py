@@ -38,6 +38,7 @@ def test_every_gene_of_our_sets_is_in_the_published_list_that_the_set_cites(shar
         GMT.encode("utf-16"),
         GMT.replace("\n", "\t\t\r\n\r\n").encode(),
         GMT.replace("TP53", '" tp53"').replace("KMT2D", "MLL2").encode(),
+        GMT.replace("TP53\t", "TP53, ").replace("KRAS", "KRAS\0").encode(),
         f"# sets\n{GMT}{GMT}".encode(),
     ],
 )
@@ -51,11 +52,13 @@ def test_a_gmt_file_reads_the_same_however_it_was_saved(content):
         (b"", "no gene set"),
         (b"A\tna\tTP53\nB,na,KRAS\n", "Line 2 .* tabs"),
         (b"A\tna\tTP53\nA\tna\tKRAS\n", "two different sets named A"),
+        (b"A\tTP53\tATM\nB\tKRAS\tNRAS\n", "genes where its descriptions belong"),
+        (b"A\tna\t7157\t3845\n", "None of .* symbols"),
     ],
 )
 def test_a_bad_gmt_file_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
-        read_gmt(content)
+        read_gmt(content, [Feature("TP53", "flag", "TP53", gene=True)])
 
 
 def test_sets_become_masks_and_the_papers_come_first():

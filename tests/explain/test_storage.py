@@ -42,7 +42,7 @@ def test_the_first_format_still_opens_and_draws():
     (explanation,) = load_explanations(Path(__file__).parent / "format_1")
     assert explanation.n_patients == 120
     graphs = draw(explanation, View(edges="what-if", threshold=0)).graphs
-    assert [graph.size() for graph in graphs] == [9, 10, 0, 6]
+    assert [graph.size() for graph in graphs] == [9, 10, 0, 7]
 
 
 @pytest.mark.parametrize(
