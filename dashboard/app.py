@@ -15,7 +15,6 @@ page = st.navigation(
     [
         st.Page(ui.script(name), title=title, icon=f":material/{icon}:")
         for name, (title, icon) in ui.PAGES.items()
-        if ui.script(name).exists()
     ]
 )
 state.refresh()
