@@ -102,7 +102,11 @@ def whole() -> Cohort | None:
 
 
 def model() -> Model | None:
-    return _load_model(str(folder)) if (folder := model_folder()) else None
+    return saved_model(entry.id) if (entry := model_entry()) else None
+
+
+def saved_model(id: str) -> Model:
+    return _load_model(str(view().workspace.model_folder(id)))
 
 
 def add_cohort(whole: Cohort, arguments: Sequence[str] = (), where: Sequence[str] = ()) -> None:

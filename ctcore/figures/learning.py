@@ -9,6 +9,7 @@ from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
 from ctcore.progress import Progress
 
 CHANCE = 0.5
+MEASURES = {"loss": "Training loss (lower is better)", "held_out_c": "Held-out C-index"}
 
 
 def learning_figure(steps: Sequence[Progress]) -> go.Figure:
@@ -47,8 +48,8 @@ def learning_figure(steps: Sequence[Progress]) -> go.Figure:
         showlegend=len(stages) > 1,
         xaxis={"title": "Epoch", "domain": [0, 0.44]},
         xaxis2={"title": "Epoch", "domain": [0.56, 1], "anchor": "y2"},
-        yaxis={"title": "Training loss (lower is better)"},
-        yaxis2={"title": "Held-out C-index", "anchor": "x2"},
+        yaxis={"title": MEASURES["loss"]},
+        yaxis2={"title": MEASURES["held_out_c"], "anchor": "x2"},
         shapes=[chance],
     )
 

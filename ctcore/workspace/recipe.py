@@ -1,11 +1,8 @@
 """How a model is to be trained, in a form that is saved with it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctcore.cohort.cohort import Feature
-from ctcore.training.schema import plain_key
 from ctcore.training.settings import Settings, preset
 from ctcore.workspace.commands import model_word
 from ctcore.workspace.store import Workspace
@@ -49,10 +46,3 @@ class Recipe:
 def _flag(setting: str, value: object) -> str:
     name = "width" if setting == "d_model" else setting.removeprefix("n_").replace("_", "-")
     return f"--{name}" if value is True else f"--{name}={value}"
-
-
-def matched_by_name(theirs: Sequence[Feature], ours: Sequence[Feature]) -> dict[str, str]:
-    """Which of a starting model's features a cohort has, and under what name."""
-    names = {(plain_key(feature.name), feature.kind): feature.name for feature in ours}
-    found = {feature.name: names.get((plain_key(feature.name), feature.kind)) for feature in theirs}
-    return {old: new for old, new in found.items() if new is not None}

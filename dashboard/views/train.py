@@ -1,20 +1,41 @@
 """Train a model on the open cohort, and see how the open model did."""
 
 from dataclasses import asdict
-from functools import partial
 
+import pandas as pd
 import streamlit as st
 
-from ctcore.figures.learning import learning_figure
+from ctcore.figures.learning import MEASURES
+from ctcore.figures.style import ACCENT, NEUTRAL
 from ctcore.progress import Progress
 from ctcore.workspace import jobs
 from dashboard import job_panel, state, ui
 from dashboard.views import train_options, train_result
 
+STAGE_COLOURS = {
+    "domain": ["Pre-training", "Fine-tuning", "Training"],
+    "range": [NEUTRAL, ACCENT, ACCENT],
+}
 
-def show_curves(steps: list[Progress], key: str) -> None:
-    if any(step.loss is not None for step in steps):
-        st.plotly_chart(learning_figure(steps), config={"displayModeBar": False}, key=key)
+
+def show_curves(steps: list[Progress]) -> None:
+    """A plotly chart would blink at each new epoch. These take new points in place."""
+    epochs = pd.DataFrame([asdict(step) for step in steps if step.loss is not None])
+    if epochs.empty:
+        return
+    for column, (measure, title) in zip(st.columns(2), MEASURES.items(), strict=True):
+        encoding = {
+            "x": {"field": "done", "type": "quantitative", "title": "Epoch"},
+            "y": {
+                "field": measure,
+                "type": "quantitative",
+                "title": title,
+                "scale": {"zero": False},
+            },
+            "color": {"field": "stage", "scale": STAGE_COLOURS, "legend": None},
+        }
+        points = epochs[["stage", "done", measure]].dropna().astype({measure: float})
+        column.vega_lite_chart(points, {"mark": "line", "encoding": encoding}, height=260)
 
 
 cohort = ui.need_cohort()
@@ -25,7 +46,7 @@ unfinished = [
     job for job in job_panel.of_cohort("train") if jobs.state_of(view.workspace, job) != "done"
 ]
 for job in reversed(unfinished):
-    job_panel.follow(job, partial(show_curves, key=job.id))
+    job_panel.follow(job, show_curves)
 
 trained = view.model and view.cohort and view.model.cohort == view.cohort.id
 if view.model and trained:

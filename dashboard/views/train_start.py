@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 import streamlit as st
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.training.manifest import Manifest, read_manifest
+from ctcore.cohort.names import counted, listing
+from ctcore.training.manifest import read_manifest
+from ctcore.training.schema import Schema
 from ctcore.training.settings import Settings
-from ctcore.workspace.recipe import matched_by_name
+from ctcore.workspace import matching
 from dashboard import model_card, state, ui
 
 _SCRATCH = ""
@@ -43,15 +44,25 @@ def ask(cohort: Cohort) -> Start | None:
         return None
     manifest = read_manifest(view.workspace.model_folder(chosen))
     with st.container(border=True):
-        rename = _match(manifest, cohort, chosen)
+        rename = _match(manifest.schema, cohort, chosen)
+        if n_seen := _n_seen(chosen):
+            st.warning(
+                f"This model saw, or may have seen, {n_seen:,} of these {len(cohort):,} patients. "
+                "They will be left out of every held-out figure."
+            )
         with st.expander("The starting model's card"):
             model_card.show(view.models[chosen], manifest)
     return Start(chosen, manifest.settings, rename)
 
 
-def _match(manifest: Manifest, cohort: Cohort, model_id: str) -> dict[str, str]:
-    theirs = manifest.schema.features
-    matched = matched_by_name(theirs, cohort.features)
+@state.cached
+def _n_seen(model_id: str) -> int:
+    return int(state.saved_model(model_id).recognise(ui.need_cohort()).seen.sum())
+
+
+def _match(schema: Schema, cohort: Cohort, model_id: str) -> dict[str, str]:
+    theirs = sorted(schema.features, key=lambda feature: feature.gene)
+    matched = matching.matched_by_name(theirs, cohort.features)
     headline = st.empty()
     taken = set(matched.values())
     rename = _map_the_rest(
@@ -60,19 +71,16 @@ def _match(manifest: Manifest, cohort: Cohort, model_id: str) -> dict[str, str]:
         model_id,
     )
     columns = matched | rename
-    headline.write(
-        f"**{len(columns):,} of the model's {len(theirs):,} features match this cohort.** "
-        f"The cohort's other {len(cohort.features) - len(columns):,} are learned afresh."
-    )
+    words = [f"**{len(columns):,} of the model's {len(theirs):,} features match this cohort.**"]
+    if absent := [feature.label for feature in theirs if feature.name not in columns]:
+        words.append(f"Not found: {ui.text(listing(absent))}.")
+    if n_new := len(cohort.features) - len(columns):
+        words.append(f"The cohort has {counted(n_new, 'other feature')} to learn from afresh.")
+    headline.write(" ".join(words))
+    for name, new in matching.new_categories(schema, cohort, columns).items():
+        st.caption(ui.text(f"Categories of {columns[name]} that are learned afresh: {new}."))
     with st.expander("Which features match"):
-        table = pd.DataFrame(
-            {
-                "In the model": [feature.label for feature in theirs],
-                "Kind": ["gene" if feature.gene else feature.kind for feature in theirs],
-                "In this cohort": [columns.get(feature.name, "no match") for feature in theirs],
-            }
-        )
-        ui.table(table, "matching features")
+        ui.table(matching.match_table(schema, cohort, columns), "matching features")
     return rename
 
 

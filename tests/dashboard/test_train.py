@@ -74,3 +74,16 @@ def test_impossible_settings_are_refused_before_the_queue():
     labelled(app.button, "Train").click().run()
     assert "must divide" in app.error[0].value
     assert not Workspace.default().entries("jobs")
+
+
+def test_a_starting_model_tells_whom_it_saw_and_which_categories_it_lacks():
+    cohort = simulate(100, genes=2, effects={"age": 1})
+    first = train(cohort.take(range(60)), preset(epochs=1, n_repeats=1))
+    start = add_model(Workspace.default(), first, "Start")
+    sex = cohort.table["sex"].replace("Male", "M")
+    stock(replace(cohort, table=cohort.table.assign(sex=sex)))
+    app = open_page("train")
+    labelled(app.selectbox, "Start from").set_value(start.id).run()
+    assert "60 of these 100 patients" in app.warning[0].value
+    (note,) = [line.value for line in app.caption if line.value.startswith("Categories")]
+    assert note.replace("\\", "").endswith("afresh: M (the model has Female, Male).")
