@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
+from ctcore.evaluation.verdict import CHANCE
 from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
 from ctcore.progress import Progress
 
-CHANCE = 0.5
 MEASURES = {"loss": "Training loss (lower is better)", "held_out_c": "Held-out C-index"}
 
 

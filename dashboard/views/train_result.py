@@ -3,7 +3,8 @@
 import streamlit as st
 
 from ctcore.evaluation.plan import Plan
-from ctcore.figures.learning import CHANCE, learning_figure
+from ctcore.evaluation.verdict import CHANCE
+from ctcore.figures.learning import learning_figure
 from ctcore.report.transfer import transfer_text
 from ctcore.training.manifest import read_summary
 from ctcore.training.summary import Summary
