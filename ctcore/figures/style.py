@@ -38,6 +38,7 @@ _PAPER_AXIS = {
     "zeroline": False,
     "gridcolor": "#E9ECEF",
     "ticklabelstandoff": 5,
+    "title": {"font": {"size": 13}, "standoff": 10},
 }
 PAPER_LAYOUT = {
     **_TEMPLATE.layout.to_plotly_json(),

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -81,7 +82,11 @@ def render(
 ) -> str:
     """All text is escaped here. `compact` sets the report to fit one printed page."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {"kind": lambda block: type(block).__name__, "file_name": file_name}
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "file_name": file_name,
+        "unbroken": _unbroken,
+    }
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         title=title,
@@ -91,3 +96,8 @@ def render(
         compact=compact,
         plotly=get_plotlyjs(),
     )
+
+
+def _unbroken(cell: object) -> str:
+    """An interval such as (0.55 to 0.64) stays on one line."""
+    return re.sub(r"\((\S+) to (\S+)\)", "(\\1\u00a0to\u00a0\\2)", str(cell))

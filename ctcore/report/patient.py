@@ -12,13 +12,14 @@ from ctcore.report.document import Chart, Section, Table, Text, render
 from ctcore.survival.wording import shortened
 from ctcore.training.trained import Model
 
-_CURVE_HEIGHT, _MOST_WATERFALL_HEIGHT = 230, 300
+_CURVE_HEIGHT, _MOST_WATERFALL_HEIGHT = 245, 300
+_CURVE_MARGIN = {"t": 30, "b": 45}
 _LONGEST_CAUTIONS = 600
 
 
 def patient_report(model: Model, cohort: Cohort, patient_id: str) -> str:
     patient, summary = explain_patient(model, cohort, patient_id), model.summary
-    curve = survival_figure(patient).update_layout(height=_CURVE_HEIGHT)
+    curve = survival_figure(patient).update_layout(height=_CURVE_HEIGHT, margin=_CURVE_MARGIN)
     steps = waterfall_figure(patient)
     steps.update_layout(height=min(steps.layout.height, _MOST_WATERFALL_HEIGHT), font_size=11)
     cautions = " ".join([*patient.notices, *model.check(cohort.take([row_of(cohort, patient_id)]))])

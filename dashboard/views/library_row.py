@@ -13,6 +13,7 @@ from ctcore.workspace.store import Unreadable
 from dashboard import job_panel, model_card, state, ui
 
 _LONGEST_NAME = 120
+_row = partial(st.container, border=True, horizontal=True, wrap=False, vertical_alignment="center")
 
 
 def show(entry: Entry) -> None:
@@ -20,7 +21,7 @@ def show(entry: Entry) -> None:
     saved = "" if entry.shipped else f"{entry.created.astimezone():%d %b %Y, %H:%M}"
     facts = " · ".join(filter(None, [entry.detail, "simulated" * entry.simulated, saved]))
     key = f"{entry.shelf}-{entry.id}"
-    with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
+    with _row(key=key):
         st.markdown(f"**{ui.text(entry.name)}**  \n:small[{ui.text(facts)} ]", width="stretch")
         button = partial(st.button, type="tertiary")
         if _can_open(entry) and button("Open", key=f"open {key}"):
@@ -42,7 +43,7 @@ def show(entry: Entry) -> None:
 
 
 def show_unreadable(item: Unreadable) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    with _row():
         st.markdown(f"**{ui.text(item.id)}** cannot be opened. {item.reason}", width="stretch")
         if st.button("Delete", key=f"delete {item.shelf}-{item.id}", type="tertiary"):
             _delete(item, item.id)
