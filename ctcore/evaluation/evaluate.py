@@ -16,7 +16,7 @@ from ctcore.evaluation.contenders import Contender
 from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Role, SweepPoint
-from ctcore.evaluation.scores import model_checks
+from ctcore.evaluation.scores import learned_from, model_checks
 from ctcore.evaluation.splits import MIN_PATIENTS, N_FOLDS, check_size, is_enough, repeated_splits
 from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
 from ctcore.progress import OnProgress, Progress
@@ -56,7 +56,7 @@ def evaluate(
         raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
     plan = plan or Plan()
     plan = replace(plan, subgroups=plan.subgroups or suggested_subgroups(cohort))
-    pooled = pretrain_on or _learned_from(model or start, others, cohort)
+    pooled = pretrain_on or learned_from(model or start, others, cohort)
     run = _Run(cohort, pooled, plan, seed, scheduler, on_progress or (lambda _: None))
     labelled_subgroups(cohort, run.plan.subgroups)  # refuse an unknown column before any training
     if model is None:
@@ -208,13 +208,6 @@ def _summarise(
         digest=cohort.digest,
         notices=(*notices, *few, *failed_controls(models)),
     )
-
-
-def _learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> Cohort | None:
-    if model is None or not others:
-        return None
-    seen = model.recognise(others).seen & ~others.table.index.isin(cohort.ids)
-    return others.take(seen) if seen.any() else None
 
 
 def _with_snapshot(others: Cohort | None, cohort: Cohort, size: int, seed: int) -> Cohort | None:

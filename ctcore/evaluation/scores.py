@@ -10,7 +10,6 @@ from ctcore.evaluation.baselines import fit_baseline
 from ctcore.evaluation.columns import MAX_SCORE_VALUES, Mask, feature_of, subgroups
 from ctcore.evaluation.splits import N_FOLDS, check_size, repeated_splits
 from ctcore.survival.cox import Floats
-from ctcore.training.settings import Settings
 from ctcore.training.trained import Model
 
 # Up to this size, a second round of folds steadies Cox's risks, as it does the transformer's.
@@ -55,15 +54,35 @@ def model_checks(model: Model, cohort: Cohort) -> tuple[str, ...]:
     return () if model.summary.digest == cohort.digest else model.check(cohort)
 
 
-def cox_score(cohort: Cohort, judged: Mask, settings: Settings | None = None) -> Score:
-    """Tuned ridge Cox's risk for the `judged` patients, from folds that leave each of them out."""
+def learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> Cohort | None:
+    """Those `others`, outside the cohort, whom the model saw. A fair baseline pools them."""
+    if model is None or not others:
+        return None
+    seen = model.recognise(others).seen & ~others.table.index.isin(cohort.ids)
+    return others.take(seen) if seen.any() else None
+
+
+def cox_score(cohort: Cohort, model: Model | None = None, others: Cohort | None = None) -> Score:
+    """Tuned ridge Cox's risk, from folds that leave each patient out.
+
+    Beside a `model`, it scores the same patients and learns from the same `others`.
+    """
+    judged, settings = np.ones(len(cohort), dtype=bool), None
+    if model is not None:
+        held_out, settings = model.recognise(cohort).held_out, model.settings
+        judged = held_out if held_out.any() else judged
     check_size(cohort, judged)
+    pooled = learned_from(model, others, cohort)
     n_rounds = 2 if len(cohort) <= MOST_PATIENTS_FOR_TWO_ROUNDS else 1
     values = np.where(judged, 0.0, np.nan)
     for split in repeated_splits(cohort.outcome()[1], judged, n_rounds * N_FOLDS, seed=0):
-        fitted = fit_baseline("cox", cohort.take(split.train), settings=settings, seed=split.seed)
+        training = cohort.take(split.train)
+        fitted = fit_baseline("cox", training, pooled=pooled, settings=settings, seed=split.seed)
         values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds
-    return Score("Ridge Cox", values, is_risk=True)
+    if pooled is None:
+        return Score("Ridge Cox", values, is_risk=True)
+    notice = f"Like the transformer, Cox also learned from {len(pooled):,} other patients."
+    return Score("Ridge Cox (pooled)", values, is_risk=True, notices=(notice,))
 
 
 def feature_score(cohort: Cohort, column: str) -> Score:

@@ -16,13 +16,12 @@ CUSTOM = "custom"
 
 @state.cached
 def score_of(source: str, column: str | None = None) -> scores.Score:
-    model, cohort = ui.need_model(), ui.need_cohort()
+    cohort = ui.need_cohort()
     if column is not None:
         return scores.feature_score(cohort, column)
     if source == COX:
-        held_out = model.recognise(cohort).held_out
-        return scores.cox_score(cohort, held_out | ~held_out.any(), model.settings)
-    return scores.model_score(model, cohort)
+        return scores.cox_score(cohort, state.model(), state.rest())
+    return scores.model_score(ui.need_model(), cohort)
 
 
 def ask_custom(score: scores.Score) -> float:
@@ -38,8 +37,11 @@ def ask_custom(score: scores.Score) -> float:
 def show() -> None:
     cohort, column, labels = ui.need_cohort(), None, labelled_columns()
     cutoff: str | float = "median"
-    with st.container(horizontal=True, gap="medium"):
-        source = st.segmented_control("Group by", SOURCES, default=TRANSFORMER, required=True)
+    controls = st.container(horizontal=True, gap="medium")
+    source = controls.segmented_control("Group by", SOURCES, default=TRANSFORMER, required=True)
+    if source == TRANSFORMER:
+        ui.need_model()
+    with controls:
         if source == FEATURE:
             column = st.selectbox("Feature", labels, format_func=labels.__getitem__, width=260)
         score = score_of(source, column)
@@ -66,5 +68,4 @@ def show() -> None:
 
 
 ui.need_cohort().outcome()
-ui.need_model()
 show()

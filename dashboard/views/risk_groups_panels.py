@@ -36,8 +36,9 @@ def _medians(strata: Strata) -> None:
 
 
 def _restricted_means(strata: Strata) -> None:
+    unit = strata.cohort.time_unit or "time units"
     horizon = st.number_input(
-        f"Up to ({strata.cohort.time_unit or 'time units'})",
+        f"Up to ({unit})",
         min_value=0.0,
         value=None,
         step=1.0,
@@ -49,7 +50,7 @@ def _restricted_means(strata: Strata) -> None:
     ui.table(strata_tables.restricted_mean_table(strata, horizon), "restricted means")
     st.caption(
         "The area under each curve, which needs no proportional hazards. Every group is followed "
-        f"up to {strata.common_follow_up:.4g}."
+        f"up to {strata.common_follow_up:.4g} {unit}."
     )
 
 

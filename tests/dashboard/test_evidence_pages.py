@@ -45,6 +45,14 @@ def test_a_model_that_saw_everyone_shows_no_curves():
     assert "Among 200 held-out" in words_on(app)
 
 
+def test_a_feature_needs_no_model():
+    stock(patients())
+    app = open_page("risk_groups")
+    assert "no model yet" in app.info[0].value
+    labelled(app.segmented_control, "Group by").set_value("One feature").run()
+    assert "Among 200 simulated patients" in words_on(app)
+
+
 def test_a_comparison_is_found_again_and_its_command_repeats_it(capsys):
     entry, workspace = stock(patients(80)), Workspace.default()
     recipe = Recipe(changes={"epochs": 1, "n_folds": 2, "n_repeats": 1}, seed=3)

@@ -87,13 +87,23 @@ def test_patients_seen_in_pretraining_have_no_risk_group():
     strata = stratify(COHORT, score)
     assert strata.ratio.n_patients == len(tables.patient_table(strata)) == 150
     assert any("50 of 200" in caution for caution in tables.cautions(strata))
-    assert (cox_score(COHORT, score.known).known == score.known).all()
+    assert (cox_score(COHORT, tuned).known == score.known).all()
+
+
+def test_cox_pools_the_patients_whom_the_model_was_pretrained_on():
+    cohort, others = patients(60, seed=1), COHORT
+    pooled = cox_score(cohort, train(cohort, QUICK, start=model()), others)
+    alone = cox_score(cohort, train(cohort, QUICK), others)
+    assert (pooled.label, alone.label) == ("Ridge Cox (pooled)", "Ridge Cox")
+    assert "200 other patients" in pooled.notices[0]
+    assert np.array_equal(alone.values, cox_score(cohort).values)
+    assert not np.allclose(pooled.values, alone.values)
 
 
 def test_cox_never_scores_a_patient_it_trained_on():
     # With so many columns of noise, even ridge Cox would fit its own patients well.
     noise = simulate(80, genes=0, n_numbers=30, effects={"x1": 1.5}, clinical=False)
-    risk = cox_score(noise, np.ones(80, dtype=bool)).values
+    risk = cox_score(noise).values
     assert (
         0.55 < concordance(*noise.outcome(), risk) < concordance(*noise.outcome(), true_risk(noise))
     )
