@@ -27,8 +27,10 @@ DRAWN = (MAIN, "shared-tls", "default-tls")
 
 # A table's columns, as the report heads and formats them.
 HEADINGS = {
-    "mean": ("Mean C", ".3f"),
+    "mean": ("Mean C (95% CI)", ".3f"),
     "sd": ("SD", ".3f"),
+    "cox": ("Cox on these splits", ".3f"),
+    "difference": ("Difference (95% CI)", "+.3f"),
     "mann_whitney_p": ("Mann-Whitney p", "p"),
     "median": ("Median hazard ratio", ".2f"),
     "share_significant": ("Splits with p < 0.05", ".0%"),
@@ -176,13 +178,13 @@ def _among(names: tuple[str, ...], finished: Finished) -> list[str]:
     return [name for name in names if name in finished]
 
 
-def _readable(table: pd.DataFrame, difference_style: str = "+.3f") -> pd.DataFrame:
+def _readable(table: pd.DataFrame, interval_style: str = "") -> pd.DataFrame:
     columns = {}
     for name, cells in table.drop(columns=["low", "high"], errors="ignore").items():
         heading, style = HEADINGS.get(str(name), (str(name).capitalize(), ""))
-        if name == "difference":
+        if name in ("mean", "difference"):
             estimates = map(Estimate, cells, table["low"], table["high"])
-            columns[heading] = [interval_text(own, difference_style) for own in estimates]
+            columns[heading] = [interval_text(own, interval_style or style) for own in estimates]
         elif style == "p":
             columns[heading] = ["" if np.isnan(p) else p_number(p) for p in cells]
         elif style:

@@ -34,9 +34,17 @@ def c_indices(study: Study, finished: Finished) -> pd.DataFrame:
 
 
 def c_summary(c: pd.DataFrame) -> pd.DataFrame:
-    summary = c.agg(["count", "mean", "std"]).T.set_axis(["splits", "mean", "sd"], axis=1)
-    summary["published"] = [MODELS[name].published for name in c]
-    return summary.astype({"splits": int}).rename_axis("model").reset_index()
+    """`cox` is ridge Cox's mean on a model's own splits, which shows how easy those few were."""
+    cox, rows = c.reindex(columns=["cox"])["cox"], []
+    for name in c.columns:
+        own = c[name].dropna()
+        mean = across_splits(own, TEST_SHARE)
+        rows.append(
+            {"model": name, "splits": len(own), "mean": mean.value, "low": mean.low}
+            | {"high": mean.high, "sd": own.std(), "cox": cox[own.index].mean(skipna=False)}
+            | {"published": MODELS[name].published}
+        )
+    return pd.DataFrame(rows)
 
 
 def comparisons(c: pd.DataFrame) -> pd.DataFrame:

@@ -59,5 +59,9 @@ COMPARISONS: dict[tuple[str, str], str | None] = {
     (MAIN, "paper-tl"): "p = 0.56",
     **{(MAIN, name): "better" for name in ("cox", "xgboost", "deepsurv", "hu", "hu-adjusted")},
     **{("paper-tl", name): None for name in ("cox", "xgboost-pooled")},
-    **{("default-tls", f"{name}-pooled"): None for name in ("cox", "xgboost", "deepsurv")},
+    **{
+        (ours, name + pooled): None
+        for ours, pooled in (("default", ""), ("default-tls", ""), ("default-tls", "-pooled"))
+        for name in ("cox", "xgboost", "deepsurv")
+    },
 }

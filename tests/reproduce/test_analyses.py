@@ -27,7 +27,9 @@ def test_models_are_compared_on_the_splits_that_both_have():
     test = STUDY.nsclc.take(STUDY.split(2).test)
     theirs = concordance_index(test.time, -true_risk(test), test.event)
     assert c["paper-tls"][2] == pytest.approx(theirs)
-    assert accuracy.c_summary(c)["splits"].tolist() == [4, 9]
+    summary = accuracy.c_summary(c)
+    assert summary["splits"].tolist() == [4, 9]
+    assert summary["cox"][0] == pytest.approx(1 - summary["mean"][0])
     (row,) = accuracy.comparisons(c).itertuples()
     assert (row.splits, row.difference) == (4, pytest.approx(2 * c["paper-tls"].mean() - 1))
     assert row.mann_whitney_p == pytest.approx(2 / 70), "two of the ways to choose 4 from 8"
