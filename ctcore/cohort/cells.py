@@ -1,6 +1,7 @@
 """What the text in a cell means: missing, a number, yes or no, or a category."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ MISSING = pa.array(
         "[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]",
         "[completed]", "[pending]", "[not submitted]", "[not reported]", "[redacted]", "blank(s)",
         "#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?",
+        *(f".{letter}" for letter in string.ascii_lowercase),  # Stata's and SAS's kinds of missing
     ],
     pa.large_string(),
 )  # fmt: skip
@@ -86,7 +88,7 @@ def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None 
     if kind != "category" and (numbers := _plain_numbers(cells, mark)) is not None:
         return _numeric(numbers, kind)
     encoded = cells.dictionary_encode()
-    texts = [_regular(text) for text in encoded.dictionary.to_pylist()]
+    texts = [regular(text) for text in encoded.dictionary.to_pylist()]
     codes = encoded.indices.fill_null(len(texts)).to_numpy()
     counts = dict.fromkeys(texts, 0)
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=False):
@@ -116,7 +118,7 @@ def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None 
     return Column("category", np.array([*levels, np.nan], dtype=object)[codes])
 
 
-def _regular(text: str) -> str:
+def regular(text: str) -> str:
     """One form for text that looks the same: spaces, composed accents, full-width letters."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)

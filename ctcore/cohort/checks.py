@@ -20,6 +20,7 @@ SUSPICIOUS_C = 0.85
 SUSPICIOUS_AUC = 0.92
 SUSPICIOUS_GAP = 0.2
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
+CODE_BAND = 0.95
 
 
 def recorded_after_event(table: pd.DataFrame, event: NDArray[np.bool_]) -> list[str]:
@@ -53,13 +54,15 @@ def code_warnings(table: pd.DataFrame) -> list[str]:
     warnings = []
     for name in suspects:
         cells = numbers[name].dropna()
-        rest = cells[~cells.isin(MISSING_CODES)]
+        # Registries use the numbers just below too, as in 990 to 999.
+        rest = cells[~cells.isin(MISSING_CODES) & (cells < CODE_BAND * cells.max())]
         reach = rest.max() - rest.min()
         impossible = (cells < 0) & (rest.min() >= 0)
-        for code in cells[impossible | (cells > rest.max() + 2 * reach)].unique():
+        far = np.unique(cells[impossible | (cells > rest.max() + 2 * reach)])
+        if codes := [f"{code:g}" for code in far]:
             warnings.append(
-                f"{name} has the value {code:g}, far from its others. If that stands for missing, "
-                f"add it to the missing-value codes (--missing '{name}={code:g}')."
+                f"{name} has {listing(codes)}, far from its other values. If that stands for "
+                f"missing, add it to the missing-value codes (--missing '{name}={codes[-1]}')."
             )
     return warnings
 

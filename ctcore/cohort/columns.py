@@ -17,6 +17,8 @@ from ctcore.cohort.select import parse
 from ctcore.cohort.table import Table
 
 SAMPLED_CELLS = 200_000
+# Numbers that name a disease or an operation, and measure nothing.
+CODED_COLUMNS = r".*\b(icd ?(o|9|10)\d*|primary site|surg prim site|histologic type)\b.*"
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,10 @@ def read_columns(
         name: read_column(name, cells, mark, wanted.get(name))
         for name, cells in table.columns.items()
     }
+    for name in table.named(CODED_COLUMNS):
+        column = columns[name]
+        if name not in wanted and column.kind == "number" and not (column.values % 1 > 0).any():
+            columns[name] = read_column(name, table.columns[name], mark, "category")
     return Typed(
         pd.DataFrame({name: column.values for name, column in columns.items()}),
         {name: column.kind for name, column in columns.items()},

@@ -28,9 +28,14 @@ START_DATE = (
     r"start|startdt|diagnosis|dx|first|surgery|random\w+|enrol\w*|entry|baseline|index|inclusion"
     r"|treatment|registration"
 )
-END_DATE = r"last|follow ?up|fu|contact|censor\w*|exit|^end( date)?$|end of (study|follow ?up)"
+END_DATE = (
+    r"last(fu|contact|seen|visit)?|follow ?up|fu|contact|censor\w*|exit|^end( date)?$"
+    r"|end of (study|follow ?up)"
+)
 NOT_CONTACT = r"dose|treatment|therapy|cycle|updated?|modified|edit\w*"
 DEATH_DATE = rf"{DEATH}|dod"
+# As in DeepSurv's data sets, and as Stata's stset adds them.
+LETTER_PAIRS = (("t", "e"), ("_t", "_d"))
 
 
 @dataclass(frozen=True)
@@ -108,13 +113,15 @@ def outcome_columns(table: Table) -> dict[str, OutcomeName]:
             continue
         values = cells.drop_null().unique()[:200].to_pylist()
         digits = 2 * sum(bool(re.match(r"[-+]?[.,]?\d", v)) for v in values) > len(values)
-        role = name.role or ("time" if digits and len(values) > 3 else "status")
+        codes = len(values) <= 3 and not all(re.match(r"[1-9]\d", v) for v in values)
+        role = name.role or ("time" if digits and not codes else "status")
         if digits or role == "status":
             names[column] = replace(name, role=role)
     letters = {column.casefold(): column for column in table.columns}
-    if "t" in letters and "e" in letters:
-        names[letters["t"]] = OutcomeName(UNSTATED, "time", False)
-        names[letters["e"]] = OutcomeName(UNSTATED, "status", False)
+    for time, status in LETTER_PAIRS:
+        if time in letters and status in letters:
+            names[letters[time]] = OutcomeName(UNSTATED, "time", False)
+            names[letters[status]] = OutcomeName(UNSTATED, "status", False)
     return names
 
 

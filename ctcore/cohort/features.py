@@ -26,18 +26,19 @@ BY_NAME = {
     IDENTIFIER: (
         r"ids?|identifier|uuid|barcode|mrn|(first|last|full|patient|given|family) name|^name$"
         r"|surname|initials|e ?mail|phone|address|zip|post ?code|ssn|nhs|accession|file ?name"
-        r"|studyid|siteid|subjid|^sample$"
+        r"|studyid|siteid|subjid|^sample$|pubcsnum"
     ),
     DATE: (
         r"dates?|datetime|timestamp|dob|(?<!years to )birth(?! weight)|(year|month|day) of \w+"
         r"|(dx|diagnosis) y(ea)?r|^year$"
     ),
     OTHER_OUTCOME: (
-        r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|survival|surv|survived|vital"
+        r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|\w*survival|surv|survived|vital"
         r"|(?<!programmed )(?<!cell )death|dead|died|deceased|alive|mortality|cens(?!us)\w*|cnsr"
         r"|relapsed?|recur\w*(?! score)|progress(ion|ed)?|(disease|event) free|outcome|events?"
         r"|(ld)?dth\w*|evntdesc|cnsdtdsc|aval[cu]?|ady|(?!pro|life|bed|over|diag)[a-z]{1,4}time"
         r"|[a-z]stat|[a-z]{2}fs|(os|pfs|dfs|rfs)\d+|tt[dr]|dor|cod|survivors?"
+        r"|mort|dod|ttde|codpub\w*|vsrtsadx|odthclass"
         rf"|status (at )?{LANDMARK}|{LANDMARK} status"
     ),
     AFTER_BASELINE: (
@@ -50,6 +51,9 @@ BY_NAME = {
         r"|performance status( scale)? timing|trtdur\w*|eo[st]stt|dcs?reas\w*|dcdecod|comp\d+fl"
         r"|(?<!per )(week|month|day|cycle) ?([2-9]|[1-9]\d+)|(?<!with )complications?|readmi\w+"
         r"|los|ongoing|length of stay|shrinkage|best|doses|cumdose|cumulative dose|cbr|dcr"
+        r"|end of (course|induction|treatment|therapy|study)|(1st|first) cr|cr status|bcor|age last"
+        r"|(int|year) contact|started days|(days|months) from diagnosis to treatment|avisitn?"
+        r"|(compl|discon|dsrae|nact|atrt)fl|visnumen|avgdd|sequence number|total number of in situ"
     ),
     ADMINISTRATIVE: (
         r"panel|assay|platform|inst|institut\w+|cent(er|re)|hospital|(source|study) site|batch"
@@ -57,13 +61,16 @@ BY_NAME = {
         r"|redcap|complete$|(prospective|retrospective) collection|staging (system )?edition"
         r"|system version|samples per patient|sample count|somatic status|project|^state$"
         r"|src(dom|var|seq)|aseq|param(cd|n)?|anl\d+fl|filter|form completion|is ffpe|redaction"
-        r"|irb|data access group|(saf|itt|eff|fas|pprot|rand)fl"
+        r"|irb|data access group|(saf|itt|eff|fas|pprot|rand)fl|reporting source"
+        r"|is obfuscated|pancanpathways"
     ),
     "Free text": r"notes?|comments?|remarks?|description|text",
 }
 BEFORE_BASELINE = r"prior|previous|history|baseline|family|pre ?treatment"
 # CDISC marks dates and study days by how their names end.
-CDISC_DATE = re.compile(r"[A-Z\d]+(DT[MCF]?|DY)")
+CDISC_DATE = re.compile(r"[A-Z\d]+(DT[MCF]?|(?<!PLOI)(?<!BO)DY)")
+# What Stata's stset and SPSS's Cox regression add to a data set.
+ADDED_BY_ANALYSIS = re.compile(r"_(t0?|d|st|origin)|(SUR|HAZ|XBE|LML)_\d+")
 TIME_PART = re.compile(r"^(time to|tt) |^t |(?<=\w\w)time$| (time|days|weeks|months|mos?)\b")
 STATUS_PART = re.compile(r"(?<=\w\w)stat$| (status|stat|event|ind|flag)\b")
 RESPONSES = {"cr", "pr", "sd", "pd", "ne", "complete response", "partial response"}
@@ -87,12 +94,14 @@ def reasons_against(
     """The columns that are not features by default. No outcome value is looked at."""
     reasons = _uninformative(table, genes)
     gdc = any(words(name) == "treatment or therapy" for name in table.columns)
-    cdisc, outcomes = "USUBJID" in table.columns, outcomes | _endpoint_pairs(table, kinds)
+    cdisc = any(name.upper() == "USUBJID" for name in table.columns)
+    outcomes = outcomes | _endpoint_pairs(table, kinds)
+    outcomes |= set(filter(ADDED_BY_ANALYSIS.fullmatch, table.columns))
     for name in table.columns.difference([*reasons, *genes], sort=False):
         reason = OTHER_OUTCOME if name in outcomes else _by_name(name, labels.get(name, ""))
         if gdc and (name.startswith("treatments.") or words(name).startswith("treatment ")):
             reason = reason or AFTER_BASELINE
-        if cdisc and CDISC_DATE.fullmatch(name):
+        if cdisc and CDISC_DATE.fullmatch(name.upper()):
             reason = reason or DATE
         if reason is None and kinds[name] == "category":
             reason = _by_text(table[name].dropna())

@@ -11,6 +11,7 @@ from ctcore.errors import InputError
 
 Panels = dict[str, frozenset[str]]
 
+ANY_SYMBOL = re.compile(r"\w[\w.@/-]*")
 SYMBOL = re.compile(r"[A-Z][A-Z\d]*(-[A-Z\d]+)?|C[\dXY]+orf\d+")
 # Capitals with a digit, as in OS9 and ID3. PFS6 and DAY30 are no genes.
 NUMBERED_SYMBOL = re.compile(r"OS9|(?!(OS|[PDR]FS|WEEK|DAY)\d)[A-Z]{2}[A-Z-]*\d[A-Za-z\d-]*(?<!FL)")
@@ -45,10 +46,10 @@ def panel_key(name: str) -> str:
 
 def parse_panel(name: str, text: str) -> Panels:
     """A cBioPortal panel file, or a plain list of symbols, which takes the file's name."""
-    stated = re.search(r"^stable_id:(.+)", text, re.M)
+    stated = re.search(r"stable_id:([^\r\n]+)", text)
     symbols = re.split(r"""[\s,;"]+""", text.split("gene_list:")[-1])
     genes = frozenset(map(current_symbol, filter(None, symbols))) - {"GENE", "HUGO_SYMBOL"}
-    if not genes or not all(re.fullmatch(r"\w[\w.@/-]*", gene) for gene in genes):
+    if not genes or not all(map(ANY_SYMBOL.fullmatch, genes)):
         raise InputError(f"{name} is not a gene panel. List the panel's gene symbols in it.")
     return {panel_key(stated[1] if stated else name.rsplit(".", 1)[0]): genes}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ctcore.cohort.genes import Panels, impact_panels
+from ctcore.cohort.genes import ANY_SYMBOL, Panels, impact_panels
 from ctcore.cohort.mutations import (
     AMPLIFIED,
     DELETED,
@@ -138,6 +138,11 @@ def _mutations(
     flags = gene_flags(join.patients(counted_calls), panel_of, join.panels, also)
     if dated := list(filter(GENE_AS_DATE.fullmatch, flags.columns)):
         notes.append(f"A spreadsheet seems to have turned genes into dates: {listing(dated)}.")
+    if odd := [gene for gene in flags if not ANY_SYMBOL.fullmatch(gene) and gene not in dated]:
+        notes.append(
+            f"These are not gene symbols, and each counts as a gene of its own: {listing(odd)}. "
+            "Keep only the symbol in the column of genes."
+        )
     return flags
 
 

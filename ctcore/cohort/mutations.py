@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ctcore.cohort.cells import read_column
 from ctcore.cohort.formats import read_table
 from ctcore.cohort.genes import Panels, current_symbol, panel_key
 from ctcore.cohort.limits import check_shape
@@ -187,7 +188,9 @@ def copy_number_calls(table: Table) -> tuple[pd.DataFrame, pd.DataFrame]:
     genes = table.text(symbol).map(current_symbol, na_action="ignore")
     about = table.named("hugo symbol|gene( symbol)?|entrez gene id|cytoband|locus id")
     samples = [name for name in table.columns if name not in about]
-    levels = pd.DataFrame({s: pd.to_numeric(table.text(s), errors="coerce") for s in samples})
+    levels = pd.DataFrame(
+        {s: read_column(s, table.columns[s], ".", "number").values for s in samples}
+    )
     by_gene = levels.groupby(genes)
 
     def pairs(mask: pd.DataFrame, suffix: str) -> pd.DataFrame:

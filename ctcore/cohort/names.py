@@ -10,13 +10,14 @@ from ctcore.errors import InputError
 SHOWN = 8
 # Current GDC exports and UCSC Xena join a record's type to each of its fields.
 GDC_RECORD = "cases|project|demographic|diagnoses|treatments|exposures|follow_ups|patient"
+WORD_START = r"(?<=[a-z]{2}|Of|To|At|Id)(?=[A-Z])|(?<=OS|FS)(?=[a-z]{4})"
 
 
 @lru_cache(maxsize=1 << 16)
 def words(name: str) -> str:
     """`OverallSurvival (Months)` and `overall.survival_months` are `overall survival months`."""
     name = re.sub(rf"^({GDC_RECORD})\.(?=\w+_|gender|race)|\.(demographic|diagnoses)$", "", name)
-    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=OS)(?=[a-z]{4})|(?<=FS)(?=[a-z]{4})", " ", name)
+    name = re.sub(WORD_START, " ", name)
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
 
 

@@ -1,6 +1,6 @@
 """Each row's time and event, or the reason why it has none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ctcore.cohort.cells import read_column
+from ctcore.cohort.checks import MISSING_CODES
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.cohort.dates import are_dates, to_days
 from ctcore.cohort.endpoints import Endpoint, choose_endpoint
-from ctcore.cohort.names import counted
+from ctcore.cohort.names import counted, words
 from ctcore.cohort.options import CHOICES, Question, ReadOptions
 from ctcore.cohort.status import read_status
 from ctcore.cohort.table import Table
@@ -19,12 +20,13 @@ from ctcore.cohort.vocabulary import endpoint_label, unit_in
 from ctcore.errors import InputError
 
 LIFETIME_DAYS = 120 * 365
+VISIT = r"redcap event name|(redcap )?repeat instance"
 UNIT_WORD = r"[A-Za-z]+\.?$"
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`rows` has the columns time, event, status (the text read) and problem (None if usable)."""
+    """`rows` has the columns time, event, status (the text read) and problem ("" if usable)."""
 
     endpoint: Endpoint
     label: str
@@ -33,8 +35,10 @@ class Outcome:
     notes: tuple[str, ...]
 
 
-def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcome:
+def read_outcome(table: Table, ids: pd.Series, options: ReadOptions, mark: str | None) -> Outcome:
     endpoint, notes = choose_endpoint(table, options)
+    if endpoint.start and not ids.is_unique:
+        table = _spread(table, endpoint.start, ids)
     columns, unit = _times(table, endpoint, options, mark, notes)
     times, split = pd.concat(columns, axis=1), endpoint.n_event_times
     at_event, last_seen = times.iloc[:, :split].min(axis=1), times.iloc[:, split:].max(axis=1)
@@ -56,17 +60,38 @@ def read_outcome(table: Table, options: ReadOptions, mark: str | None) -> Outcom
     sources = " or ".join(name for name in endpoint.columns if name != endpoint.event)
     problems[f"No readable {'date' if endpoint.start else 'time'} in {sources}"] = time.isna()
     problems["Negative time"] = time < 0
-    problem = np.select(list(problems.values()), list(problems), "")
+    too_long = time * (DAYS_IN[unit] if unit else 0) > LIFETIME_DAYS
+    problems["The time is a code for unknown, such as 9999"] = too_long & time.isin(MISSING_CODES)
+    problem = np.select(list(problems.values()), list(problems), "").astype(object)
+    if table.named(VISIT) and (earlier := _superseded(ids, time.where(problem == ""), event)).any():
+        problem[earlier] = "An earlier follow-up"
+        notes.append("Where a patient has several follow-ups, the last one gives the outcome.")
 
     if event[problem == ""].eq(1).all():
         notes.append("Every patient was read as having had the event: nobody is censored.")
-    if unit and time.max() * DAYS_IN[unit] > LIFETIME_DAYS:
+    if (longest := time[too_long & (problem == "")].max()) > 0:
         notes.append(
-            f"The longest time is {time.max():g} {unit}, more than a lifetime. Check the unit, "
+            f"The longest time is {longest:g} {unit}, more than a lifetime. Check the unit, "
             "and whether that value stands for missing."
         )
     rows = pd.DataFrame({"time": time, "event": event, "status": status, "problem": problem})
     return Outcome(endpoint, endpoint_label(endpoint.key), unit, rows, tuple(notes))
+
+
+def _superseded(ids: pd.Series, time: pd.Series, event: pd.Series) -> pd.Series:
+    """The censored rows of patients who were seen again, or had the event on the same day."""
+    last_seen = time.groupby(ids).transform("max")
+    at_event = time.where(event == 1).groupby(ids).transform("max")
+    return (event == 0) & ((time < last_seen) | (time == at_event))
+
+
+def _spread(table: Table, name: str, ids: pd.Series) -> Table:
+    """A patient's only value in all their rows, as REDCap has the start on another form."""
+    cells = table.text(name)
+    by_patient = cells.groupby(ids)
+    spread = by_patient.transform("first").where(by_patient.transform("nunique") == 1, cells)
+    column = pa.array(spread, pa.large_string(), from_pandas=True)
+    return replace(table, columns=table.columns | {name: column})
 
 
 def _status(
@@ -133,7 +158,7 @@ def _own_units(cells: pa.Array) -> tuple[pa.Array, pd.Series]:
 def _stated_unit(table: Table, column: str) -> TimeUnit | None:
     """From the column's name, the columns that describe it, or its cells ("12 months")."""
     texts = [column, table.labels.get(column, "")]
-    for name in table.named("avalu|param|time units?"):
+    for name in table.named(f"avalu|param|(time|{words(column)}) units?"):
         texts.append(" ".join(table.text(name).dropna().unique()[:100]))
     if unit := next(filter(None, map(unit_in, texts)), None):
         return unit

@@ -150,6 +150,16 @@ def one_row_each(values: pd.DataFrame, patients: Patients) -> pd.DataFrame:
     return merged.where(merged.notna(), np.nan)
 
 
+def from_later_rows(values: pd.DataFrame, patients: Patients) -> list[str]:
+    """The columns in which a patient's first row has a gap that a later one fills."""
+    later = pd.Index(patients.ids).duplicated()
+    if not later.any():
+        return []
+    known = values.iloc[patients.rows].notna().set_axis(patients.ids)
+    filled = known.groupby(level=0, sort=False).any() & ~known[~later]
+    return list(values.columns[filled.any()])
+
+
 def _varies(cells: pd.Series, ids: pd.Series) -> bool:
     return bool((cells.groupby(ids).nunique(dropna=False) > 1).any())
 

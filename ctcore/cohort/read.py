@@ -28,6 +28,7 @@ from ctcore.cohort.options import ReadOptions
 from ctcore.cohort.outcome import Outcome, read_outcome
 from ctcore.cohort.patients import (
     Patients,
+    from_later_rows,
     gather,
     id_column,
     identified,
@@ -95,8 +96,8 @@ def from_source(
     chosen, rest = split(replace(cohort, endpoint=endpoint or cohort.endpoint), options.where)
     if need_outcome:
         _check_outcome(chosen)
-        features = chosen.table[[feature.name for feature in chosen.features]]
-        found = (*code_warnings(features), *leak_warnings(chosen))
+        used = chosen.table[[*(feature.name for feature in chosen.features), *chosen.roles.time]]
+        found = (*code_warnings(used), *leak_warnings(chosen))
         chosen = replace(chosen, warnings=(*chosen.warnings, *found))
     return chosen, rest
 
@@ -115,7 +116,7 @@ class _Reader:
         self.typed: Typed = read_columns(self.table, options, self.mark, expected)
 
     def with_outcome(self) -> Cohort:
-        outcome = read_outcome(self.table, self.options, self.mark)
+        outcome = read_outcome(self.table, self.ids, self.options, self.mark)
         patients = self._gather(outcome)
         if not len(patients.rows):
             reasons = listing(Counter(row.reason for row in patients.excluded))
@@ -186,6 +187,12 @@ class _Reader:
             reasons.pop(feature.name, None)
         reasons = _chosen(list(kinds), labels, reasons, fixed, self.options)
         notes = self._notes(table, names, set(reasons))
+        later = [names.get(name, name) for name in from_later_rows(self.typed.values, patients)]
+        if later := [name for name in later if name not in reasons]:
+            notes.append(
+                f"Some values of {listing(later)} come from a patient's later row. Leave out "
+                "what was recorded after follow-up began."
+            )
         return Cohort(
             table,
             tuple(

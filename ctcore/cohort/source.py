@@ -193,15 +193,15 @@ class _Study:
     def _clinical(self) -> Table:
         """A row for each sample, and one for each patient who has none."""
         tables = [table for table in map(self._table, ("patients", "samples")) if table is not None]
-        key = "PATIENT_ID"
         if len(tables) == 1:
             return tables[0]
-        if not all(key in table.columns and len(table) for table in tables):
-            raise InputError(f"Both clinical files of a study need a {key} column and rows.")
+        if not all(table.named("patient id") and len(table) for table in tables):
+            raise InputError("Both clinical files of a study need a PATIENT_ID column and rows.")
         patients, samples = tables
-        rows = pd.merge(
-            *(table.text(key).reset_index() for table in tables), on=key, how="outer", sort=False
-        ).sort_values(["index_x", "index_y"])
+        key = patients.named("patient id")[0]
+        keys = (table.text(table.named("patient id")[0]).rename(key) for table in tables)
+        rows = pd.merge(*(cells.reset_index() for cells in keys), on=key, how="outer", sort=False)
+        rows = rows.sort_values(["index_x", "index_y"])
         left, right = (
             table.take(rows[column].fillna(-1).to_numpy(dtype=np.int64))
             for table, column in ((patients, "index_x"), (samples, "index_y"))
@@ -226,5 +226,5 @@ class _Study:
 def _panel_of(matrix: Table | None, profile: str) -> dict[str, str]:
     if matrix is None or not (columns := matrix.named(profile)):
         return {}
-    samples = matrix.text(next(iter(matrix.columns)))
+    samples = matrix.text(next(iter(matrix.named("sample id") or matrix.columns)))
     return matrix.text(columns[0]).set_axis(samples).dropna().to_dict()

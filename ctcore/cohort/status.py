@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ctcore.cohort.cells import DASHES, YES_NO
+from ctcore.cohort.cells import DASHES, YES_NO, regular
 from ctcore.cohort.names import listing, words
 from ctcore.cohort.options import Question
 from ctcore.cohort.table import Table
@@ -13,10 +13,17 @@ from ctcore.cohort.vocabulary import CENSOR, DEATH, DEATH_RECORD, OS, UNSTATED, 
 
 # "1:DECEASED" in cBioPortal, "1, Dead" in REDCap, "1 = dead" by hand.
 CODED = re.compile(r"(\d+)(?: ?[:=] ?|[,.)] | - )(\D.*)")
-LEGEND = re.compile(r"(\d+) ?= ?([^\d,;=)\]]+)")
+# "0=alive, 1=dead", "0: alive", "0-alive", and the same with the word first.
+LEGENDS = (
+    re.compile(r"(?P<code>\d+) ?[=:-] ?(?P<label>[^\W\d][^\d,;=)\]]*)"),
+    re.compile(r"(?P<label>[^\W\d][^\d,;:=(\[]*?) ?[=:-] ?(?P<code>\d+)"),
+)
 
 # Under these names, 1 is as likely to mean that all is well.
-GOOD_NEWS = r"(overall )?surv(ival)?|.* free"
+GOOD_NEWS = r"(overall )?surv(ival)?|.* free|(no|not|non) .*"
+WELL = rf"{CENSOR}|\d*(alive|living)\d*|survived|survivors?|lost|ltfu|lebt|lebend|vivant|vivo"
+# Columns of SEER, the NCDB and NAACCR, in whose files 0 is dead and 1 is alive.
+REGISTRY = r"puf .*|.*vital status recode.*|patient id number|rx summ .*|sequence number( central)?"
 DEAD = r"dead|deceased|died|death|expired|tot|verstorben|décédé|fallecido"
 MEANINGS = {
     "event": r"event|event occurred|failure|failed|uncensored",
@@ -41,7 +48,7 @@ def read_status(
 ) -> tuple[dict[str, bool], list[str]]:
     """Whether each value is an event, and what the user should know about that reading."""
     cells, label = table.text(name), table.labels.get(name, "")
-    legend = next(filter(LEGEND.search, (name, label)), None)
+    legend = next(filter(_legend, (name, label)), None)
     keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
     values = sorted(set(keys.values()))
     notes: list[str] = []
@@ -53,7 +60,9 @@ def read_status(
         events = _by_legend(legend, values, endpoint)
     elif not (events := _by_prefix(values) or _by_words(values, endpoint)):
         events = _by_code(name, values, notes)
-        if events and endpoint in (OS, UNSTATED):
+        if values == ["0", "1"] and has("vital", words(name)) and table.named(REGISTRY):
+            doubt = "Cancer registries write 0 for dead, but the file may have been recoded. "
+        elif events and endpoint in (OS, UNSTATED):
             doubt = _contradiction(table, cells.map(keys).map(events).astype(float), events)
     if events is None or doubt:
         shown = {key: text for text, key in reversed(keys.items())}
@@ -72,7 +81,9 @@ def read_status(
 
 
 def _key(text: str) -> str:
-    return re.sub(r"^0*(\d+)[.,]0*$|^0+(\d+)$", r"\1\2", " ".join(text.casefold().split()))
+    """One spelling for each value. SPSS writes 1 as `1.00`, and 0 as `.00`."""
+    whole = re.fullmatch(r"(\d{1,18})([.,]0*)?|[.,]0+", key := regular(text).casefold())
+    return str(int(whole[1] or 0)) if whole else key
 
 
 def _chosen(name: str, values: list[str], wanted: Sequence[str]) -> dict[str, bool]:
@@ -126,9 +137,17 @@ def _by_words(values: list[str], endpoint: str) -> dict[str, bool] | None:
     return {value: meanings[value] not in ("none", "alive with disease") for value in values}
 
 
+def _legend(text: str) -> dict[str, str]:
+    """The codes that a text explains. `5-year status` explains none."""
+    pairs = max((list(form.finditer(text)) for form in LEGENDS), key=len)
+    legend = {pair["code"]: pair["label"].strip(" /.-").casefold() for pair in pairs}
+    worded = any(_meaning(label) or label in YES_NO for label in legend.values())
+    return legend if worded or any("=" in pair[0] for pair in pairs) else {}
+
+
 def _by_legend(name: str, values: list[str], endpoint: str) -> dict[str, bool] | None:
     """From a name such as `status (0=alive, 1=dead)`. One of two codes may go unexplained."""
-    legend = {code: label.strip().casefold() for code, label in LEGEND.findall(name)}
+    legend = _legend(name)
     labels = list(legend.values())
     events = _by_words(labels, endpoint) or _by_code(re.split(r"[(\[]", name)[0], labels, [])
     others = set(values) - set(legend)
@@ -142,7 +161,7 @@ def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] 
     title = words(name)
     if title == "cnsr" and all(value.isdigit() for value in values):
         return {value: value == "0" for value in values}
-    if has(f"{CENSOR}|alive|living|survived", title) or re.fullmatch(GOOD_NEWS, title):
+    if has(WELL, title) or re.fullmatch(GOOD_NEWS, title):
         return None
     if set(values) <= YES_NO.keys() and not has("free", title):
         return {value: YES_NO[value] == 1 for value in values}
@@ -163,10 +182,10 @@ def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] 
 def _contradiction(table: Table, event: pd.Series, events: dict[str, bool]) -> str:
     """What in the file, if anything, speaks against the usual reading of bare codes."""
     for remark in table.remarks:
-        for code, label in LEGEND.findall(remark):
+        for code, label in _legend(remark).items():
             meaning = _meaning(label)
             if meaning in ("death", "event", "none") and events.get(code) == (meaning == "none"):
-                return f"A note in the file says {code} = {label.strip()}. "
+                return f"A note in the file says {code} = {label}. "
     for name in table.named(rf".*\b({DEATH}|status)\b.*|{DEATH_RECORD}"):
         cells = table.text(name)
         worded = _by_words(list(cells.dropna().unique()), OS)

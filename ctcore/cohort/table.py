@@ -277,9 +277,9 @@ def _display_names(preamble: Sequence[list[str]], names: list[str]) -> dict[str,
 
 
 def _runs_sideways(head: Sequence[Row]) -> bool:
-    """Broad's Firehose exports of TCGA have a column for each patient."""
+    """The exports of TCGA by Broad's Firehose and by LinkedOmics have a column a patient."""
     corner = head[0][1][0].strip().casefold()
-    return corner == "hybridization ref" or corner.startswith("admin.")
+    return corner in ("hybridization ref", "attrib_name") or corner.startswith("admin.")
 
 
 def _transposed(name: str, rows: list[list[str]]) -> Iterator[Row]:

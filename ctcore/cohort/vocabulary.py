@@ -34,20 +34,25 @@ DEATH = r"vital|death|dead|died|deceased|mortality|dth"
 TIME = r"time|times|duration|length|tte|follow up|followup|fu|fup|aval"
 STATUS = r"status|stat|event|events|ind|indicator|flag|outcome|delta|observed|state|alive|living"
 CENSOR = r"cens|censor|censored|censoring|censure|cnsr"
-FILLER = r"survival|surv|survived|of|in|to|at|the|last|patients?|s|is|or|total|all cause|current"
+FILLER = (
+    r"survival|surv|survived|of|in|to|at|the|last|patients?|s|is|has|or|total|all cause|current"
+)
 # How a column is coded, and the marks that SEER and GEO add to its name.
 CODING = re.compile(r" (y n|yn|yes no|0 1|recode( study cutoff used)?|ch1)\b")
+# A legend, such as "(1=dead)", or the suffix of a repeated name.
+ASIDE = r"[(\[][^()]*(=|\b0 ?[:-]|[:-] ?0\b|column \d)[^()]*[)\]]"
 ORIGIN = re.compile(
     r" ((from|since) (\w+ )?(diagnosis|surgery|start|initiation|random\w+|enrol\w+|treatment"
     r"|therapy|sequencing)|(from )?dx)\b"
 )
 # These letters mean something only beside an endpoint, as in `t.os` and `e.os`.
 LETTERS = {"t": "time", "tt": "time", "e": "event", "ev": "event", "evt": "event"}
-# Names that run their words together, as in R's data sets.
+# Names that run their words together, as in the data sets of R, Stata and cancer registries.
 COMPOUND = re.compile(r"\b(os|pfs|dfs|rfs|efs|dss|fu|surv|survival|death)(time|stat|status|cens)\b")
-R_NAMES = {
+SHORT_NAMES = {
     "dtime": "death time", "rtime": "recurrence time", "stime": "time", "lenfol": "time",
-    "fstat": "status",
+    "fstat": "status", "studytime": "time", "srv time mon": "os months",
+    "dx lastcontact death months": "os months", "puf vital status": "vital status",
 }  # fmt: skip
 
 DEATH_RECORD = (
@@ -91,9 +96,8 @@ def endpoint_in(text: str) -> tuple[str, str]:
 @lru_cache(maxsize=1 << 16)
 def outcome_name(name: str) -> OutcomeName | None:
     """What a name says, if it consists only of words for an outcome."""
-    # Drop a legend, such as "(1=dead)", and the suffix of a repeated name.
-    text = words(re.sub(r"[(\[][^()]*(=|column \d)[^()]*[)\]]", "", name))
-    text = COMPOUND.sub(r"\1 \2", CODING.sub("", R_NAMES.get(text, text)))
+    text = words(re.sub(ASIDE, "", name))
+    text = COMPOUND.sub(r"\1 \2", CODING.sub("", SHORT_NAMES.get(text, text)))
     endpoint, rest = endpoint_in(text)
     explicit = endpoint != UNSTATED and not ORIGIN.search(rest)
     if endpoint or "survival" in rest:
@@ -104,7 +108,7 @@ def outcome_name(name: str) -> OutcomeName | None:
         return None
     if not endpoint and has(f"{DEATH}|alive|living", rest):
         endpoint = OS
-    if has(r"(year|month|day) of|^ *(year|month|day) *$", text):
+    if has(r"(year|month|day) of|^ *(year|month|day) *$|^year death$|^death year$", text):
         return None
     if has(units, rest) and (
         endpoint or has(f"{TIME}|surv|survival|event|days|weeks|months", rest)

@@ -4,7 +4,8 @@ import pytest
 
 from ctcore.cohort.options import Question
 from ctcore.cohort.read import read_cohort
-from tests.cohort.support import names, read, reasons, tar_bytes, tsv, warned
+from ctcore.errors import InputError
+from tests.cohort.support import clean_frame, names, read, reasons, tar_bytes, tsv, warned
 
 GDC_2021 = tsv(
     "case_id|case_submitter_id|age_at_index|days_to_death|vital_status|days_to_last_follow_up"
@@ -54,9 +55,28 @@ REDCAP = tsv(
     "B|baseline_arm_1|60|||0",
     "B|close_arm_1||200|0|",
 )
+REDCAP_VISITS = tsv(
+    "record_id|redcap_repeat_instance|age|dx_date|last_contact_date|dead",
+    "A||50|2020-01-01||",
+    "A|1|||2020-02-01|0",
+    "A|2|||2020-04-10|1",
+    "B||60|2020-01-01||",
+    "B|2|||2020-07-19|0",
+    "B|1|||2020-03-01|0",
+)
+LINKED_OMICS = tsv(
+    "attrib_name|A|B", "years_to_birth|50|60", "overall_survival|100|200", "status|1|0"
+)
+SEER = tsv(
+    "Patient ID|Age recode with single ages and 90+|Survival months|Survival months flag"
+    "|Vital status recode (study cutoff used)|COD to site recode|Sequence number",
+    "A|50 years|0100|Complete dates|Dead|Lung and Bronchus|One primary only",
+    "B|60 years|0200|Incomplete dates|Alive|Alive|1st of 2 or more primaries",
+)
 LAYOUTS = {
     "GDC 2021": GDC_2021, "GDC 2025": GDC_2025, "Firehose": FIREHOSE, "Xena": XENA,
-    "TCGA-CDR": PAN_CANCER, "ADTTE": ADTTE, "REDCap": REDCAP,
+    "TCGA-CDR": PAN_CANCER, "ADTTE": ADTTE, "REDCap": REDCAP, "REDCap visits": REDCAP_VISITS,
+    "LinkedOmics": LINKED_OMICS, "SEER": SEER,
 }  # fmt: skip
 
 
@@ -68,6 +88,26 @@ def test_every_layout_gives_the_same_two_patients(tmp_path, layout):
     age, *others = names(cohort)
     assert list(cohort.table[age]) == [50, 60]
     assert [name for name in others if "stage" not in name] == []
+
+
+def test_values_from_a_later_visit_are_pointed_out(tmp_path):
+    assert not warned(read(tmp_path, REDCAP_VISITS), "later row")
+    late = REDCAP_VISITS.replace("A\t\t50", "A\t\t").replace("A\t1\t", "A\t1\t51")
+    assert warned(read(tmp_path, late), "age", "later row")
+
+
+def test_a_visit_after_death_is_refused(tmp_path):
+    with pytest.raises(InputError, match="different outcomes: A"):
+        read(tmp_path, REDCAP_VISITS.replace("2020-02-01", "2021-02-01"))
+
+
+def test_a_registrys_codes_are_not_measurements(tmp_path):
+    frame = clean_frame().assign(
+        **{"Histologic Type ICD-O-3": [8140, 8070] * 12, "size": [12, 45, 30, 20, 990, 999] * 4}
+    )
+    cohort = read(tmp_path, frame)
+    assert set(cohort.table["Histologic Type ICD-O-3"]) == {"8140", "8070"}
+    assert warned(cohort, "size has 990, 999")
 
 
 def test_the_primary_diagnosis_stands_for_a_gdc_case(tmp_path):

@@ -19,7 +19,9 @@ def test_names_that_are_not_baseline_features(tmp_path):
         "n_cycles": "after baseline", "adjuvant_chemo": "after baseline",
         "days_to_collection": "after baseline", "GENE_PANEL": "collected", "inst": "collected",
         "part": "collected", "Comments": "Free text", "PFS6": "outcome", "LRFS": "outcome",
-        "5-year status": "outcome", "week12_ctdna": "after baseline",
+        "5-year status": "outcome", "week12_ctdna": "after baseline", "_t0": "outcome",
+        "XBE_1": "outcome", "PUF_90_DAY_MORT_CD": "outcome", "overallsurvival": "outcome",
+        "MRD at end of course 1": "after baseline", "DISCONFL": "after baseline",
     }  # fmt: skip
     found = reasons(read(tmp_path, clean_frame().assign(**dict.fromkeys(expected, VALUES))).unused)
     assert {

@@ -34,12 +34,8 @@ def recoded(event, censored, name="os_status"):
         ("OS from diagnosis (months)", "Dead (Y/N)", "months", "Overall survival"),
         ("tt_os_dx_mos", "os_dx_status", "months", "Overall survival"),
         ("t.dmfs", "e.dmfs", None, "Metastasis-free survival"),
-        (
-            "Survival months",
-            "Vital status recode (study cutoff used)",
-            "months",
-            "Overall survival",
-        ),
+        ("_t", "_d", None, "Survival"),
+        ("monthsToDeath", "Has the patient died?", "months", "Overall survival"),
     ],
 )
 def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
@@ -66,6 +62,13 @@ def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
         ("1", "2", "Died (1=yes, 2=no)"),
         ("0", "1", "status (1=alive)"),
         ("1", "2", "status (1=dead, 2=alive)"),
+        ("1", "0", "Censor (alive=0; dead=1)"),
+        ("0", "1", "status (dead=0 - alive=1)"),
+        ("0", "1", "status (0: dead, 1: alive)"),
+        ("0", "1", "status (0-dead, 1-alive)"),
+        ("0", "1", "status (dead: 0)"),
+        ("1.00", ".00", "status"),
+        ("\uff24\uff45\uff41\uff44", "Alive", "status"),
     ],
 )
 def test_clear_codings(tmp_path, event, censored, name):
@@ -83,6 +86,8 @@ def test_clear_codings(tmp_path, event, censored, name):
         ("3", "1", "status"),
         ("Relapse", "Alive", "status"),
         ("0", "1", "overall_survival"),
+        ("0", "1", "Vital status recode (study cutoff used)"),
+        ("0", "1", "PUF_VITAL_STATUS"),
     ],
 )
 def test_unclear_codings_are_asked_about(tmp_path, event, censored, name):
@@ -107,6 +112,19 @@ def test_codes_that_another_column_contradicts_are_asked_about(tmp_path, column,
     for event, censored in ((0, 1), (1, 2)):
         with pytest.raises(Question, match=f"disagrees with {column}"):
             read(tmp_path, recoded(event, censored).assign(**witness))
+
+
+@pytest.mark.parametrize("name", ["no_event", "lost", "lebt", "status_0dead_1alive"])
+def test_naming_a_column_does_not_settle_its_direction(tmp_path, name):
+    with pytest.raises(Question, match="Which of them"):
+        read(tmp_path, recoded("0", "1", name), event=name)
+
+
+def test_a_code_for_unknown_is_no_time(tmp_path):
+    frame = clean_frame()
+    frame.loc[0, "os_months"] = 9999
+    assert "code for unknown" in reasons(read(tmp_path, frame).excluded)["0001"]
+    assert warned(read(tmp_path, frame.rename(columns={"os_months": "time"})), "time has 9999")
 
 
 def test_a_legend_elsewhere_in_the_file_is_heeded(tmp_path):

@@ -1,5 +1,7 @@
 """cBioPortal studies, mutation files and gene panels."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,6 +55,27 @@ def test_what_was_not_assayed_is_missing(study):
     assert_column(cohort, "KMT2D", [0, 1, NAN, NAN, 0])
     assert_column(cohort, "MGA", [NAN, 1, NAN, NAN, NAN])
     assert warned(cohort, "2 patients", "not wild type")
+
+
+@pytest.mark.parametrize(
+    ("part", "resave"),
+    [
+        ("data_clinical_sample.txt", lambda text: text.replace("PATIENT_ID", "Patient ID")),
+        ("data_cna.txt", lambda text: text.replace("-2", "\N{MINUS SIGN}2")),
+        ("data_gene_panel_small.txt", lambda text: text.replace("\n", "\r")),
+        ("data_gene_panel_matrix.txt", lambda text: re.sub(r"(.*?)\t(.*)", r"\2\t\1", text)),
+    ],
+    ids=["header", "minus", "line ends", "column order"],
+)
+def test_a_part_saved_another_way_reads_the_same(study, part, resave):
+    expected = read_cohort(study, copy_number=True)
+    (study / part).write_bytes(resave(STUDY[part]).encode())
+    assert_same(read_cohort(study, copy_number=True), expected)
+
+
+def test_text_that_is_no_gene_symbol_is_pointed_out(study):
+    (study / "data_mutations.txt").write_text("sample,gene\nA-1,EGFR L858R\nB-1,NKX2-1\n")
+    assert warned(read_cohort(study), "not gene symbols", ": EGFR L858R.")
 
 
 def test_one_sample_stands_for_a_patient_and_a_filter_can_choose_it(study):
