@@ -11,6 +11,7 @@ from ctcore.training.schema import Schema, Values
 # Wider pairs serve numbers whose quartiles coincide.
 QUANTILE_PAIRS = ((0.25, 0.75), (0.05, 0.95), (0.0, 1.0))
 GENE_STATES = ("wild type", "mutated")
+MISSING = "missing"
 GENE_CONTRAST = " vs ".join(reversed(GENE_STATES))
 
 
@@ -63,7 +64,7 @@ def describe(schema: Schema, column: int, value: float) -> str:
     """One cell of a matrix of values, in words."""
     feature = schema.features[column]
     if np.isnan(value):
-        return "not assayed" if feature.gene else "missing"
+        return "not assayed" if feature.gene else MISSING
     if feature.kind == "category":
         return schema.levels[column][int(value)] if value >= 0 else "rare or new value"
     if feature.kind == "flag":

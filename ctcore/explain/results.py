@@ -97,9 +97,10 @@ class Explanation:
 
     def describe_vis(self) -> str:
         """The top of the ranking, and how closely it follows mutation frequency."""
-        text = f"VIS is highest for {self._names('vis')} ({self.n_patients:,} patients)."
+        top = self.top("vis", N_NAMED)
+        text = f"VIS is highest for {self._names(top)} ({self.n_patients:,} patients)."
         flags = self.ranking[["vis", "frequency"]].dropna()
-        if len(flags) and self.top("vis", N_NAMED)["frequency"].isna().all():
+        if len(flags) and top["frequency"].isna().all():
             text += " Features that every patient has tend to lead."
         if len(flags) >= FEWEST_TO_CORRELATE:
             rho = flags.corr(method="spearman").iloc[0, 1]
@@ -110,8 +111,14 @@ class Explanation:
     def describe_importance(self) -> str:
         if self.ranking["importance"].isna().all():
             return "Importance needs the outcomes of patients whom the model never saw."
-        text = f"Held-out importance is highest for {self._names('importance')}"
-        return text + ("." if (self.ranking["importance_low"] > 0).any() else ", within chance.")
+        top = self.top("importance", N_NAMED)
+        clear = top["importance_low"] > 0
+        text = f"Held-out importance is highest for {self._names(top)}"
+        if clear.all():
+            return f"{text}."
+        if not clear.any():
+            return f"{text}, within chance."
+        return f"{text}, with an interval above zero only for {self._names(top[clear])}."
 
     def describe_support(self) -> str:
         n_tested = self.interactions["q"].notna().sum()
@@ -126,8 +133,8 @@ class Explanation:
             f"{listing(pairs, N_NAMED)}."
         )
 
-    def _names(self, by: str) -> str:
-        *first, last = self.top(by, N_NAMED)["feature"].map(self.labels)
+    def _names(self, rows: pd.DataFrame) -> str:
+        *first, last = rows["feature"].map(self.labels)
         return " and ".join(filter(None, [", ".join(first), last]))
 
     def to_json(self) -> dict[str, Any]:

@@ -195,7 +195,9 @@ def _prepare(
     encoding = Encoding.fit(schema, values, used, settings)
     linear, inheritance = LinearTerm.zero(schema), None
     if settings.linear_term:
-        encoding = replace(encoding, scores=encoding.scores * np.sqrt(relevance, dtype="f")[:, None])
+        encoding = replace(
+            encoding, scores=encoding.scores * np.sqrt(relevance, dtype="f")[:, None]
+        )
     if parent is not None:
         inheritance = Inheritance.of(parent, schema)
         encoding = inheritance.extend(schema, encoding)

@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.options import Question
 from ctcore.cohort.read import read_cohort
 from ctcore.explain.attention import Mask
 from ctcore.explain.patient import patient_table, row_of
@@ -20,6 +21,7 @@ from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 from dashboard import state, ui
 from dashboard.views import patient_form
+from dashboard.views.cohort_draft import without_flags
 
 COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
 # A longer list would slow every click. Any other id can still be typed.
@@ -105,20 +107,40 @@ def _uploaded(model: Model) -> Cohort:
     if any(feature.gene for feature in model.features):
         mutations = right.file_uploader("Their MAF, unless the table has a column for each gene")
     if table is None:
-        template = csv_bytes(pd.DataFrame(columns=["patient_id", *model.schema.names]))
-        ui.download("An empty table with the model's columns", template, "patients.csv")
+        ui.download("An example with the model's columns", _example(model), "patients.csv")
         st.stop()
-    identity = (state.key("upload"), table.file_id, mutations and mutations.file_id)
+    identity = f"{state.key('upload')}/{table.file_id}/{mutations and mutations.file_id}"
     if st.session_state.get("new patients", (None,))[0] != identity:
         with TemporaryDirectory() as first, TemporaryDirectory() as second:
             options = {"mutations": str(_saved(mutations, second))} if mutations else {}
-            cohort = read_cohort(
-                _saved(table, first), need_outcome=False, model_features=model.features, **options
-            )
+            cohort = _read(_saved(table, first), model, identity, options)
         st.session_state["new patients"] = (identity, cohort)
     cohort = st.session_state["new patients"][1]
-    ui.notices(cohort.warnings)
+    ui.notices(map(without_flags, cohort.warnings))
     return cohort
+
+
+def _read(path: Path, model: Model, key: str, options: dict[str, str]) -> Cohort:
+    """Stops the page at a question about the file, until it is answered."""
+    try:
+        return read_cohort(path, need_outcome=False, model_features=model.features, **options)
+    except Question as question:
+        if question.option in options:
+            raise
+        st.info(ui.text(question.prompt), icon=":material/help:")
+        answer = st.selectbox(
+            "Your answer", question.choices, index=None, key=f"{key}/{question.option}"
+        )
+        if answer is None:
+            st.stop()
+        return _read(path, model, key, options | {question.option: answer})
+
+
+def _example(model: Model) -> bytes:
+    """One typical patient, who shows how the values are spelled."""
+    cells = zip(model.schema.names, model.schema.levels, typical_patient(model), strict=True)
+    row = {name: levels[int(x)] if levels and x >= 0 else x for name, levels, x in cells}
+    return csv_bytes(pd.DataFrame([{"patient_id": "example", **row}]))
 
 
 def _saved(upload: UploadedFile, folder: str) -> Path:

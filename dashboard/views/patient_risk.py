@@ -6,6 +6,7 @@ import math
 import numpy as np
 import streamlit as st
 
+from ctcore.explain.contrasts import MISSING
 from ctcore.explain.outcomes import similar_patients
 from ctcore.explain.patient import PatientExplanation, explain_values, patient_table
 from ctcore.figures.patient import survival_figure, waterfall_figure
@@ -69,6 +70,11 @@ def contributions(patient: PatientExplanation) -> None:
         "The steps lead from a typical patient's risk to this patient's."
     )
     ui.figure(waterfall_figure(patient), "contributions to risk")
+    if (table["value"] == MISSING).any():
+        st.caption(
+            "A missing value moves the risk too, by how training patients without that value "
+            "fared. That may reflect their hospital's records and not their disease."
+        )
 
 
 @st.fragment

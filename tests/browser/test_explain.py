@@ -1,6 +1,7 @@
 import io
 
 import networkx as nx
+import pandas as pd
 from playwright.sync_api import expect
 
 from ctcore.cohort.read import read_cohort
@@ -38,9 +39,16 @@ def test_a_patient_is_explained_edited_and_uploaded(app, tmp_path):
     app.see("With your edits the hazard is")
 
     new = cohort.table.iloc[:2, :-1].set_axis(["new-1", "new-2"]).rename_axis("patient_id")
-    new.to_csv(tmp_path / "new.csv")
+    with pd.ExcelWriter(tmp_path / "new.xlsx") as book:
+        cohort.table.iloc[:3, :-1].to_excel(book, sheet_name="May", index_label="patient_id")
+        new.to_excel(book, sheet_name="June")
     app.press("Upload new patients")
-    app.upload(tmp_path / "new.csv")
+    (tmp_path / "example.csv").write_bytes(app.download("An example with the model's columns"))
+    app.upload(tmp_path / "example.csv")
+    app.see("This patient is the typical one")
+    app.upload(tmp_path / "new.xlsx")
+    app.see("Which sheet")
+    app.choose("Your answer", "June")
     app.see("Sort and pick from all 2 patients")
     expect(app.main.locator(".waterfalllayer")).to_be_visible()
 
