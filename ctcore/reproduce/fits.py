@@ -70,16 +70,21 @@ def fit_splits(study: Study, job: tuple[str, Sequence[int]]) -> list[SplitResult
     return [fit(study, model, split) for split in splits]
 
 
-def _paper(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> list[SplitResult]:
+def fit_paper_members(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> Members:
+    """One single model for each split."""
     cohort, rows = study.nsclc, [split.train for split in splits]
     if model.shuffled:
         shuffle = shuffle_features if model.shuffled == "features" else shuffle_outcomes
         cohort = reduce(pool, (shuffle(cohort.take(split.train), split.seed) for split in splits))
         rows = np.split(np.arange(len(cohort)), len(splits))
-    members = fit_members(
+    return fit_members(
         cohort, rows, study.settings(model), seed=[split.seed for split in splits],
         start=_pretrained(study, model, splits), device=study.device,
     )  # fmt: skip
+
+
+def _paper(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> list[SplitResult]:
+    members = fit_paper_members(study, model, splits)
     values, results = members.schema.values(study.nsclc.table), []
     for member, split in zip(members.each, splits, strict=True):
         result = SplitResult.of(split, member.score(values))

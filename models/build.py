@@ -1,0 +1,47 @@
+"""Rebuild the shipped models and their cards: python -m models.build tmb_mskcc_2018.tar.gz"""
+
+import sys
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from ctcore import Cohort, Model, evaluate, read_cohort, save_model, split, train
+from ctcore.cohort.paper import NSCLC
+from ctcore.evaluation.results import Evaluation
+from ctcore.explain.storage import save_explanations
+from ctcore.survival.wording import interval_text
+
+HERE = Path(__file__).parent
+
+
+def build(study: str) -> None:
+    """The study is read with no option, so that a user's file is read the same way."""
+    nsclc, others = split(read_cohort(study), [NSCLC])
+    pan_cancer = train(others, device="cpu")
+    fine_tuned = train(nsclc, start=pan_cancer, device="cpu")
+    ship("pan-cancer", pan_cancer, others)
+    ship("nsclc", fine_tuned, nsclc)
+    write_card("pan-cancer", pan_cancer, evaluate(others, device="cpu"))
+    write_card("nsclc", fine_tuned, evaluate(nsclc, start=pan_cancer, others=others, device="cpu"))
+
+
+def ship(name: str, model: Model, cohort: Cohort) -> None:
+    save_model(model, HERE / name, private=False)
+    save_explanations(model, cohort, HERE / name)
+
+
+def write_card(name: str, model: Model, comparison: Evaluation) -> None:
+    templates = Environment(
+        loader=FileSystemLoader(HERE),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    card = templates.get_template("card.md.jinja").render(
+        name=name, model=model, comparison=comparison, interval=interval_text
+    )
+    (HERE / name / "README.md").write_text(card, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    build(*sys.argv[1:])

@@ -1,0 +1,40 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from ctcore import load_model, preset, save_model, simulate, train
+from ctcore.training import devices
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    "settings",
+    [preset(linear_term=False), preset(linear_term=False, attention="linear"), preset("paper")],
+    ids=["default", "linear", "paper"],
+)
+def test_a_gpu_agrees_with_the_cpu_and_with_itself(cohort, settings):
+    cpu, gpu, again = (
+        train(cohort, replace(settings, epochs=3), device=device).predict(cohort).risk
+        for device in ("cpu", "cuda", "cuda")
+    )
+    assert gpu.corr(cpu) > 0.98
+    assert gpu.equals(again)
+
+
+@needs_gpu
+@pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])
+def test_a_model_of_one_device_is_fine_tuned_on_the_other(cohort, quick, tmp_path, first, second):
+    model = train(cohort, quick, device=first)
+    save_model(model, tmp_path / "model")
+    opened = load_model(tmp_path / "model")
+    assert opened.predict(cohort).equals(model.predict(cohort))
+    assert train(simulate(300, seed=2), start=opened, device=second).summary.held_out_c.low > 0.5
+
+
+@pytest.mark.parametrize(("free", "n_members"), [(10_000, 60), (1000, 6), (10, 1)])
+def test_a_stack_is_sized_to_the_free_memory(monkeypatch, free, n_members):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free, 10**9))
+    assert devices.members_per_stack(torch.device("cuda"), bytes_per_member=100) == n_members
