@@ -128,7 +128,7 @@ def table(
 ) -> Any:
     """A table with a CSV button, which saves `download` if that is given."""
     with st.container(gap=None, horizontal_alignment="right"):
-        selection = st.dataframe(frame, **{"hide_index": True, "placeholder": "–"} | options)
+        selection = st.dataframe(frame, hide_index=True, placeholder="–", **options)
         st.download_button(
             "Download CSV",
             partial(csv_bytes, frame if download is None else download),

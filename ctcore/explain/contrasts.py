@@ -56,7 +56,7 @@ def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
     high_side = describe(schema, column, high)
     text = f"{high_side} vs {describe(schema, column, low)}"
     if feature.kind == "number":
-        high_side = f"over {_number(cut)}"
+        high_side = f"over {_number(float(cut))}"
     return Contrast(column, feature, float(low), float(high), float(cut), text, high_side)
 
 

@@ -67,7 +67,7 @@ def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None)
     chosen = own_gene_sets() if gene_sets is None else gene_sets
     symbols = [_symbol(feature.name) for feature in features]
     masks = {name: np.array([s in genes for s in symbols]) for name, genes in chosen.items()}
-    is_gene = np.any([[feature.gene for feature in features], *masks.values()], axis=0)
+    is_gene = np.any([np.array([feature.gene for feature in features]), *masks.values()], axis=0)
     masks |= {ALL_GENES: is_gene, CLINICAL: ~is_gene}
     order = [*(name for name in PAPER_SETS if name in masks), *masks]
     return {name: masks[name] for name in order if masks[name].any()}

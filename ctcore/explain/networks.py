@@ -17,7 +17,7 @@ def group_networks(
     attention: CohortAttention, grouping: Grouping, level: Floats, high: Mask, sets: FeatureSets
 ) -> Networks:
     """`level` and `high` are [patients, features]. A group without patients is left out."""
-    filled = grouping.masks.any(axis=1)
+    filled = grouping.masks.sum(axis=1) > 0
     masks = grouping.masks[filled]
     names = tuple(name for name, kept in zip(grouping.names, filled, strict=True) if kept)
     mean = attention.mean(masks)
@@ -60,5 +60,5 @@ def _trend_rows(
     ]
 
 
-def _ratio(total: Floats, count: Floats) -> Floats:
+def _ratio(total: np.ndarray, count: np.ndarray) -> Floats:
     return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)

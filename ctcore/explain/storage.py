@@ -32,7 +32,8 @@ def save_explanations(model: Model, cohort: Cohort, folder: Path) -> None:
     ]
     if not layers[0].held_out or layers[0].n_patients < MIN_PATIENTS:
         raise InputError("Too few of these patients are held out for aggregates to be shared.")
-    content = json.dumps({"format": FORMAT, "layers": layers}, default=_plain, separators=",:")
+    stored = {"format": FORMAT, "layers": layers}
+    content = json.dumps(stored, default=_plain, separators=(",", ":"))
     write_atomically(folder / FILE_NAME, content.encode())
 
 
@@ -100,7 +101,7 @@ def _without_small_cells(networks: Networks, kinds: np.ndarray) -> Networks:
 
 def _plain(part: Any) -> Any:
     if isinstance(part, np.ndarray):
-        return np.where(np.isnan(part), None, part.round(DECIMALS)).tolist()
+        return np.ma.masked_invalid(part.round(DECIMALS)).tolist()
     if isinstance(part, pd.DataFrame):
         return json.loads(part.to_json(orient="split", index=False))
     if isinstance(part, Feature):
@@ -109,23 +110,25 @@ def _plain(part: Any) -> Any:
 
 
 def _explanation(stored: dict[str, Any]) -> Explanation:
-    return Explanation(
-        **stored
+    parts: dict[str, Any] = (
+        stored
         | {name: _table(stored[name]) for name in ("ranking", "interactions")}
         | {name: stored[name] and _networks(stored[name]) for name in ("overall", "networks")}
         | {"features": tuple(Feature(**feature) for feature in stored["features"])}
         | {"notices": tuple(stored["notices"])}
     )
+    return Explanation(**parts)
 
 
 def _networks(stored: dict[str, Any]) -> Networks:
     numbers = ("attention", "self_attention", "level", "vis")
-    return Networks(
-        **stored
+    parts: dict[str, Any] = (
+        stored
         | {name: np.array(stored[name], dtype=float) for name in numbers}
         | {name: np.array(stored[name], dtype=int) for name in ("n_patients", "n_both")}
         | {"names": tuple(stored["names"]), "trends": _table(stored["trends"])}
     )
+    return Networks(**parts)
 
 
 def _table(stored: dict[str, Any]) -> pd.DataFrame:

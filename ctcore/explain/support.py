@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -127,7 +128,7 @@ def _refitted(
     return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))
 
 
-def _interval(value: Floats, error: Floats) -> tuple[Floats, Floats, Floats]:
+def _interval(value: Any, error: Any) -> tuple[Any, Any, Any]:
     return value, value - Z_95 * error, value + Z_95 * error
 
 

@@ -66,7 +66,7 @@ def strengths(model: Model) -> Floats:
     share = model.members.used.mean(axis=0)
     # In a wide cohort, what most members dropped is noise, and not worth the time to try.
     enough = np.sort(share)[::-1][:MOST_FEATURES][-1]
-    tried = {int(c): _tried_values(model, c) for c in np.flatnonzero(share >= min(enough, 0.5))}
+    tried = {c: _tried_values(model, c) for c in np.flatnonzero(share >= min(enough, 0.5)).tolist()}
     columns = [column for column, (own, _) in tried.items() for _ in own]
     edits = np.concatenate([own for own, _ in tried.values()]).astype(np.float32)[:, None]
     everyone = np.ones((len(model.members), 1), dtype=bool)

@@ -61,7 +61,7 @@ def ranking_figure(
     table = explanation.top(by, n)
     measures = [MEASURES[column] for column in columns if table[column].notna().any()]
     labels = table["feature"].map(explanation.labels)
-    rows = label_axis(labels.tolist()) | {"showgrid": True}
+    rows: dict[str, Any] = label_axis(labels.tolist()) | {"showgrid": True}
     if any(measure.signed for measure in measures):
         rows["ticktext"] = list(map(_with_contrast, rows["ticktext"], table["contrast"]))
     traces, axes = [], {}

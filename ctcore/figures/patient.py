@@ -31,7 +31,7 @@ def survival_figure(
 ) -> go.Figure:
     """The patient's curve and band beside the cohort's, and that of a what-if."""
     own = patient.prognosis
-    lines = [
+    lines: list[tuple[str, np.ndarray, dict]] = [
         ("This patient", own.survival, {"color": ACCENT, "width": 2.5}),
         ("Training cohort", own.cohort, {"color": NEUTRAL}),
     ]

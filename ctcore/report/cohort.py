@@ -50,7 +50,7 @@ def cohort_report(
         for block in blocks
         if isinstance(block, Text) and block.style == "lead"
     ]
-    sections = {
+    sections: dict[str, list[Block]] = {
         "In short": [Points(answers)],
         "Patient flow": patients.flow(model, cohort, rest),
         "Baseline table": patients.baseline(cohort),

@@ -91,7 +91,7 @@ def _against_later(
         keys = np.sort(other_group * span + other_order)
         return keys.searchsorted((group + 1) * span) - keys.searchsorted(group * span + order + 1)
 
-    below = 0.5 * later_in(rank, other_rank)
+    below = later_in(rank, other_rank).astype(float) / 2
     for bit in range(int(rank.max(initial=0)).bit_length()):
         leading = rank >> bit
         below += (leading & 1) * later_in(leading - 1, other_rank >> bit)

@@ -106,4 +106,5 @@ def fit_cox(
                 break
             step /= 2
         beta = beta + step
-    return CoxFit(beta, np.linalg.inv(information), sets.log_likelihood(columns @ beta + known))
+    covariance = np.linalg.inv(information).astype(float)
+    return CoxFit(beta, covariance, sets.log_likelihood(columns @ beta + known))

@@ -25,8 +25,9 @@ from ctcore.training.settings import Settings
 
 # The few patients with more tokens than this share of the others train on a sample of theirs.
 LENGTH_QUANTILE = 0.9
-TARGET_STEPS = 200
-MIN_EPOCHS, MAX_EPOCHS = 4, 30
+# The usual number of epochs, adjusted to keep the steps within bounds, but only so far.
+USUAL_EPOCHS, MIN_EPOCHS, MAX_EPOCHS = 18, 4, 30
+MIN_STEPS, MAX_STEPS = 200, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,8 @@ def stack_tokens(members: Sequence[Tokens]) -> Tokens:
 def schedule(n_patients: int, settings: Settings) -> tuple[int, int]:
     """The number of epochs, and of batches in each."""
     n_batches = math.ceil(n_patients / settings.batch_size)
-    automatic = min(max(round(TARGET_STEPS / n_batches), MIN_EPOCHS), MAX_EPOCHS)
+    n_steps = min(max(USUAL_EPOCHS * n_batches, MIN_STEPS), MAX_STEPS)
+    automatic = min(max(round(n_steps / n_batches), MIN_EPOCHS), MAX_EPOCHS)
     return settings.epochs or automatic, n_batches
 
 

@@ -59,7 +59,7 @@ def fit_linear(
 ) -> LinearTerm:
     """Coefficients are shrunk towards a fitted multiple of the `inherited` ones."""
     term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
-    slots = np.unique(encoded.slot[encoded.known])
+    slots = np.unique(encoded.slot[encoded.known]).astype(np.int64)
     feature, group = schema.slot_feature[slots], _groups(schema)[slots]
     totals = _columns(schema, encoded, amounts, slots, term.mean[slots]).sum(axis=0, dtype=float)
     term.mean[slots] = totals / encoded.known.sum(axis=0)[feature]
@@ -110,7 +110,7 @@ def _fit_with_own_penalties(
     return fit_cox(x, time, event, penalty=penalty, offset=offset, start=beta).coefficients
 
 
-def _variances(squares: Floats, determined: Floats) -> Floats:
+def _variances(squares: NDArray, determined: NDArray) -> Floats:
     """From each group's sum of squared coefficients, and how many of them the data determine."""
     common = (squares[:INHERITED].sum() + COMMON_PULL * SPREAD**2) / (
         determined[:INHERITED].sum() + COMMON_PULL

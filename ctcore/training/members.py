@@ -105,7 +105,7 @@ def fit_members(
     if start is not None:
         check_structure(settings, start.settings)
     parents = [start.each[m % len(start)] if start else None for m in range(len(rows))]
-    seeds = [[seed, m] for m in range(len(rows))] if np.isscalar(seed) else np.ravel(seed).tolist()
+    seeds = np.ravel(seed) if np.ndim(seed) else np.array([[seed, m] for m in range(len(rows))])
     schema, values, selections = _select(cohort, rows, settings, parents)
     architecture = _architecture(schema, values, settings)
     prepared = [

@@ -111,7 +111,7 @@ def recognise(
         fresh &= (folds[:, None] == np.arange(n_folds)[:, None]) | ~found
         seen |= found
     members = fresh.reshape(-1, len(cohort))
-    held_out = members.any(axis=0)
+    held_out = members.sum(axis=0) > 0
     if not held_out.all():
         notices.append(
             f"{(~held_out).sum():,} of {len(cohort):,} patients were or may have been seen by "

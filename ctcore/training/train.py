@@ -106,7 +106,7 @@ def train(
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
         profiles=_profiles(members.schema, values),
         curve=tuple(curve),
-        transfer=parent and _transfer(members, parent, start, pretrain_on, snapshot),
+        transfer=_transfer(members, parent, start, pretrain_on, snapshot) if parent else None,
         notices=(*before.notices, *_cautions(cohort, members, int(event[fresh].sum()))),
     )
     sources += (Source.of(cohort, folds),)
@@ -202,7 +202,8 @@ def _folds(
 def _agreement(by_repeat: Floats) -> float:
     if len(by_repeat) == 1 or not by_repeat.var(axis=1).all():
         return 1.0
-    return float(np.corrcoef(by_repeat)[np.triu_indices(len(by_repeat), 1)].mean().clip(0, 1))
+    correlations = np.asarray(np.corrcoef(by_repeat))
+    return float(correlations[np.triu_indices(len(by_repeat), 1)].mean().clip(0, 1))
 
 
 def _profiles(schema: Schema, values: Values) -> dict[str, Profile]:

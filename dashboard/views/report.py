@@ -40,6 +40,7 @@ with single, ui.guard():
     patient = st.selectbox(
         "Patient", listed, accept_new_options=len(listed) < len(cohort), key=state.key("report on")
     )
+    assert patient is not None
     row_of(cohort, patient)
     summary = partial(patient_report, model, cohort, patient)
     ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
