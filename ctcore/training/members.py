@@ -32,7 +32,8 @@ Rows = NDArray[np.int64]
 MOST_SOFTMAX_TOKENS = 96
 N_CURVE_POINTS = 8
 MOST_WATCHED = 1000
-NETWORK_SHARE = 0.6
+# Its share of a blended score. Among hundreds of numbers, the network overfits more than the rest.
+NETWORK_SHARE = {"softmax": 0.6, "linear": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -244,12 +245,13 @@ def _finish(member: Member, examples: Examples, linear_risk: Floats) -> Member:
     terms = np.array([linear_risk, run_network(member.network, examples.tokens)])
     if not np.isfinite(terms).all():
         raise InputError("Training diverged. Lower the learning rate.")
-    return replace(member, blend=_blend(terms, member.settings))
+    return replace(member, blend=_blend(terms, member))
 
 
-def _blend(terms: Floats, settings: Settings) -> Floats:
+def _blend(terms: Floats, member: Member) -> Floats:
     """Weights that give every member's scores a mean of zero and a spread of one."""
-    share = NETWORK_SHARE if settings.linear_term else 1.0
+    kind = member.network.architecture.attention
+    share = NETWORK_SHARE[kind] if member.settings.linear_term else 1.0
     weights = np.array([1 - share, share]) / [term.std() or 1.0 for term in terms]
     weights /= (weights @ terms).std() or 1.0
     return np.append(weights, -(weights @ terms).mean())
@@ -267,6 +269,6 @@ def _watch(
     for member, rows in zip(members, watch, strict=True):
         if len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
             terms = np.nan_to_num(member.terms(values[rows]))
-            score = _blend(terms, member.settings)[:2] @ terms
+            score = _blend(terms, member)[:2] @ terms
             scores.append(concordance(time[rows], event[rows], score))
     return float(np.nanmean(scores)) if np.isfinite(scores).any() else None
