@@ -80,7 +80,7 @@ class Roster:
             surprise[index] = -np.log(np.bincount(codes)[codes] / len(codes))
         rows = self._by_id(cohort.ids, ours, theirs, surprise)
         if names and (rows < 0).any():
-            rows = np.where(rows < 0, _by_values(ours, theirs, surprise), rows)
+            rows[rows < 0] = _by_values(ours, theirs[:, rows < 0], surprise)
         folds = np.array(self.folds or [[EVERY_MEMBER] * len(self.ids)])
         return rows >= 0, folds[:, rows]
 

@@ -83,7 +83,7 @@ def test_its_numbers_are_the_models(report, model, whole, parts):
     assert f"used to judge the model {n_held_out} " in text
     assert f"Among {n_held_out} held-out" in text
     assert f"Transformer {model.summary.held_out_c.value:.3f} (" in text
-    assert "Ridge Cox, pooled" in text
+    assert "Ridge Cox (pooled)" in text
     assert cohort.digest in text
 
 
