@@ -78,6 +78,8 @@ class Roster:
             theirs[index] = _cells(cohort.table[columns[plain_key(name)]])
             codes = pd.factorize(ours[index])[0]
             surprise[index] = -np.log(np.bincount(codes)[codes] / len(codes))
+        # Values go missing together, as the genes of one panel do, so that marks nobody out.
+        surprise[ours == ""] = 0
         rows = self._by_id(cohort.ids, ours, theirs, surprise)
         if names and (rows < 0).any():
             rows[rows < 0] = _by_values(ours, theirs[:, rows < 0], surprise)
@@ -108,8 +110,9 @@ def _by_values(ours: Cells, theirs: Cells, surprise: Floats) -> Rows:
 
 
 def _coincidence(cells: pd.Series) -> float:
-    """The chance that two patients have the same value."""
-    return float(np.square(np.bincount(pd.factorize(cells)[0] + 1) / len(cells)).sum())
+    """The chance that two patients have the same value, or that either has none."""
+    shares = np.bincount(pd.factorize(cells)[0] + 1)[1:] / len(cells)
+    return float(1 - shares.sum() ** 2 + np.square(shares).sum())
 
 
 def _cells(cells: pd.Series) -> Cells:
