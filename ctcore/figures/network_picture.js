@@ -50,8 +50,9 @@ function legendOf(fullWidth) {
     ],
     [words(width[0], 0, 20), line("M0 39h44", GREY, 1), line("M0 52h44", GREY, 7), words(width[1], 52, 47)],
     [
-      badge({ x: 9, y: 20 }),
-      words("Supported by outcomes", 24, 20),
+      ...(DATA.panels.some(({ edges }) => edges.some((edge) => edge.supported))
+        ? [badge({ x: 9, y: 20 }), words("Edge supported by outcomes", 24, 20)]
+        : [words("No edge marked as supported", 0, 20)]),
       ...signs.flatMap(([shade, meaning], row) => (
         [line(`M0 ${40 + 17 * row}h18`, shade, 4), words(meaning, 24, 40 + 17 * row)]
       )),

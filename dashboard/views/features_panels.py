@@ -24,14 +24,14 @@ Number = st.column_config.NumberColumn
 
 def table(explanation: Explanation, by: str) -> None:
     columns = {
-        "feature": "Feature",
+        "feature": st.column_config.Column("Feature", width=260),
         "vis": Number("VIS", format="%.3f"),
         "vis_carriers": Number("In carriers", format="%.3f"),
         "n_carriers": Number("Patients", help="With the mutation, or all for other features"),
         "importance": Number("Importance", format="%.4f"),
         "contrast": "Effect of",
-        "effect": Number("Effect", format="%+.2f"),
-        "cox": Number("Cox", format="%+.2f"),
+        "effect": Number("Effect", format="%+.3f"),
+        "cox": Number("Cox", format="%+.3f"),
     }
     ranking = explanation.ranking
     shown = ranking.loc[explanation.top(by).index.union(ranking.index, sort=False), list(columns)]

@@ -29,7 +29,7 @@ def test_mutations_are_added_and_a_filter_makes_a_sub_cohort(app, tmp_path):
     app.press("Mutations and gene panels")
     app.upload(tmp_path / "genes.csv")
     app.see("21 patients not known to have been sequenced")
-    app.press("Everyone was sequenced")
+    app.press("no mutation means wild type")
     app.click("Use this cohort")
     app.press("Make a sub-cohort")
     app.choose("Filter by", "EGFR")

@@ -13,9 +13,10 @@ HOSTILE = "</script><img src=//example.invalid/x onerror=alert(1)>"
 MIDDLE_OF_WIDEST_EDGE = """() => {
     const { network, edges, nodes } = panels[0];
     const { from, to } = edges.at(-1);
-    const [a, b] = [from, to].map((id) => network.canvasToDOM(network.getPosition(id)));
+    const places = [network.getPosition(from), curvesOf(panels[0]).at(-1).middle];
+    const [end, middle] = places.map((place) => network.canvasToDOM(place));
     const names = [from, to].map((id) => nodes[id].caption);
-    return { names, end: a, middle: { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 } };
+    return { names, end, middle };
 }"""
 
 
@@ -34,7 +35,7 @@ def test_a_patient_is_explained_edited_and_uploaded(app, tmp_path):
     expect(app.main.locator(".heatmaplayer image")).to_be_visible()
     app.press("What if…")
     app.see("not treatment effects")
-    app.main.get_by_role("spinbutton", name="Age (years)").fill("90")
+    app.main.get_by_role("spinbutton", name="Age").fill("90")
     app.page.keyboard.press("Enter")
     app.see("With your edits the hazard is")
 
