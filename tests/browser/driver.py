@@ -152,11 +152,14 @@ class App:
     def choose(self, label, option):
         named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
         boxes = self.page.locator("[data-testid=stSelectbox], [data-testid=stMultiSelect]")
-        field = boxes.filter(has=named).filter(visible=True).last.get_by_role("combobox")
+        box = boxes.filter(has=named).filter(visible=True).last
+        field, kind = box.get_by_role("combobox"), box.get_attribute("data-testid")
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
+        # Escape closes a list of several choices, but would clear a single optional one.
+        if kind == "stMultiSelect":
+            self.page.keyboard.press("Escape")
         self.settle()
 
     def fill(self, label, value):

@@ -91,7 +91,7 @@ def test_a_biologist_with_a_table_and_a_maf(app, tmp_path):
     app.upload(tmp_path / "clinical.tsv")
     app.press("Mutations and gene panels")
     app.upload(tmp_path / "calls.maf")
-    app.press("Everyone was sequenced")
+    app.press("no mutation means wild type")
     app.see(f"300 patients, {cohort.event.sum()} events and 23 features")
     app.click("Use this cohort")
     app.click("Next: train a model")
