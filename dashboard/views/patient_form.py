@@ -45,7 +45,7 @@ def _field(model: Model, column: int, start: float, key: str) -> float:
         # A number box can be cleared only if it was made empty.
         st.session_state.setdefault(key, None if np.isnan(start) else start)
         value = st.number_input(label, value=None, step=_step(profile.high - profile.low), key=key,
-                                format="%g", placeholder="Not known")  # fmt: skip
+                                format="%.7g", placeholder="Not known")  # fmt: skip
         if value not in (None, start) and not profile.low <= value <= profile.high:
             st.caption(f":orange[Outside the usual {usual}]")
     else:

@@ -106,7 +106,7 @@ def test_a_biologist_with_a_table_and_a_maf(app, tmp_path):
 
 def test_someone_with_no_data(app):
     app.open()
-    app.see("NSCLC model (shipped)")
+    expect(app.sidebar.get_by_role("combobox", name="Model")).to_have_value("NSCLC model (shipped)")
     steps.see_heatmap(app)
     app.see("The form starts at a typical patient")
     steps.see_networks(app)
