@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from ctcore.explain.graphs import Drawing
 from ctcore.explain.outcomes import combination_curves
 from ctcore.explain.results import Explanation
-from ctcore.explain.subjects import Subjects
+from ctcore.explain.subjects import Subjects, subjects_of
 from ctcore.explain.support import MIN_EVENTS
 from ctcore.figures.style import ACCENT, CATEGORIES, MIDDLE, NEUTRAL
 from ctcore.figures.survival import kaplan_meier_figure
@@ -46,18 +47,20 @@ def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) 
     if subjects is None:
         needs_patients("The Kaplan-Meier curves of a pair's four combinations need")
     elif subjects.cohort.time is not None:
-        cohort = subjects.cohort
-        figure = kaplan_meier_figure(
-            combination_curves(subjects, pair["a"], pair["b"]),
-            time_unit=cohort.time_unit,
-            endpoint=cohort.endpoint,
-            colours=COLOURS,
-        )
-        ui.figure(figure, "four combinations")
+        ui.figure(_curves(pair["a"], pair["b"]), "four combinations")
     fold = st.expander(f"All {len(table):,} pairs", key="all pairs", on_change="rerun")
     if fold.open:
         with fold:
             _table(explanation)
+
+
+@state.cached
+def _curves(a: str, b: str) -> Figure:
+    cohort = ui.need_cohort()
+    curves = combination_curves(subjects_of(ui.need_model(), cohort), a, b)
+    return kaplan_meier_figure(
+        curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=COLOURS
+    )
 
 
 def _choose(explanation: Explanation, start: Sequence[str]) -> pd.Series:

@@ -24,8 +24,8 @@ from dashboard.views import patient_form
 from dashboard.views.cohort_draft import without_flags
 
 COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
-# A longer list would slow every click. Any other id can still be typed.
-MOST_LISTED = 3000
+# The browser rebuilds the list at every click, so a larger cohort gets a search box.
+MOST_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def choose(model: Model) -> Choice:
     if cohort is not None and any(model.schema.columns_in(cohort.table)):
         reference = subjects_of(model, cohort)
     sources = [UPLOAD, FORM] if cohort is None else [COHORT, UPLOAD, FORM]
-    left, right = st.columns([5, 3], vertical_alignment="bottom")
+    left, right = st.columns([5, 4], vertical_alignment="bottom")
     source = left.segmented_control(
         "Which patient",
         sources,
@@ -60,7 +60,7 @@ def choose(model: Model) -> Choice:
             return Choice(patient_form.edit(model, typical_patient(model), "form"), reference)
     own = cohort if source == COHORT and cohort is not None else _uploaded(model)
     subjects = subjects_of(model, own)
-    patient_id = _pick(subjects, right if own is cohort else st.columns(3)[0])
+    patient_id = _pick(subjects, right if own is cohort else st.columns(2)[0])
     row, recognition = row_of(own, patient_id), subjects.recognition
     members, held_out = recognition.members[:, row], bool(recognition.held_out[row])
     return Choice(subjects.values[row], reference, members, held_out, patient_id, own is cohort)
@@ -68,13 +68,14 @@ def choose(model: Model) -> Choice:
 
 def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
     table, key = patient_table(subjects), state.key(f"patient/{subjects.cohort.digest}")
-    listed = table["patient_id"].iloc[:MOST_LISTED].tolist()
     ui.notices(subjects.faults)
-    chosen = box.selectbox("Patient", listed, key=key, accept_new_options=len(table) > MOST_LISTED)
+    with box.container(horizontal=True):
+        chosen = st.selectbox("Patient", _listed(table["patient_id"], key), key=key)
 
     def take_row() -> None:
         for row in st.session_state[f"{key}/table"].selection.rows:
             st.session_state[key] = table["patient_id"].iloc[row]
+            st.session_state[f"{key}/search"] = ""
 
     label = f"Sort and pick from all {len(table):,} patients"
     fold = st.expander(label, key="patient table", on_change="rerun")
@@ -83,6 +84,24 @@ def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
             options = {"selection_mode": "single-row", "on_select": take_row, "key": f"{key}/table"}
             show_patients(table, subjects.cohort, "patients", height=320, **options)
     return str(chosen)
+
+
+def _listed(ids: pd.Series, key: str) -> list[str]:
+    """The first ids that match the search, an exact match before all, and the open patient."""
+    if len(ids) <= MOST_LISTED:
+        return ids.tolist()
+    wanted = st.text_input(
+        "Search by id", placeholder=f"All {len(ids):,} patients", key=f"{key}/search",
+        on_change=st.session_state.pop, args=(key, None),
+    ).strip()  # fmt: skip
+    found = ids[ids.str.contains(wanted, case=False, regex=False)]
+    if found.empty:
+        st.info(f"No id contains {ui.text(wanted)}.")
+        st.stop()
+    first = [*found[found == wanted], *found.iloc[:MOST_LISTED]]
+    if not (found == st.session_state.get(key)).any():
+        st.session_state[key] = first[0]
+    return list(dict.fromkeys([*first, st.session_state[key]]))
 
 
 def show_patients(table: pd.DataFrame, cohort: Cohort, name: str, **options: object) -> None:

@@ -44,6 +44,18 @@ def test_changing_patient_and_layer_scores_only_that_patient(monkeypatch):
     assert len(opened(app, "similar patients").dataframe[0].value) == 8
 
 
+def test_a_search_finds_a_patient_beyond_the_list():
+    model, cohort = example()
+    stock(cohort, model)
+    app, last = open_page("patient"), cohort.ids[-1]
+    assert last not in labelled(app.selectbox, "Patient").options
+    labelled(app.text_input, "Search by id").set_value(f" {last[1:].lower()} ").run()
+    assert labelled(app.selectbox, "Patient").value == last
+    assert f"**{model.predict(cohort)['percentile'].iloc[-1]:.0f}%**" in words(app)
+    labelled(app.text_input, "Search by id").set_value(".*").run()
+    assert "No id contains .*" in words(app) and not app.get("plotly_chart")
+
+
 def test_the_networks_page_follows_its_controls():
     model, cohort = example()
     stock(cohort, model)
