@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
@@ -13,13 +12,11 @@ from ctcore.evaluation.design import Design, usable_features
 from ctcore.evaluation.learners import LEARNERS, Learner, Path
 from ctcore.survival.calibration import Calibration, calibrate
 from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats, RiskSets
+from ctcore.survival.cox import Floats, Mask, RiskSets
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.schema import Schema, Values
 from ctcore.training.settings import Settings
 from ctcore.training.train import pool
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)

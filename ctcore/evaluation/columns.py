@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort, Feature, Kind
 from ctcore.cohort.names import find_column
 from ctcore.errors import InputError
-from ctcore.survival.cox import Floats
-
-Mask = NDArray[np.bool_]
+from ctcore.survival.cox import Floats, Mask
 
 MAX_LEVELS = 20
 # A number with no more values than this, such as a performance status, has a subgroup for each.

@@ -7,9 +7,9 @@ import numpy as np
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation.baselines import fit_baseline
-from ctcore.evaluation.columns import MAX_SCORE_VALUES, Mask, feature_of, subgroups
+from ctcore.evaluation.columns import MAX_SCORE_VALUES, feature_of, subgroups
 from ctcore.evaluation.splits import N_FOLDS, check_size, repeated_splits
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.training.trained import Model
 
 # Up to this size, a second round of folds steadies Cox's risks, as it does the transformer's.

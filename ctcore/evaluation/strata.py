@@ -12,10 +12,10 @@ from scipy.special import chdtrc
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.evaluation.columns import Mask, covariate_matrix, feature_of, subgroups
+from ctcore.evaluation.columns import covariate_matrix, feature_of, subgroups
 from ctcore.evaluation.scores import Score
 from ctcore.survival.concordance import Z_95, Estimate
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.survival.cutoff import BestCutoff, best_cutoff
 from ctcore.survival.hazard_ratio import HazardRatio, hazard_ratios, proportional_hazards_p
 from ctcore.survival.kaplan_meier import Curve, kaplan_meier

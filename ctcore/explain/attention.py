@@ -10,11 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from ctcore.explain.vis import choose_k, vis
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.training.members import Members
 from ctcore.training.schema import Values
-
-Mask = NDArray[np.bool_]
 
 PATIENTS_AT_ONCE = 128
 N_RESAMPLES = 200

@@ -8,11 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from ctcore.explain.attention import Mask
 from ctcore.explain.contrasts import Contrast
 from ctcore.explain.what_if import affordable, risk_changes
 from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ctcore.explain.attention import CohortAttention, Mask
+from ctcore.explain.attention import CohortAttention
 from ctcore.explain.gene_sets import FeatureSets
 from ctcore.explain.groups import Grouping
 from ctcore.explain.results import Networks
 from ctcore.explain.vis import vis
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 
 TREND_COLUMNS = ["set", "group", "n_features", "n_carriers", "vis", "vis_low", "vis_high"]
 

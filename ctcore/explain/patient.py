@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
-from ctcore.explain.attention import Mask, cohort_attention, over_heads
+from ctcore.explain.attention import cohort_attention, over_heads
 from ctcore.explain.contrasts import describe
 from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import records
 from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
 from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest, typical_patient
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 

@@ -6,9 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ctcore.explain.attention import Mask
 from ctcore.explain.contrasts import Contrast
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 

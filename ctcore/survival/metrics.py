@@ -7,13 +7,10 @@ higher risk means a worse outcome, and NaN means not estimable.
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats
+from ctcore.survival.cox import Floats, Mask
 from ctcore.survival.kaplan_meier import Curve, kaplan_meier
-
-Mask = NDArray[np.bool_]
 
 
 def censoring_curve(time: Floats, event: Mask) -> Curve:

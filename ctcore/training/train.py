@@ -1,16 +1,12 @@
 """From a cohort to a calibrated ensemble with honest held-out scores."""
 
-import platform
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
 
-from ctcore import __version__
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
@@ -25,6 +21,7 @@ from ctcore.training.seen import Source, recognise
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Profile, Summary, Transfer
 from ctcore.training.trained import Model
+from ctcore.versions import versions
 
 MIN_PATIENTS, MIN_EVENTS = 10, 5
 FEW_EVENTS = 50
@@ -97,7 +94,7 @@ def train(
         time_unit=cohort.time_unit,
         digest=cohort.digest,
         seed=seed,
-        versions=_versions(),
+        versions=versions(),
         n_patients=len(cohort),
         n_events=int(event.sum()),
         n_held_out=int(fresh.sum()),
@@ -248,12 +245,3 @@ def _cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[
             f"member's strongest {members.settings.max_features:,}."
         )
     return cautions
-
-
-def _versions() -> dict[str, str]:
-    return {
-        "ctcore": __version__,
-        "python": platform.python_version(),
-        "torch": str(torch.__version__),
-        **{package: version(package) for package in ("numpy", "pandas")},
-    }

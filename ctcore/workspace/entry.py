@@ -1,9 +1,7 @@
 """What the workspace records about each cohort, model and job."""
 
-import platform
 import secrets
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
@@ -11,7 +9,6 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 from ctcore.errors import InputError
 
 FORMAT = 1
-_PACKAGES = ("ctcore", "torch", "numpy", "pandas")
 
 Shelf = Literal["cohorts", "models", "jobs"]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
@@ -19,10 +16,6 @@ Id = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
 
 def new_id() -> str:
     return secrets.token_hex(6)
-
-
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
 class Entry(BaseModel):

@@ -19,7 +19,8 @@ import psutil
 from ctcore.errors import InputError
 from ctcore.files import write_atomically
 from ctcore.progress import Progress
-from ctcore.workspace.entry import Entry, versions
+from ctcore.versions import versions
+from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import Unreadable, Workspace
 
 RESULT_FILE = "result.json"

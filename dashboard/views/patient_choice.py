@@ -12,11 +12,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.options import Question
 from ctcore.cohort.read import read_cohort
-from ctcore.explain.attention import Mask
 from ctcore.explain.patient import patient_table, row_of
 from ctcore.explain.subjects import Subjects, subjects_of
 from ctcore.explain.what_if import typical_patient
 from ctcore.figures.export import csv_bytes
+from ctcore.survival.cox import Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 from dashboard import state, ui
