@@ -13,7 +13,7 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.simulate import simulate
 from ctcore.evaluation.scores import Score, model_score
 from ctcore.evaluation.strata import OPTIMAL, stratify
-from ctcore.evaluation.strata_tables import LEVEL
+from ctcore.evaluation.strata_tables import LEVEL, is_weak
 from ctcore.training.train import train
 
 N_PATIENTS = 200
@@ -36,10 +36,16 @@ def shares(scorer: Callable[[Cohort, int], Score], n_cohorts: int) -> pd.DataFra
         for cutoff in ("median", OPTIMAL):
             strata = stratify(cohort, score, cutoff)
             found, right = strata.log_rank_p < LEVEL, strata.ratio.value > 1
-            rows.append((cutoff, found and right, found and not right))
-    return (
-        pd.DataFrame(rows, columns=["cut-off", "right way", "wrong way"]).groupby("cut-off").mean()
-    )
+            rows.append(
+                (
+                    cutoff,
+                    found and right,
+                    found and not right,
+                    found and right and not is_weak(strata),
+                )
+            )
+    columns = ["cut-off", "right way", "wrong way", "said to differ"]
+    return pd.DataFrame(rows, columns=columns).groupby("cut-off").mean()
 
 
 def main() -> None:

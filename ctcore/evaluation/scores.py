@@ -1,6 +1,6 @@
 """What patients can be grouped by: a model's held-out risk, ridge Cox's, or one feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Score:
     levels: tuple[str, ...] = ()
     ordered: bool = True
     notices: tuple[str, ...] = ()
+    cross_validated: bool = False
 
     @property
     def known(self) -> Mask:
@@ -46,7 +47,8 @@ def model_score(model: Model, cohort: Cohort) -> Score:
     risk = model.risk(model.values(cohort), recognition.members)
     notices = (*recognition.notices, *model_checks(model, cohort))
     values = np.where(recognition.held_out, risk, np.nan)
-    return Score("Transformer", values, is_risk=True, notices=notices)
+    by_folds = bool((recognition.seen & recognition.held_out).any())
+    return Score("Transformer", values, is_risk=True, notices=notices, cross_validated=by_folds)
 
 
 def model_checks(model: Model, cohort: Cohort) -> tuple[str, ...]:
@@ -79,10 +81,11 @@ def cox_score(cohort: Cohort, model: Model | None = None, others: Cohort | None 
         training = cohort.take(split.train)
         fitted = fit_baseline("cox", training, pooled=pooled, settings=settings, seed=split.seed)
         values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds
+    score = Score("Ridge Cox", values, is_risk=True, cross_validated=True)
     if pooled is None:
-        return Score("Ridge Cox", values, is_risk=True)
+        return score
     notice = f"Like the transformer, Cox also learned from {len(pooled):,} other patients."
-    return Score("Ridge Cox (pooled)", values, is_risk=True, notices=(notice,))
+    return replace(score, label="Ridge Cox (pooled)", notices=(notice,))
 
 
 def feature_score(cohort: Cohort, column: str) -> Score:

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ctcore.evaluation.strata import Strata
+from ctcore.survival.concordance import Z_95
 from ctcore.survival.hazard_ratio import HazardRatio
+from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 from ctcore.survival.wording import NOT_REACHED, interval_text, p_number, p_text
 
 LEVEL = 0.05
+CROSS_VALIDATED_LEVEL = math.erfc(CROSS_VALIDATION_WIDENING * Z_95 / math.sqrt(2))
 REFERENCE = "reference"
 EVENTS_PER_TERM = 10
 
@@ -23,6 +26,11 @@ def log_rank_text(strata: Strata) -> str:
     return f"{'corrected ' * bool(strata.search)}log-rank {p_text(strata.log_rank_p)}"
 
 
+def is_weak(strata: Strata) -> bool:
+    """Whether a p-value under LEVEL could come from cross-validation alone."""
+    return strata.score.cross_validated and CROSS_VALIDATED_LEVEL <= strata.log_rank_p < LEVEL
+
+
 def describe(strata: Strata) -> str:
     """The answer, in one sentence that claims no more than the test allows."""
     score, ratio = strata.score, strata.ratio
@@ -32,6 +40,8 @@ def describe(strata: Strata) -> str:
         finding = f"{groups} do not clearly differ"
     elif score.is_risk and ratio.value < 1:
         finding = f"{groups} differ the wrong way round, so the risks are not to be trusted"
+    elif is_weak(strata):
+        finding = f"{groups} may differ"
     else:
         finding = f"{groups} differ"
     return (
@@ -42,6 +52,12 @@ def describe(strata: Strata) -> str:
 
 def cautions(strata: Strata) -> list[str]:
     found = list(strata.score.notices)
+    if is_weak(strata):
+        found.append(
+            "This is weak evidence. Cross-validated risks share their training patients, which "
+            f"makes p too small: on pure noise, it falls under {LEVEL} too often. Ask for "
+            f"p < {CROSS_VALIDATED_LEVEL:.4f}, or confirm the groups in another cohort."
+        )
     if strata.search:
         found.append(
             f"This cut-off is the best of {len(strata.search.tried):,} tried on these patients. "

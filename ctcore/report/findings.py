@@ -43,6 +43,7 @@ def risk_groups(model: Model, cohort: Cohort) -> list[Block]:
         Chart(strata_figure(strata), "risk groups"),
         Table(strata_tables.group_table(strata), "risk groups"),
         Text(strata_tables.proportional_hazards_text(strata)),
+        *map(Text, strata_tables.cautions(strata)),
         Text(strata_tables.method_text(strata), "note"),
     ]
 

@@ -8,6 +8,10 @@ from scipy.special import stdtrit
 
 from ctcore.survival.concordance import Estimate
 
+# Each patient's outcome helps to score the others, which can double the variance of a statistic of
+# cross-validated risks. Tests that take the risks as fixed are short of this factor, at worst.
+CROSS_VALIDATION_WIDENING = math.sqrt(2)
+
 
 def across_splits(values: ArrayLike, test_share: float) -> Estimate:
     """The mean over splits, with Nadeau and Bengio's corrected t interval.

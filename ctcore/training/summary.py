@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctcore.cohort.cohort import TimeUnit
 from ctcore.progress import Progress
 from ctcore.survival.concordance import Estimate
+from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ class Summary:
     curve: tuple[Progress, ...]
     transfer: Transfer | None
     notices: tuple[str, ...]
+
+    def verdict(self) -> str:
+        """Whether the model beats chance, allowing for its members' shared training patients."""
+        c = self.held_out_c
+        if c is None or not c.low > 0.5:
+            return "The model is not shown to beat chance, so treat its risks with doubt."
+        if c.value - CROSS_VALIDATION_WIDENING * (c.value - c.low) > 0.5:
+            return "The model ranks patients better than chance."
+        return "The model may rank patients better than chance, but the evidence is weak."
 
     def describe(self) -> str:
         """The held-out result, in a sentence."""

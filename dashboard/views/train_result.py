@@ -3,7 +3,6 @@
 import streamlit as st
 
 from ctcore.evaluation.plan import Plan
-from ctcore.evaluation.verdict import CHANCE
 from ctcore.figures.learning import learning_figure
 from ctcore.report.transfer import transfer_text
 from ctcore.training.manifest import read_summary
@@ -16,7 +15,7 @@ from dashboard.views import compare_job
 
 def show(entry: Entry) -> None:
     summary = read_summary(state.view().workspace.model_folder(entry.id))
-    st.write(f"**{_reading(summary)}** {summary.describe()}")
+    st.write(f"**{summary.verdict()}** {summary.describe()}")
     ui.figure(learning_figure(summary.curve), "learning curves")
     if summary.transfer:
         with st.container(border=True):
@@ -46,9 +45,3 @@ def _transfer(entry: Entry, summary: Summary) -> None:
         st.caption("Whether that helped cannot be tested: the starting model has been deleted.")
     elif evaluation := compare_job.result(Plan(), recipe, button="Did transfer help?"):
         st.write(f"**{ui.text(evaluation.transfer_verdict)}** The Compare page has the details.")
-
-
-def _reading(summary: Summary) -> str:
-    if summary.held_out_c and summary.held_out_c.low > CHANCE:
-        return "The model ranks patients better than chance."
-    return "The model is not shown to beat chance, so treat its risks with doubt."

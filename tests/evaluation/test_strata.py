@@ -156,3 +156,16 @@ def test_a_tiny_cohort_full_of_ties_gives_words_or_a_message(rows, cutoff):
     ]
     words = [tables.describe(strata), tables.proportional_hazards_text(strata), *map(str, figures)]
     assert not re.search(r"\b(nan|inf)\b", " ".join([*words, *(f.to_string() for f in frames)]))
+
+
+def test_a_marginal_p_value_of_cross_validated_risks_is_called_weak():
+    cohort = simulate(200, effects={})
+    scores = (
+        Score("Risk", np.random.default_rng(seed).random(200), is_risk=True) for seed in range(500)
+    )
+    every = (stratify(cohort, score) for score in scores)
+    fixed = next(own for own in every if 0.01 < own.log_rank_p < 0.05 and own.ratio.value > 1)
+    by_folds = replace(fixed, score=replace(fixed.score, cross_validated=True))
+    assert "groups differ" in tables.describe(fixed) and not tables.cautions(fixed)
+    assert "groups may differ" in tables.describe(by_folds)
+    assert "p < 0.0056" in tables.cautions(by_folds)[0]
