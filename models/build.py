@@ -12,11 +12,13 @@ from ctcore.explain.storage import save_explanations
 from ctcore.survival.wording import interval_text
 
 HERE = Path(__file__).parent
+# Other centres rarely record the first two, and a blank would be read as this laboratory's blank.
+# The third repeats age.
+LEFT_OUT = ("TUMOR_PURITY", "SAMPLE_COVERAGE", "AGE_GROUP")
 
 
 def build(study: str) -> None:
-    """The study is read with no option, so that a user's file is read the same way."""
-    nsclc, others = split(read_cohort(study), [NSCLC])
+    nsclc, others = split(read_cohort(study, exclude=LEFT_OUT), [NSCLC])
     pan_cancer = train(others, device="cpu")
     fine_tuned = train(nsclc, start=pan_cancer, device="cpu")
     ship("pan-cancer", pan_cancer, others)

@@ -99,7 +99,8 @@ def _lines(result: dict[str, Any]) -> list[str]:
         f"  {row['effect']:+6.2f}  {row['feature']}  {row.get('contrast') or row['value']}"
         for row in result["effects"][:N_SHOWN]
     ]
-    lines += ["", "Largest interactions, and all that outcomes support"]
+    n_supported = sum(pair["supported"] for pair in result["interactions"])
+    lines += ["", f"Largest interactions in the model (outcomes support {n_supported or 'none'})"]
     lines += [
         f"  {pair['effect']:+6.2f}  {pair['a']} x {pair['b']}{'  supported' * pair['supported']}"
         for place, pair in enumerate(result["interactions"])

@@ -38,6 +38,7 @@ def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
         "columns": asdict(cohort.roles),
         "features": [feature.name for feature in cohort.features],
         "kinds": {f.name: "gene" if f.gene else f.kind for f in cohort.features},
+        "categories": _categories(cohort),
         "unused": [asdict(column) for column in cohort.unused],
         "excluded": [asdict(row) for row in cohort.excluded],
         "warnings": list(cohort.warnings),
@@ -67,11 +68,18 @@ def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
     for kind in ("number", "category", "flag", "gene"):
         if names := [f.name for f in cohort.features if ("gene" if f.gene else f.kind) == kind]:
             lines.append(f"  {kind} ({len(names):,}): {listing(names, SHOWN)}")
+    for name, counts in list(_categories(cohort).items())[:SHOWN]:
+        lines.append(f"  {name}: {listing(f'{level} ({n:,})' for level, n in counts.items())}")
     return [
         *lines,
         *_by_reason("Not features (see --include)", cohort.unused),
         *_by_reason("Rows left out", cohort.excluded),
     ]
+
+
+def _categories(cohort: "Cohort") -> dict[str, dict[str, int]]:
+    names = (feature.name for feature in cohort.features if feature.kind == "category")
+    return {name: cohort.table[name].value_counts().to_dict() for name in names}
 
 
 def _by_reason(title: str, items: "tuple[Exclusion, ...]") -> list[str]:

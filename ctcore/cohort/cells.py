@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Kind
-from ctcore.cohort.names import counted, listing
+from ctcore.cohort.names import counted, level_key, listing
 from ctcore.cohort.options import Question
 
 # "None" is not here: it is a real answer to "which treatment?". Nor is "-", which pairs with "+".
@@ -42,7 +42,10 @@ FINDINGS = {
     **dict.fromkeys(["positive", "pos", "present", "detected", "+"], 1.0),
     **dict.fromkeys(["negative", "neg", "absent", "not detected", "none"], 0.0),
 }
-PROTEIN_CHANGE = re.compile(r"(p\.)?[A-Z]([a-z]{2})?\d+([A-Z*]|[A-Z]?(fs|del|ins|dup|_))\S*")
+VARIANT = re.compile(
+    r"(p\.)?[A-Z]([a-z]{2})?\d+([A-Z*]|[A-Z]?(fs|del|ins|dup|_))\S*"
+    r"|(?i:(e|ex|exon)? ?\d\d?[ -]?(del|ins|skip)(etion|ertion|ping)?|(del|ins) ?(exon ?)?\d\d?)"
+)
 ONLY_WITH_POINT = r"[-+]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|\d{1,3}(,\d{3})+\.\d+)( ?%)?"
 ONLY_WITH_COMMA = r"[-+]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+)( ?%)?"
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
@@ -105,7 +108,7 @@ def read_column(name: str, cells: pa.Array, mark: str | None, kind: Kind | None 
         stray = [text for text in counts if text not in found]
         if kind or _mostly_numbers(counts, found.keys() - bounds, stray):
             numbers = np.array([*(found.get(text, np.nan) for text in texts), np.nan])[codes]
-            notes = _notes(name, counts, stray, bounds)
+            notes = _notes(name, counts, stray, bounds, kind == "flag")
             if unit:
                 notes.append(f"Only some cells of {name} say {unit}. Check that all mean it.")
             if (mark, own_mark) == (".", ","):
@@ -167,10 +170,10 @@ def _quantities(
 
 
 def _findings(texts: Iterable[str]) -> dict[str, float]:
-    """Positive or negative, and variants such as G12C. A dash is here only beside a plus."""
+    """Positive, negative, or a variant: G12C, ex19del. A dash is here only beside a plus."""
     known = FINDINGS | dict.fromkeys(DASHES, 0.0)
     found = {text: known[text.casefold()] for text in texts if text.casefold() in known}
-    return found | {text: 1.0 for text in texts if PROTEIN_CHANGE.fullmatch(text)}
+    return found | {text: 1.0 for text in texts if VARIANT.fullmatch(text)}
 
 
 def _number(name: str, text: str, mark: str | None) -> float:
@@ -200,11 +203,14 @@ def _mostly_numbers(counts: dict[str, int], exact: set[str], stray: list[str]) -
     return not stray or (few and not graded and not answers)
 
 
-def _notes(name: str, counts: dict[str, int], stray: list[str], bounds: list[str]) -> list[str]:
+def _notes(
+    name: str, counts: dict[str, int], stray: list[str], bounds: list[str], flag: bool
+) -> list[str]:
     notes = []
     if stray:
+        cells = counted(sum(map(counts.__getitem__, stray)), "cell")
         notes.append(
-            f"{name} is read as numbers, so {counted(sum(map(counts.__getitem__, stray)), 'cell')} "
+            f"{name} is read as {'yes or no' if flag else 'numbers'}, so {cells} "
             f"with other text became missing: {listing(stray, 5)}."
         )
     if bounds:
@@ -214,9 +220,6 @@ def _notes(name: str, counts: dict[str, int], stray: list[str], bounds: list[str
 
 def _common_spellings(counts: dict[str, int]) -> dict[str, str]:
     """`male`, `Male` and `M` are one category, under whichever is most frequent."""
-    keys = {text: text.casefold().rstrip(".") for text in counts}
-    if set(keys.values()) <= {"male", "female", "m", "f"}:
-        keys = {text: key[0] for text, key in keys.items()}
     first: dict[str, str] = {}
     ranked = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-    return {text: first.setdefault(keys[text], text) for text in ranked}
+    return {text: first.setdefault(level_key(text), text) for text in ranked}

@@ -8,6 +8,10 @@ from functools import lru_cache
 from ctcore.errors import InputError
 
 SHOWN = 8
+SAME_LEVEL = {
+    "m": "male", "f": "female", "y": "yes", "n": "no", "pos": "positive", "neg": "negative",
+    **dict.fromkeys(["wt", "wild-type", "wildtype"], "wild type"),
+}  # fmt: skip
 # Current GDC exports and UCSC Xena join a record's type to each of its fields.
 GDC_RECORD = "cases|project|demographic|diagnoses|treatments|exposures|follow_ups|patient"
 WORD_START = r"(?<=[a-z]{2}|Of|To|At|Id)(?=[A-Z])|(?<=OS|FS)(?=[a-z]{4})"
@@ -19,6 +23,12 @@ def words(name: str) -> str:
     name = re.sub(rf"^({GDC_RECORD})\.(?=\w+_|gender|race)|\.(demographic|diagnoses)$", "", name)
     name = re.sub(WORD_START, " ", name)
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def level_key(level: object) -> str:
+    """`Male`, `male.` and `M` are one category, in one file or in two, and so are 2.0 and "2"."""
+    key = str(level).strip().casefold().removesuffix(".0").rstrip(".")
+    return SAME_LEVEL.get(key, key)
 
 
 def find_column(name: str, columns: Iterable[str], labels: Mapping[str, str]) -> str:

@@ -81,7 +81,7 @@ def _describe(feature: Feature, cells: pd.Series) -> Iterator[tuple[str, str]]:
         yield "Yes, or 1", share(cells.sum())
     else:
         counts = cells.value_counts()
-        for level, count in counts.head(MAX_LEVELS).items():
+        for level, count in counts.head(MAX_LEVELS).sort_index().items():
             yield level, share(count)
         if len(counts) > MAX_LEVELS:
             yield "All others", share(counts.iloc[MAX_LEVELS:].sum())

@@ -24,7 +24,10 @@ def enrichment(
     """
     sets = feature_sets(explanation.features, gene_sets)
     table = explanation.ranking.set_index("feature").loc[list(explanation.labels)]
-    genes = sets.pop(ALL_GENES, False) & table[score].notna().to_numpy()
+    # A gene that some members filtered out scores low for that reason alone. After transfer, those
+    # are the genes that the starting model lacked, and so seldom the well-known ones.
+    comparable = table[score].notna() & (table.get("used", 1) == 1)
+    genes = sets.pop(ALL_GENES, False) & comparable.to_numpy()
     inside = {
         name: mask[genes]
         for name, mask in sets.items()

@@ -123,6 +123,7 @@ def _vis_table(subjects: Subjects, attention: CohortAttention) -> pd.DataFrame:
     for name, carriers in (("vis", False), ("vis_carriers", True)):
         table[[name, f"{name}_low", f"{name}_high"]] = attention.vis_estimate(carriers=carriers).T
     table["n_carriers"] = attention.carries.sum(axis=0)
+    table["used"] = subjects.model.members.used[:, subjects.columns].mean(axis=0)
     frequency = table["n_carriers"] / attention.assayed.sum(axis=0)
     return table.assign(frequency=frequency.where([f.kind == "flag" for f in subjects.features]))
 

@@ -45,9 +45,8 @@ def everyone(n_patients: int) -> Grouping:
 
 def paper_limits(unit: TimeUnit) -> tuple[float, ...]:
     """6, 12 and 18 months, in this unit."""
-    return tuple(
-        round(months * DAYS_IN["months"] / DAYS_IN[unit], 1) for months in PAPER_LIMITS_IN_MONTHS
-    )
+    month, digits = DAYS_IN["months"] / DAYS_IN[unit], 0 if unit == "days" else 1
+    return tuple(round(months * month, digits) for months in PAPER_LIMITS_IN_MONTHS)
 
 
 def survival_groups(

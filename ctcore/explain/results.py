@@ -24,7 +24,7 @@ def _with_limits(*names: str) -> list[str]:
 RANKING_COLUMNS = [
     "feature",
     *_with_limits("vis", "vis_carriers"),
-    *("n_carriers", "frequency", "contrast"),
+    *("n_carriers", "frequency", "used", "contrast"),
     *_with_limits("effect"),
     "stability",
     *_with_limits("importance", "cox"),

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from ctcore.cohort.checks import leak_warnings
+from ctcore.cohort.checks import code_warnings, leak_warnings
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
 from ctcore.evaluation.results import Evaluation
@@ -46,7 +46,8 @@ def limits(
     model: Model, cohort: Cohort, explanation: Explanation, evaluation: Evaluation | None
 ) -> list[Block]:
     """The reader's other warnings are left out, since they may quote an id or a cell."""
-    points = [*leak_warnings(cohort), *explanation.notices]
+    features = cohort.table[[feature.name for feature in cohort.features]]
+    points = [*code_warnings(features), *leak_warnings(cohort), *explanation.notices]
     points += evaluation.notices if evaluation else ()
     if cohort.digest == model.summary.digest:
         points += model.summary.notices

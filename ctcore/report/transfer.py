@@ -8,8 +8,8 @@ def transfer_text(summary: Summary) -> str:
     transfer, parts = summary.transfer, []
     if transfer and transfer.start:
         parts.append(
-            f"It started from a model of {transfer.start}, with {len(transfer.matched):,} "
-            "features in common."
+            f"It started from a model of {transfer.start}, and uses {len(transfer.matched):,} "
+            "of that model's features."
         )
     if transfer and transfer.n_pretrained_on:
         parts.append(f"It was pre-trained on {transfer.n_pretrained_on:,} patients.")

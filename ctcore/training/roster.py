@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import level_key
 from ctcore.survival.cox import Floats
 from ctcore.training.schema import plain_key
 
@@ -120,7 +121,7 @@ def _cells(cells: pd.Series) -> Cells:
     codes, distinct = pd.factorize(cells)
     numbers = pd.to_numeric(pd.Series(distinct), errors="coerce")
     spelled = [
-        plain_key(cell) if math.isnan(number) else f"{number:.5g}"
+        level_key(cell) if math.isnan(number) else f"{number:.5g}"
         for cell, number in zip(distinct, numbers, strict=True)
     ]
     return np.array([*spelled, ""], dtype=object)[codes]

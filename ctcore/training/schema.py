@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.cohort.names import level_key
 
 Values = NDArray[np.float32]
 
@@ -17,7 +18,7 @@ MIN_PATIENTS = 5
 
 
 def plain_key(text: object) -> str:
-    """Names and levels match whatever their letter case and outer spaces, and 2.0 matches "2"."""
+    """Names match whatever their letter case and outer spaces, and 2.0 matches "2"."""
     return str(text).strip().casefold().removesuffix(".0")
 
 
@@ -73,7 +74,7 @@ class Schema:
         return [
             (name, kind, level)
             for (name, kind), levels in zip(self.feature_keys, self.levels, strict=True)
-            for level in [*(map(plain_key, levels) if levels else [""]), None]
+            for level in [*(map(level_key, levels) if levels else [""]), None]
         ]
 
     def take(self, columns: Iterable[int]) -> "Schema":
@@ -114,9 +115,9 @@ class Schema:
 
 def _read(cells: pd.Series, feature: Feature, levels: Sequence[str]) -> NDArray[np.float64]:
     if feature.kind == "category":
-        position = {plain_key(level): index for index, level in enumerate(levels)}
+        position = {level_key(level): index for index, level in enumerate(levels)}
         codes, seen = pd.factorize(cells)
-        return np.array([*(position.get(plain_key(cell), -1) for cell in seen), np.nan])[codes]
+        return np.array([*(position.get(level_key(cell), -1) for cell in seen), np.nan])[codes]
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if feature.kind == "flag":
         return np.where((numbers == 0) | (numbers == 1), numbers, np.nan)
@@ -131,5 +132,5 @@ def _common_levels(cells: pd.Series) -> tuple[str, ...]:
 def _distinct(levels: Iterable[str]) -> tuple[str, ...]:
     spelling: dict[str, str] = {}
     for level in levels:
-        spelling.setdefault(plain_key(level), level)
+        spelling.setdefault(level_key(level), level)
     return tuple(spelling[key] for key in sorted(spelling))

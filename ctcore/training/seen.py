@@ -70,15 +70,21 @@ class Source:
 
     def may_include(self, cohort: Cohort) -> NDArray[np.bool_]:
         """Without a roster: the patients of the same study or registry whom the rule lets in."""
-        same_study = cohort.digest == self.digest or (
-            self.study is not None and cohort.study == self.study
-        )
-        related = np.full(len(cohort), same_study)
+        possible = self.related(cohort)
+        for rule in self.selection:
+            possible &= ~rule.excludes(cohort.table, self._same_study(cohort))
+        return possible
+
+    def related(self, cohort: Cohort) -> NDArray[np.bool_]:
+        """The patients of the same study or registry."""
+        related = np.full(len(cohort), self._same_study(cohort))
         if self.registry is not None:
             related |= np.array([registry_of(patient) == self.registry for patient in cohort.ids])
-        for rule in self.selection:
-            related &= ~rule.excludes(cohort.table, same_study)
         return related
+
+    def _same_study(self, cohort: Cohort) -> bool:
+        named = self.study is not None and cohort.study == self.study
+        return named or cohort.digest == self.digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +111,8 @@ def recognise(
         if source.roster is None:
             found = source.may_include(cohort)
             folds = np.full((1, len(cohort)), EVERY_MEMBER)
-            notices.append(_without_roster(source, int(found.sum())))
+            if found.any() or not source.related(cohort).all():
+                notices.append(_without_roster(source, int(found.sum())))
         else:
             found, folds = source.roster.find(cohort)
         fresh &= (folds[:, None] == np.arange(n_folds)[:, None]) | ~found
@@ -122,10 +129,13 @@ def recognise(
 
 def _without_roster(source: Source, n_found: int) -> str:
     rule = f" ({'; '.join(map(str, source.selection))})" if source.selection else ""
-    learned = f"The model learned from {source.study or source.name}{rule} and keeps no patient ids"
+    learned = f"The model, or one that it started from, learned from {source.study or source.name}"
     if n_found:
-        return f"{learned}. {n_found:,} patients here could be among them."
-    return f"{learned}, so overlap cannot be checked. If it saw these patients, figures flatter it."
+        return f"{learned}{rule} and keeps no ids. {n_found:,} patients here could be among them."
+    return (
+        f"{learned} and keeps no ids, so overlap cannot be checked. If it saw these patients, "
+        "figures flatter it."
+    )
 
 
 def _column(name: str, table: pd.DataFrame) -> pd.Series | None:

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import listing
+from ctcore.cohort.names import counted, listing
 from ctcore.errors import InputError
 from ctcore.survival.calibration import Calibration
 from ctcore.survival.cox import Floats
@@ -63,12 +63,18 @@ class Model:
         )
 
     def values(self, cohort: Cohort) -> Values:
-        if not any(self.schema.columns_in(cohort.table)):
+        """An absent column takes a typical value: unlike a blank cell, it tells of no one."""
+        columns = self.schema.columns_in(cohort.table)
+        if not any(columns):
             raise InputError(
                 f"This file has none of the model's features: {listing(self.schema.names)}. "
                 "Rename its columns to match."
             )
-        return self.schema.values(cohort.table)
+        values = self.schema.values(cohort.table)
+        for index, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
+            if column is None and feature.kind != "flag":
+                values[:, index] = self.summary.profiles[feature.name].typical
+        return values
 
     def recognise(self, cohort: Cohort) -> Recognition:
         return recognise(self.sources, cohort, self.settings.n_folds, self.settings.n_repeats)
@@ -98,28 +104,37 @@ class Model:
     def check(self, cohort: Cohort) -> tuple[str, ...]:
         """What a user should know before trusting this file's scores."""
         values, columns = self.values(cohort), self.schema.columns_in(cohort.table)
+        given = np.array([column is not None for column in columns])
         absent = [name for name, own in zip(self.schema.names, columns, strict=True) if not own]
         notices = []
         if absent:
             notices.append(
-                f"{len(absent)} of the model's {len(columns)} features are absent from this file, "
-                f"and count as missing: {listing(absent)}."
+                f"This file lacks {len(absent)} of the model's {len(columns)} features: "
+                f"{listing(absent)}. An absent gene counts as not assayed, and any other feature "
+                "as typical of the training cohort."
             )
         for index, column in enumerate(columns):
             if column is not None:
                 cells = cohort.table[column]
                 notices += self._check_column(self.features[index], cells, values[:, index])
-        if n_empty := int(np.isnan(values).all(axis=1).sum()):
-            notices.append(f"{n_empty:,} patients have no value for any of the model's features.")
+        slots = self.schema.missing_slot
+        learned = np.any([member.encoding.learned[slots] for member in self.members.each], axis=0)
+        if blank := np.compress(learned & np.isnan(values).any(axis=0), self.schema.names).tolist():
+            notices.append(
+                f"A missing value moves the risk in {listing(blank)}, by how training patients "
+                "without one fared. That may reflect their records and not their disease."
+            )
+        if n_empty := int(np.isnan(values[:, given]).all(axis=1).sum()):
+            notices.append(f"No feature of the model is known for {counted(n_empty, 'patient')}.")
         return tuple(notices)
 
     def _check_column(self, feature: Feature, cells: pd.Series, values: Values) -> list[str]:
-        faults = {"cannot be read as its values": cells.notna().to_numpy() & np.isnan(values)}
+        faults = {"Cannot be read": cells.notna().to_numpy() & np.isnan(values)}
         if feature.kind == "category":
-            faults["are categories that were unseen or too rare in training"] = values < 0
+            faults["Unseen or too rare in training"] = values < 0
         notices = [
-            f"{feature.name}: {listing(cells[found].astype(str).unique())} {fault}. "
-            f"They tell the model nothing ({found.sum():,} patients)."
+            f"{fault}, so the model learns nothing from {feature.name} in "
+            f"{counted(found.sum(), 'patient')}: {listing(cells[found].astype(str).unique())}."
             for fault, found in faults.items()
             if found.any()
         ]
@@ -129,9 +144,9 @@ class Model:
         known = values[~np.isnan(values)]
         shifted = len(known) > 1 and ((known < profile.low).all() or (known > profile.high).all())
         if feature.kind == "number" and (far.any() or shifted):
+            patients = counted(len(known) if shifted else far.sum(), "patient")
             notices.append(
-                f"{feature.name}: {len(known) if shifted else far.sum():,} values are far outside "
-                f"the training range (mostly {profile.low:.4g} to {profile.high:.4g}). "
-                "Check the unit."
+                f"{feature.name} is far outside the training range (mostly {profile.low:.4g} to "
+                f"{profile.high:.4g}) in {patients}. Check the unit."
             )
         return notices

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import listing
+from ctcore.cohort.names import level_key, listing
 from ctcore.training.schema import Schema, plain_key
 
 
@@ -19,14 +19,14 @@ def matched_by_name(theirs: Sequence[Feature], ours: Sequence[Feature]) -> dict[
 def new_categories(schema: Schema, cohort: Cohort, columns: Mapping[str, str]) -> dict[str, str]:
     """For each matched feature, the cohort's categories that the model has not learned.
 
-    A matching name alone transfers nothing when one file says `Male` and the other `M`.
+    A matching name alone transfers nothing when one file says `Male` and the other `1`.
     """
     found = {}
     for name, levels in zip(schema.names, schema.levels, strict=True):
         if levels and name in columns:
-            known = set(map(plain_key, levels))
+            known = set(map(level_key, levels))
             ours = cohort.table[columns[name]].value_counts().index
-            if new := [level for level in ours if plain_key(level) not in known]:
+            if new := [level for level in ours if level_key(level) not in known]:
                 found[name] = f"{listing(new)} (the model has {listing(levels)})"
     return found
 

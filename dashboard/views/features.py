@@ -33,6 +33,10 @@ with st.expander("Method and settings"):
 if ranking.open:
     with ranking:
         st.markdown(ui.text(f"{explanation.describe_vis()} {explanation.describe_importance()}"))
+        st.caption(
+            "VIS, the variable interaction score, shows where the model looks. To see what it "
+            "relies on, rank by held-out importance."
+        )
         known = [name for name in MEASURES if explanation.ranking[name].notna().any()]
         left, middle, right = st.columns(3)
         by = left.selectbox("Rank by", known, format_func=lambda name: MEASURES[name].name)

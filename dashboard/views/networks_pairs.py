@@ -84,6 +84,8 @@ def _verdict(pair: pd.Series) -> str:
         f"In the model, having both multiplies the hazard by {math.exp(pair['effect']):.2f} beyond "
         f"their separate effects, and {pair['stability']:.0%} of members agree on the direction."
     )
+    if round(math.exp(pair["effect"]), 2) == 1:
+        model = "In the model, having both adds nothing to their separate effects."
     if math.isnan(pair["q"]):
         return f"**Not tested:** each combination needs {MIN_EVENTS} events. {model}"
     ratio, low, high = (math.exp(pair[name]) for name in ("cox", "cox_low", "cox_high"))

@@ -75,7 +75,7 @@ def _match(schema: Schema, cohort: Cohort, model_id: str) -> dict[str, str]:
     if absent := [feature.label for feature in theirs if feature.name not in columns]:
         words.append(f"Not found: {ui.text(listing(absent))}.")
     if n_new := len(cohort.features) - len(columns):
-        words.append(f"The cohort has {counted(n_new, 'other feature')} to learn from afresh.")
+        words.append(f"The cohort has {counted(n_new, 'other feature')}; rare genes are not used.")
     headline.write(" ".join(words))
     for name, new in matching.new_categories(schema, cohort, columns).items():
         st.caption(ui.text(f"Categories of {columns[name]} that are learned afresh: {new}."))

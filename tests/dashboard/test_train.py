@@ -80,10 +80,10 @@ def test_a_starting_model_tells_whom_it_saw_and_which_categories_it_lacks():
     cohort = simulate(100, genes=2, effects={"age": 1})
     first = train(cohort.take(range(60)), preset(epochs=1, n_repeats=1))
     start = add_model(Workspace.default(), first, "Start")
-    sex = cohort.table["sex"].replace("Male", "M")
+    sex = cohort.table["sex"].replace("Male", "Homme")
     stock(replace(cohort, table=cohort.table.assign(sex=sex)))
     app = open_page("train")
     labelled(app.selectbox, "Start from").set_value(start.id).run()
     assert "60 of these 100 patients" in app.warning[0].value
     (note,) = [line.value for line in app.caption if line.value.startswith("Categories")]
-    assert note.replace("\\", "").endswith("afresh: M (the model has Female, Male).")
+    assert note.replace("\\", "").endswith("afresh: Homme (the model has Female, Male).")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,3 +96,10 @@ def test_only_sets_with_enough_genes_on_both_sides_are_tested():
         ["Three", 3]
     ]
     assert enrichment(explained(), "vis", {"None": {"BRCA1"}}).empty
+
+
+def test_a_gene_that_some_members_filtered_out_takes_no_part():
+    whole, sets = explained(), {"Four": {"TP53", "KRAS", "EGFR", "STK11"}}
+    ranking = whole.ranking.assign(used=np.where(whole.ranking["feature"] == "EGFR", 0.5, 1))
+    assert enrichment(whole, "vis", sets)["n_genes"].tolist() == [4]
+    assert enrichment(replace(whole, ranking=ranking), "vis", sets)["n_genes"].tolist() == [3]

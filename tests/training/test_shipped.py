@@ -31,4 +31,5 @@ def test_a_shipped_model_names_no_patient(name, study):
 def test_only_nsclc_is_held_out_from_the_pan_cancer_model(study):
     predicted = load_model("pan-cancer").predict(study)
     assert set(predicted.patient_id[predicted.held_out]) == set(split(study, [NSCLC])[0].ids)
+    assert load_model("pan-cancer").recognise(split(study, [NSCLC])[0]).notices == ()
     assert not load_model("nsclc").predict(study).held_out.any()

@@ -63,10 +63,36 @@ def test_a_new_files_faults_are_reported(model):
     new = simulate(30, seed=9)
     table = new.table.drop(columns="KRAS").assign(age=new.table.age * 365, cancer_type="Glioma")
     notices = "\n".join(model.check(replace(new, table=table)))
-    assert "count as missing: KRAS" in notices
-    assert "cancer_type: Glioma are categories that were unseen" in notices
-    assert "age: 30 values are far outside" in notices
+    assert "features: KRAS." in notices
+    assert "nothing from cancer_type in 30 patients: Glioma" in notices
+    assert "age is far outside" in notices
     assert model.check(new) == ()
+
+
+def test_an_absent_column_is_neutral_where_a_blank_cell_is_not(quick):
+    cohort = simulate(300, seed=2, effects={})
+    tmb = cohort.table["tmb"].mask(cohort.time > 24)
+    model = train(replace(cohort, table=cohort.table.assign(tmb=tmb)), quick)
+    new = simulate(20, seed=3)
+    typical, absent, blank = (
+        replace(new, table=table)
+        for table in (
+            new.table.assign(tmb=tmb.median()),
+            new.table.drop(columns="tmb"),
+            new.table.assign(tmb=np.nan),
+        )
+    )
+    risk = model.predict(typical)["risk"]
+    np.testing.assert_allclose(model.predict(absent)["risk"], risk, atol=1e-4)
+    assert (model.predict(blank)["risk"] < risk - 0.2).all()
+    assert "A missing value moves the risk in tmb" in model.check(blank)[0]
+
+
+def test_a_level_is_recognised_in_its_short_spelling(model):
+    new = simulate(30, seed=9)
+    short = replace(new, table=new.table.assign(sex=new.table["sex"].str[0].str.lower()))
+    assert model.predict(short).equals(model.predict(new))
+    assert model.check(short) == ()
 
 
 def test_the_papers_preset_trains(cohort):
