@@ -80,3 +80,16 @@ def test_a_code_for_missing_is_pointed_out_and_can_be_declared(tmp_path):
     assert warned(read(tmp_path, text), "age=999")
     ages = read(tmp_path, text, missing="age=999").table["age"]
     np.testing.assert_array_equal(ages, [50, 60, NAN, 70])
+
+
+@pytest.mark.parametrize(
+    "variant", ["L858R", "ex19del", "Exon 19 deletion", "del19", "19del", "exon 14 skipping"]
+)
+def test_a_named_variant_is_a_mutation_where_a_model_expects_a_gene(variant):
+    column = read_column("EGFR", pa.array([variant, "WT"], pa.large_string()), ".", "flag")
+    assert column.values.tolist() == [1, 0]
+
+
+def test_short_and_long_answers_are_one_category():
+    cells = pa.array(["yes", "yes", "Y", "no", "no", "N", "ex"], pa.large_string())
+    assert read_column("smoker", cells, ".").values.tolist() == ["yes"] * 3 + ["no"] * 3 + ["ex"]
