@@ -53,7 +53,7 @@ def test_the_main_job_runs_from_the_wheel(installed, browser, tmp_path):
         driver.visit(browser, url, home) as app,
     ):
         app.open()
-        app.see("NSCLC model")
+        assert "NSCLC" in app.sidebar.get_by_role("combobox", name="Model").input_value()
         app.click("Simulated cohort")
         app.train()
         see_curves_heatmap_and_networks(app)
