@@ -7,8 +7,9 @@ PIP := $(BIN)/python -m pip
 run: .venv/installed
 	$(BIN)/ctcore dashboard
 
+# In the order of their names, so that the long browser tests start first.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

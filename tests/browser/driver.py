@@ -89,7 +89,7 @@ class App:
     def __init__(self, window, url, workspace):
         self.url, self.workspace, self.faults = url, workspace, []
         window.set_default_timeout(PATIENCE * 1000)
-        window.route(lambda address: not address.startswith((url, "file:")), self._refuse)
+        window.route(re.compile(f"^(?!{re.escape(url)}|file:)"), self._refuse)
         window.on("console", self._hear)
         window.on("weberror", lambda event: self.faults.append(f"script: {event.error}"))
         self.page = window.new_page()
