@@ -14,14 +14,20 @@ N_PERMUTATIONS = 4999
 COLUMNS = ["set", "n_genes", "excess", "p"]
 
 
+def usual_score(explanation: Explanation) -> str:
+    """Held-out importance where there is any: VIS can favour a set without any outcome."""
+    return "importance" if explanation.ranking["importance"].notna().any() else "effect"
+
+
 def enrichment(
-    explanation: Explanation, score: str = "vis", gene_sets: GeneSets | None = None
+    explanation: Explanation, score: str | None = None, gene_sets: GeneSets | None = None
 ) -> pd.DataFrame:
     """Test each set with FEWEST_GENES genes inside and outside it, smallest p-value first.
 
     `score` is a column of the ranking, and a signed effect counts by its size. `excess` is how many
     percentiles higher the set's genes rank than the others, at the same mutation frequency.
     """
+    score = score or usual_score(explanation)
     sets = feature_sets(explanation.features, gene_sets)
     table = explanation.ranking.set_index("feature").loc[list(explanation.labels)]
     # A gene that some members filtered out scores low for that reason alone. After transfer, those

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from ctcore.explain.enrichment import FEWEST_GENES
+from ctcore.explain.enrichment import FEWEST_GENES, usual_score
 from ctcore.explain.enrichment import enrichment as test_sets
 from ctcore.explain.outcomes import attention_clusters
 from ctcore.explain.results import Explanation
@@ -42,7 +42,8 @@ def table(explanation: Explanation, by: str) -> None:
 def enrichment(explanation: Explanation) -> None:
     answer = st.container()
     left, right = st.columns(2)
-    score = left.selectbox("Score", SCORES, format_func=lambda name: MEASURES[name].name)
+    usual = SCORES.index(usual_score(explanation))
+    score = left.selectbox("Score", SCORES, usual, format_func=lambda name: MEASURES[name].name)
     with right:
         gmt = explanations.upload_gmt()
     result = _enrichment(explanation, score, gmt)
@@ -63,6 +64,11 @@ def enrichment(explanation: Explanation) -> None:
     }
     with answer:
         ui.table(result, "enrichment", column_config=columns)
+        if score.startswith("vis"):
+            st.warning(
+                "This says nothing about survival. A set can stand out in VIS even when the "
+                "model is trained on shuffled outcomes."
+            )
 
 
 @state.cached

@@ -95,6 +95,8 @@ def test_only_sets_with_enough_genes_on_both_sides_are_tested():
     assert enrichment(explained(), "effect", sets)[["set", "n_genes"]].values.tolist() == [
         ["Three", 3]
     ]
+    usual = enrichment(explained(), gene_sets=sets)
+    assert usual.equals(enrichment(explained(), "importance", sets))
     assert enrichment(explained(), "vis", {"None": {"BRCA1"}}).empty
 
 
