@@ -25,9 +25,14 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
+def plain_key(text: object) -> str:
+    """Names match whatever their letter case and outer spaces, and 2.0 matches "2"."""
+    return str(text).strip().casefold().removesuffix(".0")
+
+
 def level_key(level: object) -> str:
     """`Male`, `male.` and `M` are one category, in one file or in two, and so are 2.0 and "2"."""
-    key = str(level).strip().casefold().removesuffix(".0").rstrip(".")
+    key = plain_key(level).rstrip(".")
     return SAME_LEVEL.get(key, key)
 
 

@@ -12,9 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.names import level_key
+from ctcore.cohort.names import level_key, plain_key
 from ctcore.survival.cox import Floats
-from ctcore.training.schema import plain_key
 
 Cells = NDArray[np.object_]
 Rows = NDArray[np.int64]

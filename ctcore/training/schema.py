@@ -9,17 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import level_key
+from ctcore.cohort.names import level_key, plain_key
 
 Values = NDArray[np.float32]
 
 # A rarer level cannot be learned, and naming it in a shared model could point at a patient.
 MIN_PATIENTS = 5
-
-
-def plain_key(text: object) -> str:
-    """Names match whatever their letter case and outer spaces, and 2.0 matches "2"."""
-    return str(text).strip().casefold().removesuffix(".0")
 
 
 @dataclass(frozen=True)

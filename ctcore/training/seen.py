@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import plain_key
 from ctcore.training.roster import EVERY_MEMBER, Roster, registry_of
-from ctcore.training.schema import MIN_PATIENTS, plain_key
+from ctcore.training.schema import MIN_PATIENTS
 
 NEGATED = re.compile(r"not \((.*)\)")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.names import listing
+from ctcore.cohort.names import listing, plain_key
 from ctcore.errors import InputError
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.calibration import calibrate
@@ -16,7 +16,7 @@ from ctcore.survival.concordance import concordance_interval
 from ctcore.survival.cox import Floats
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.members import Members, fit_members
-from ctcore.training.schema import Schema, Values, plain_key
+from ctcore.training.schema import Schema, Values
 from ctcore.training.seen import Source, recognise
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Profile, Summary, Transfer

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import level_key, listing
-from ctcore.training.schema import Schema, plain_key
+from ctcore.cohort.names import level_key, listing, plain_key
+from ctcore.training.schema import Schema
 
 
 def matched_by_name(theirs: Sequence[Feature], ours: Sequence[Feature]) -> dict[str, str]:
