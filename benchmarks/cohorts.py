@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sksurv import datasets
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.examples import lung
+from ctcore.intake.examples import lung
 
 STUDIES = Path(__file__).resolve().parents[2] / "shared" / "cohorts"
 PAPER_STUDY = STUDIES / "tmb_mskcc_2018.tar.gz"

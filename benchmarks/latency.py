@@ -20,7 +20,7 @@ from typing import Any
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.read import read_cohort
+from ctcore.intake.read import read_cohort
 from ctcore.training.settings import preset
 from ctcore.training.train import train
 from dashboard.server import CONFIG

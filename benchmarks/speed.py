@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.cohorts import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import preset, simulate, train
-from ctcore.cohort.paper import paper_cohort
+from ctcore.intake.paper import paper_cohort
 from ctcore.training.train import pool
 
 CTCORE = str(Path(sys.executable).with_name("ctcore"))

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ctcore.cohort.cohort import Cohort
-    from ctcore.cohort.read import read_cohort
     from ctcore.cohort.select import split
     from ctcore.cohort.simulate import simulate
     from ctcore.errors import InputError
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from ctcore.evaluation.plan import Plan
     from ctcore.explain.explainer import explain_cohort
     from ctcore.explain.patient import explain_patient
+    from ctcore.intake.read import read_cohort
     from ctcore.report.write import write_report
     from ctcore.training.settings import preset
     from ctcore.training.storage import export_model, load_model, save_model
@@ -40,7 +40,7 @@ _MODULES = {
     "export_model": "training.storage",
     "load_model": "training.storage",
     "preset": "training.settings",
-    "read_cohort": "cohort.read",
+    "read_cohort": "intake.read",
     "save_model": "training.storage",
     "simulate": "cohort.simulate",
     "split": "cohort.select",

@@ -42,7 +42,7 @@ _SHORTHAND = re.compile(r":(?=\S)|(?<=www)(?=\.)|@", re.IGNORECASE)
 
 
 def script(page: str) -> Path:
-    return _HERE / "views" / f"{page}.py"
+    return _HERE / "views" / page / f"{page}.py"
 
 
 def go(page: str) -> NoReturn:

@@ -6,9 +6,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ctcore import Cohort, Model, evaluate, read_cohort, save_model, split, train
-from ctcore.cohort.paper import NSCLC
 from ctcore.evaluation.results import Evaluation
 from ctcore.explain.storage import save_explanations
+from ctcore.intake.paper import NSCLC
 from ctcore.survival.wording import interval_text
 
 HERE = Path(__file__).parent

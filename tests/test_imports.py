@@ -10,8 +10,8 @@ import ctcore
 CHECKOUT = Path(__file__).resolve().parents[1]
 # Each may import only itself and what comes before it.
 LAYERS = (
-    "errors bundle files progress versions survival cohort model training evaluation explain "
-    "reproduce figures report workspace cli dashboard"
+    "errors bundle files progress versions survival outcomes cohort intake model training atlas "
+    "evaluation explain questions reproduce figures report workspace cli dashboard"
 )
 
 

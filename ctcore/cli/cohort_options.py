@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from ctcore.cli.output import notify
-from ctcore.cohort.options import CHOICES, ReadOptions
+from ctcore.intake.options import CHOICES, ReadOptions
 
 if TYPE_CHECKING:
     from ctcore.cohort.cohort import Cohort, Feature
@@ -71,7 +71,7 @@ def cohort_from(
     model_features: Sequence["Feature"] = (),
 ) -> tuple["Cohort", "Cohort"]:
     """The patients that `--where` chooses, and the rest. Warnings go to standard error."""
-    from ctcore.cohort.read import read_split
+    from ctcore.intake.read import read_split
 
     chosen, rest = read_split(args.cohort, options_from(args), need_outcome, model_features)
     notify(chosen.warnings)

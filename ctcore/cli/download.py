@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctcore.cli.output import show_progress
-from ctcore.cohort.limits import MEGABYTE
+from ctcore.intake.limits import MEGABYTE
 from ctcore.progress import Progress
 
 
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctcore.cohort.download import download_study
+    from ctcore.intake.download import download_study
 
     shown = -1
 

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"Write --models as NAME or NAME=SPLITS, not {choice!r}.")
         n_splits[name] = int(count) if given else args.splits
 
-    from ctcore.cohort.paper import paper_cohort
+    from ctcore.intake.paper import paper_cohort
     from ctcore.report.reproduction import REPORT, write_reproduction
     from ctcore.reproduce.fits import Study
     from ctcore.reproduce.results import Results

@@ -1,1 +1,1 @@
-"""From files to a Cohort."""
+"""The Cohort type: selection, storage, description and the simulator."""

@@ -12,6 +12,12 @@ SAME_LEVEL = {
     "m": "male", "f": "female", "y": "yes", "n": "no", "pos": "positive", "neg": "negative",
     **dict.fromkeys(["wt", "wild-type", "wildtype"], "wild type"),
 }  # fmt: skip
+YES_NO = {
+    **dict.fromkeys(["yes", "y", "true", "checked", "ja", "oui", "wahr", "vrai"], 1.0),
+    **dict.fromkeys(["no", "n", "false", "unchecked", "nein", "non", "falsch", "faux"], 0.0),
+    **dict.fromkeys(["mut", "mutant", "mutated", "mutation", "altered"], 1.0),
+    **dict.fromkeys(["wt", "wild type", "wild-type", "wildtype", "wild", "unaltered"], 0.0),
+}
 # Current GDC exports and UCSC Xena join a record's type to each of its fields.
 GDC_RECORD = "cases|project|demographic|diagnoses|treatments|exposures|follow_ups|patient"
 WORD_START = r"(?<=[a-z]{2}|Of|To|At|Id)(?=[A-Z])|(?<=OS|FS)(?=[a-z]{4})"

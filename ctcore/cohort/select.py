@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ctcore.cohort.cells import YES_NO
 from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.names import find_column, listing
+from ctcore.cohort.names import YES_NO, find_column, listing
 from ctcore.errors import InputError
 
 ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from ctcore.cohort.checks import code_warnings, leak_warnings
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
 from ctcore.evaluation.results import Evaluation
 from ctcore.evaluation.tables import method_text
 from ctcore.explain.results import Explanation
+from ctcore.intake.suggest.checks import code_warnings, leak_warnings
 from ctcore.report.document import Block, Points, Table, Text
 from ctcore.report.transfer import transfer_text
 from ctcore.training.trained import Model

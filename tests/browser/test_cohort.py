@@ -1,5 +1,5 @@
 from ctcore.cohort.simulate import simulate
-from tests.cohort.support import CASES, CLEAN
+from tests.intake.support import CASES, CLEAN
 
 
 def test_an_ambiguous_file_is_asked_about_and_then_trains(app, tmp_path):

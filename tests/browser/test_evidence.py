@@ -3,7 +3,7 @@ import io
 import pandas as pd
 from playwright.sync_api import expect
 
-from ctcore.cohort.read import read_cohort
+from ctcore.intake.read import read_cohort
 from ctcore.report.reproduction import write_reproduction
 from ctcore.reproduce.results import Results
 from ctcore.reproduce.run import run_splits

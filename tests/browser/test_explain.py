@@ -4,7 +4,7 @@ import networkx as nx
 import pandas as pd
 from playwright.sync_api import expect
 
-from ctcore.cohort.read import read_cohort
+from ctcore.intake.read import read_cohort
 from ctcore.training.train import train
 from tests.explain.examples import QUICK, example
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ctcore.cohort.examples import lung
 from ctcore.cohort.simulate import simulate, true_risk
+from ctcore.intake.examples import lung
 from ctcore.survival.hazard_ratio import hazard_ratio
 
 

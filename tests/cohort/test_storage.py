@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from ctcore.cohort import storage
-from ctcore.cohort.read import read_cohort
 from ctcore.cohort.storage import load_cohort, save_cohort
 from ctcore.errors import InputError
-from tests.cohort.support import CLEAN, STUDY, assert_same, read, tar_bytes
+from ctcore.intake.read import read_cohort
+from tests.intake.support import CLEAN, STUDY, assert_same, read, tar_bytes
 
 FORMAT_1 = Path(__file__).parent / "format_1.ctcohort"
 

@@ -5,7 +5,7 @@ from lifelines import KaplanMeierFitter
 from ctcore.cohort import summary
 from ctcore.cohort.simulate import simulate
 from ctcore.figures.cohort import missingness_figure, oncoprint_figure
-from tests.cohort.support import STUDY, clean_frame, read, tar_bytes
+from tests.intake.support import STUDY, clean_frame, read, tar_bytes
 
 
 def test_follow_up_is_the_reverse_kaplan_meier_median():

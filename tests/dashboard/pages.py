@@ -21,7 +21,7 @@ def stock(cohort, model=None, where=(), workspace=None):
 
 def open_page(name):
     app = AppTest.from_file(bundled("dashboard") / "app.py", default_timeout=120)
-    return app.switch_page(f"views/{name}.py").run()
+    return app.switch_page(f"views/{name}/{name}.py").run()
 
 
 def labelled(widgets, start):

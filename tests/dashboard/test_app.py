@@ -38,7 +38,7 @@ def visit_every_page(app=None):
     """Returns each page's messages."""
     messages = {}
     for page in ui.PAGES:
-        app = app.switch_page(f"views/{page}.py").run() if app else open_page(page)
+        app = app.switch_page(f"views/{page}/{page}.py").run() if app else open_page(page)
         assert not app.exception, page
         assert any("Not a medical device" in caption.value for caption in app.caption), page
         messages[page] = " ".join(box.value for box in [*app.info, *app.error]).replace("\\", "")

@@ -1,5 +1,5 @@
-from tests.cohort.datahub import datahub
 from tests.dashboard.pages import open_page
+from tests.intake.datahub import datahub
 
 
 def click(page, label):

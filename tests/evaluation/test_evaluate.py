@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from lifelines.utils import concordance_index
 
-from ctcore.cohort.read import read_cohort
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders, tables
@@ -16,6 +15,7 @@ from ctcore.evaluation.evaluate import evaluate
 from ctcore.evaluation.judging import Judge, Scoreboard
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.splits import repeated_splits
+from ctcore.intake.read import read_cohort
 from ctcore.survival.calibration import calibrate
 from ctcore.training.storage import export_model, load_model
 from ctcore.training.train import pool, train

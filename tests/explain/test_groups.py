@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ctcore.cohort.paper import paper_cohort
 from ctcore.errors import InputError
 from ctcore.explain.groups import column_groups, risk_groups, survival_groups
+from ctcore.intake.paper import paper_cohort
 
 MONTHS = np.array([0, 5.9, 6, 11.9, 12, 18, 18.1])
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ctcore import load_model, read_cohort, split
-from ctcore.cohort.paper import NSCLC
 from ctcore.explain.storage import load_explanations
+from ctcore.intake.paper import NSCLC
 from ctcore.training.manifest import SHIPPED, model_path
 
 

@@ -1,0 +1,1 @@
+"""What each producer of files does in its own way."""

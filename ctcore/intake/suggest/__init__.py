@@ -1,0 +1,1 @@
+"""Which column is the id or the outcome, and which is no baseline feature."""

@@ -1,0 +1,242 @@
+"""Which columns hold the outcome."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ctcore.cohort.names import find_column, listing, words
+from ctcore.errors import InputError
+from ctcore.intake.cells import MANY_VALUES
+from ctcore.intake.dates import are_dates
+from ctcore.intake.options import Question, ReadOptions
+from ctcore.intake.suggest.vocabulary import (
+    DEATH,
+    DEATH_TIME,
+    LAST_SEEN,
+    OS,
+    UNSTATED,
+    OutcomeName,
+    endpoint_in,
+    endpoint_label,
+    has,
+    outcome_name,
+    unit_in,
+)
+from ctcore.intake.table import Table
+
+START_DATE = (
+    r"start|startdt|diagnosis|dx|first|surgery|random\w+|enrol\w*|entry|baseline|index|inclusion"
+    r"|treatment|registration"
+)
+END_DATE = (
+    r"last(fu|contact|seen|visit)?|follow ?up|fu|contact|censor\w*|exit|^end( date)?$"
+    r"|end of (study|follow ?up)"
+)
+NOT_CONTACT = r"dose|treatment|therapy|cycle|updated?|modified|edit\w*"
+DEATH_DATE = rf"{DEATH}|dod"
+# As in DeepSurv's data sets, and as Stata's stset adds them.
+LETTER_PAIRS = (("t", "e"), ("_t", "_d"))
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where an outcome is.
+
+    `time` is one column, or `n_event_times` columns with the time of an event, followed by times
+    of last contact. With `start`, they are dates. Without `event`, a patient with the time of an
+    event had it.
+    """
+
+    key: str
+    time: tuple[str, ...]
+    event: str | None
+    start: str | None = None
+    n_event_times: int = 1
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(name for name in (self.start, *self.time, self.event) if name)
+
+
+def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[str]]:
+    """The endpoint asked for, or else overall survival, or else the only one. With notices."""
+    names = outcome_columns(table)
+    time, start, event = (
+        find_column(name, table.columns, table.labels) if name else None
+        for name in (options.time, options.start, options.event)
+    )
+    ends = [find_column(name, table.columns, table.labels) for name in options.end]
+    notes: list[str] = []
+    given = [names[name].endpoint for name in (event, time) if name in names]
+    given += [endpoint_in(words(name))[0] for name in ends]
+    if time or event or start or ends:
+        given.append(endpoint_in(words(options.endpoint or ""))[0])
+        key = next((key for key in given if key), UNSTATED)
+    else:
+        key = _choose_key(endpoints_in(table), options.endpoint, notes)
+
+    times = (time,) if time else () if start or ends else _times(table, names, key, event)
+    n_event_times = 1
+    if not times:
+        start, ends = _dates(table, key, start, ends)
+        times = tuple(sorted(ends, key=_is_contact))
+        n_event_times = sum(not _is_contact(name) for name in times)
+        notes.append(f"Time runs from {start} to {' or '.join(times)}.")
+    # A plain `time` belongs to a plain `status` as likely as to a column named `death`.
+    plain = len(times) == 1 and times[0] in names and names[times[0]].endpoint == UNSTATED
+    statuses = [c for c, n in names.items() if n.role == "status" and n.endpoint in (key, UNSTATED)]
+    if not event and plain and len(statuses) > 1 and not options.endpoint:
+        raise Question(f"Which status column goes with {times[0]}?", "event", statuses)
+    event = event or _best(table, names, key, "status")
+    if event is None and not 0 < n_event_times < len(times):
+        raise Question(
+            "Which column says whether the event (such as death) happened?",
+            "event",
+            _plausible(table, lambda count: count <= MANY_VALUES, times),
+        )
+    endpoint = Endpoint(key, times, event, start, n_event_times)
+    if len(set(endpoint.columns)) < len(endpoint.columns):
+        raise InputError(f"The time and the event need different columns, not {event or start}.")
+    if len({key for key in given if key}) > 1:
+        notes.append(f"{listing(endpoint.columns)} seem to belong to different endpoints.")
+    if key == UNSTATED and (event is None or (event in names and names[event].endpoint == OS)):
+        endpoint = replace(endpoint, key=OS)
+    return endpoint, notes
+
+
+def outcome_columns(table: Table) -> dict[str, OutcomeName]:
+    """The columns named like a time or a status, whose values do not say otherwise."""
+    names = {}
+    for column, cells in table.columns.items():
+        name = outcome_name(column) or outcome_name(table.labels.get(column, ""))
+        if name is None or cells.null_count == len(cells) or are_dates(table.text(column)):
+            continue
+        values = cells.drop_null().unique()[:200].to_pylist()
+        digits = 2 * sum(bool(re.match(r"[-+]?[.,]?\d", v)) for v in values) > len(values)
+        codes = len(values) <= 3 and not all(re.match(r"[1-9]\d", v) for v in values)
+        role = name.role or ("time" if digits and not codes else "status")
+        if digits or role == "status":
+            names[column] = replace(name, role=role)
+    letters = {column.casefold(): column for column in table.columns}
+    for time, status in LETTER_PAIRS:
+        if time in letters and status in letters:
+            names[letters[time]] = OutcomeName(UNSTATED, "time", False)
+            names[letters[status]] = OutcomeName(UNSTATED, "status", False)
+    return names
+
+
+def endpoints_in(table: Table) -> list[str]:
+    """The short names of the endpoints that the table seems to have, such as OS and PFS."""
+    names = outcome_columns(table).values()
+    times = {name.endpoint for name in names if name.role == "time"}
+    statuses = {name.endpoint for name in names if name.role == "status"}
+    found = times & statuses
+    if (OS in times and UNSTATED in statuses) or (
+        OS in statuses and (UNSTATED in times or not times)
+    ):
+        found = (found | {OS}) - {UNSTATED}
+    if not found:
+        found = times if UNSTATED in statuses else statuses if times <= {UNSTATED} else set()
+    return sorted(found, key=lambda key: (key != OS, key))
+
+
+def _choose_key(found: list[str], wanted: str | None, notes: list[str]) -> str:
+    shown = [key or "other" for key in found]
+    if wanted:
+        key = endpoint_in(words(wanted))[0]
+        if key in found and (key or wanted == "other"):
+            return key
+        raise Question(f"The file has no endpoint {wanted}. Which is meant?", "endpoint", shown)
+    if len(found) > 1 and OS not in found:
+        raise Question("The file has several endpoints. Which one?", "endpoint", shown)
+    if len(found) > 1:
+        notes.append(f"Using overall survival. Other endpoints in the file: {listing(shown[1:])}.")
+    elif found and found[0] not in (OS, UNSTATED):
+        notes.append(f"The only endpoint found is {endpoint_label(found[0]).lower()}.")
+    return found[0] if found else UNSTATED
+
+
+def _times(
+    table: Table, names: dict[str, OutcomeName], key: str, event: str | None
+) -> tuple[str, ...]:
+    """One column of times, or TCGA's pair: days to death for the dead, else to last contact."""
+    stated = any(n.explicit and n.role == "time" and n.endpoint == key for n in names.values())
+    if key in (OS, UNSTATED) and not stated:
+        deaths = table.named(DEATH_TIME) or [
+            c for c, n in names.items() if (n.endpoint, n.role) == (OS, "time") and _gaps(table, c)
+        ]
+        alive = table.named(LAST_SEEN) or [
+            c for c, n in names.items() if n.role == "time" and has("follow ?up|fu", words(c))
+        ]
+        if deaths and alive and len({unit_in(column) for column in (deaths[0], *alive)}) == 1:
+            return (deaths[0], *(column for column in alive if column != deaths[0]))
+    best = _best(table, {c: n for c, n in names.items() if c != event}, key, "time")
+    return (best,) if best else ()
+
+
+def _gaps(table: Table, column: str) -> int:
+    return table.columns[column].null_count
+
+
+def _best(table: Table, names: dict[str, OutcomeName], key: str, role: str) -> str | None:
+    """The column that names this endpoint most clearly, or one that names no endpoint."""
+    fitting = (key, UNSTATED) if key else (UNSTATED, OS)
+    ranks = {
+        column: (fitting.index(name.endpoint), not name.explicit)
+        for column, name in names.items()
+        if name.role == role and name.endpoint in fitting
+    }
+    best = [column for column, rank in ranks.items() if rank == min(ranks.values())]
+    units = {unit_in(column) for column in best}
+    if role == "time" and len(units) == len(best) and None not in units and key:
+        return min(best, key=lambda column: _gaps(table, column), default=None)
+    if len(best) > 1:
+        option = "time" if role == "time" else "event"
+        raise Question(f"Several columns could be the {role}. Which one?", option, best)
+    return best[0] if best else None
+
+
+def _is_contact(column: str) -> bool:
+    return has(END_DATE, words(column))
+
+
+def _dates(table: Table, key: str, start: str | None, ends: list[str]) -> tuple[str, list[str]]:
+    """The start and the ends: as given, or for overall survival from their names."""
+    dates: list[str] = []
+    if not (start and ends):
+        dates = [name for name in table.columns if _holds_dates(table, name)]
+    if not start and not ends and len(dates) < 2:
+        raise Question(
+            "No column is named like a follow-up time. Which holds the time to the event or to "
+            "last contact? (For two dates, give a start and an end instead.)",
+            "time",
+            _plausible(table, lambda count: count > 2, ()),
+        )
+    free = [name for name in dates if name != start and name not in ends]
+    if not ends:
+        contacts = [
+            name for name in free if _is_contact(name) and not has(NOT_CONTACT, words(name))
+        ]
+        deaths = [name for name in free if has(DEATH_DATE, words(name)) and name not in contacts]
+        ends = [*deaths, *contacts]
+        if not ends or len(deaths) > 1 or key not in (OS, UNSTATED):
+            raise Question("At which dates does follow-up end?", "end", free or table.columns)
+    if not start:
+        free = [name for name in free if name not in ends]
+        starts = [name for name in free if has(START_DATE, words(name))]
+        if len(starts) != 1:
+            raise Question("At which date does follow-up start?", "start", free or table.columns)
+        start = starts[0]
+    return start, ends
+
+
+def _holds_dates(table: Table, column: str) -> bool:
+    """Bare numbers, such as Excel's 43538, count as dates only under a name that suggests it."""
+    named = has(f"date|{START_DATE}|{END_DATE}|{DEATH_DATE}", words(column))
+    return are_dates(table.text(column), numbers=named)
+
+
+def _plausible(table: Table, fits: Callable[[int], bool], taken: tuple[str, ...]) -> list[str]:
+    """The columns with a fitting number of different values, or all if there are none."""
+    free = [name for name in table.columns if name not in taken]
+    return [name for name in free if fits(len(table.columns[name].unique()))] or free

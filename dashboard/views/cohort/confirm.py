@@ -1,0 +1,117 @@
+"""Show how a file was read, ask what is unclear, and save it once the user agrees."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import counted
+from ctcore.errors import InputError
+from ctcore.intake.options import Question, ReadOptions
+from dashboard import state, ui
+from dashboard.views.cohort import columns, summary
+from dashboard.views.cohort import draft as cohort_draft
+from dashboard.views.cohort.draft import Draft
+
+SEVERAL_ANSWERS = ("event_value", "end")
+KINDS = {"number": "Number", "category": "Category", "flag": "Yes or no"}
+
+
+def show(draft: Draft) -> None:
+    st.subheader(f"Check how {ui.text(draft.file.name)} was read", anchor=False)
+    headline = st.container()
+    cohort = None
+    with headline:
+        try:
+            cohort = draft.cohort(draft.options)
+        except Question as question:
+            _ask(draft, question)
+        except InputError as error:
+            st.error(ui.text(cohort_draft.without_flags(str(error))))
+    columns.show(draft, cohort)
+    options = _edit_features(draft, cohort) if cohort else draft.options
+    with headline, ui.guard():
+        chosen = draft.cohort(options) if cohort else None
+        if chosen:
+            _verdict(chosen)
+            if draft.licence:
+                st.caption(ui.text(f"Licence: {draft.licence}"))
+        _buttons(draft, chosen, options)
+
+
+def _ask(draft: Draft, question: Question) -> None:
+    with st.container(border=True):
+        st.info(ui.text(question.prompt), icon=":material/help:")
+        pick = st.multiselect if question.option in SEVERAL_ANSWERS else st.selectbox
+        blank = {} if question.option in SEVERAL_ANSWERS else {"index": None}
+        answer = pick("Your answer", question.choices, key=draft.key("answer"), **blank)  # type: ignore[operator]
+        if st.button("Continue", type="primary", disabled=not answer):
+            draft.answer(**{question.option: answer})
+
+
+def _verdict(cohort: Cohort) -> None:
+    patients, events = len(cohort), int(cohort.outcome()[1].sum())
+    st.markdown(
+        f"**{counted(patients, 'patient')}, {counted(events, 'event')}** and "
+        f"{counted(len(cohort.features), 'feature')}. Endpoint: {ui.text(cohort.endpoint)}."
+    )
+    ui.notices(map(cohort_draft.without_flags, cohort.warnings))
+    if cohort.excluded:
+        with st.expander(f"{counted(len(cohort.excluded), 'row')} left out"):
+            summary.rows_left_out(cohort)
+
+
+def _buttons(draft: Draft, cohort: Cohort | None, options: ReadOptions) -> None:
+    with st.container(horizontal=True):
+        if cohort and st.button("Use this cohort", type="primary", disabled=not cohort.features):
+            state.add_cohort(replace(cohort, licence=draft.licence), draft.arguments(options))
+            cohort_draft.discard()
+        if st.button("Choose another file"):
+            cohort_draft.discard()
+        if draft.options != ReadOptions() and st.button("Undo my answers"):
+            cohort_draft.begin(draft.file, draft.licence)
+
+
+def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
+    """The draft's options, with the columns that the user switched or retyped in the table."""
+    st.subheader("Features", anchor=False)
+    st.caption("Tick a column to learn from it. Use only what was known when follow-up began.")
+    roles = cohort.roles
+    names = cohort.table.columns.difference([roles.id, roles.event, *roles.time], sort=False)
+    reasons = {column.name: column.reason for column in cohort.unused}
+    text = set(cohort.table.select_dtypes(object))
+    kinds = {name: "category" if name in text else "number" for name in names}
+    kinds |= {feature.name: feature.kind for feature in cohort.features}
+    proposed = pd.DataFrame(
+        {
+            "Use": ~names.isin(reasons),
+            "Column": [cohort.labels.get(name, name) for name in names],
+            "Type": [KINDS[kinds[name]] for name in names],
+            "Off by default because": [reasons.get(name, "") for name in names],
+        },
+        index=names,
+    )
+    edited = st.data_editor(
+        proposed,
+        hide_index=True,
+        disabled=["Column", "Off by default because"],
+        column_config={
+            "Use": st.column_config.CheckboxColumn(width=60),
+            "Column": st.column_config.Column(width=320),
+            "Off by default because": st.column_config.Column(width=400),
+            "Type": st.column_config.SelectboxColumn(
+                options=KINDS.values(), required=True, width=110
+            ),
+        },
+        key=draft.key("features"),
+    )
+    retyped = edited["Type"][edited["Type"] != proposed["Type"]]
+    retyped = retyped[retyped.index.isin(draft.source().table.columns)]
+    return replace(
+        draft.options,
+        include=names[edited["Use"] & ~proposed["Use"]],
+        exclude=names[~edited["Use"] & proposed["Use"]],
+        categories=retyped.index[retyped == KINDS["category"]],
+        numbers=retyped.index[retyped != KINDS["category"]],
+    )

@@ -1,0 +1,121 @@
+"""Who is in the open cohort."""
+
+import pandas as pd
+import streamlit as st
+
+from ctcore.cohort import summary
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import counted
+from ctcore.figures.cohort import MAX_BARS, missingness_figure, oncoprint_figure
+from ctcore.figures.survival import kaplan_meier_figure
+from ctcore.survival.kaplan_meier import kaplan_meier
+from ctcore.survival.wording import NOT_REACHED, interval_text
+from dashboard import state, ui
+from dashboard.views.cohort import filters
+from dashboard.views.cohort.draft import without_flags
+
+
+def show(cohort: Cohort) -> None:
+    st.subheader(ui.text(cohort.name), anchor=False)
+    if cohort.selection:
+        st.caption(ui.text(f"Only patients with {'; '.join(cohort.selection)}"))
+    if cohort.time is not None:
+        _overview(cohort)
+    ui.ask_time_unit()
+    if st.button("Next: train a model", type="primary"):
+        ui.go("train")
+    filters.show()
+    panels = {
+        "Survival": _survival,
+        "Baseline table": _baseline,
+        "Oncoprint": _oncoprint,
+        "Missing values": _missing,
+        f"How it was read ({counted(len(cohort.warnings), 'note')})": _reading,
+    }
+    tabs = st.tabs(list(panels), key=state.key("summary"), on_change="rerun")
+    for tab, panel in zip(tabs, panels.values(), strict=True):
+        if tab.open:
+            with tab, ui.guard():
+                panel(cohort)
+    if cohort.licence:
+        st.caption(ui.text(f"Licence: {cohort.licence}"))
+
+
+def rows_left_out(cohort: Cohort) -> None:
+    rows = [(row.name, row.reason) for row in cohort.excluded]
+    ui.table(pd.DataFrame(rows, columns=["Patient or row", "Reason"]), "rows left out")
+
+
+def _overview(cohort: Cohort) -> None:
+    found = summary.overview(cohort)
+    unit = f" in {cohort.time_unit}" if cohort.time_unit else ""
+    follow_up, survival = (
+        interval_text(median, ",.1f", unknown=NOT_REACHED, prefix="95% CI ")
+        for median in (found.follow_up, found.survival)
+    )
+    st.markdown(
+        f"**{counted(found.n_patients, 'patient')}, {counted(found.n_events, 'event')}.** "
+        f"Median follow-up{unit}, by reverse Kaplan-Meier: {follow_up}. "
+        f"{ui.text(cohort.endpoint)}, median{unit}: {survival}."
+    )
+
+
+def _survival(cohort: Cohort) -> None:
+    curves = {"All patients": kaplan_meier(*cohort.outcome())}
+    figure = kaplan_meier_figure(curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint)
+    ui.figure(figure, "cohort survival")
+
+
+def _baseline(cohort: Cohort) -> None:
+    table = summary.baseline_table(cohort)
+    first = ~table["Feature"].duplicated()
+    shown = table.assign(
+        Feature=table["Feature"].where(first, ""),
+        Missing=table["Missing"].map("{:,}".format).where(first, ""),
+    )
+    n_clinical = sum(not feature.gene for feature in cohort.features)
+    some = (
+        f" The first {first.sum()} of {n_clinical:,} features." if first.sum() < n_clinical else ""
+    )
+    st.caption(f"Percentages are of the patients who have a value.{some}")
+    widths = {"Feature": st.column_config.Column(width="large")}
+    height = "content" if len(table) < 40 else 600
+    ui.table(shown, "baseline table", download=table, height=height, column_config=widths)
+
+
+def _oncoprint(cohort: Cohort) -> None:
+    flags = summary.alterations(cohort)
+    if flags.empty:
+        st.write("This cohort has no altered genes. Add a mutation file when you upload a table.")
+        return
+    st.caption("The most often altered genes. Percentages are of the patients assayed for each.")
+    ui.figure(oncoprint_figure(flags), "oncoprint")
+
+
+def _missing(cohort: Cohort) -> None:
+    shares = summary.missingness(cohort)
+    if shares.empty:
+        st.write("No feature has a missing value.")
+        return
+    st.caption(
+        f"{f'The {MAX_BARS} features with the most gaps. ' if len(shares) > MAX_BARS else ''}"
+        "A gene is missing where it was not assayed. No patient is dropped for a missing feature."
+    )
+    ui.figure(missingness_figure(shares), "missing values")
+    if len(shares) > MAX_BARS:
+        table = shares.round(3).rename_axis("Feature").reset_index(name="Share missing")
+        ui.table(table, "missing values")
+
+
+def _reading(cohort: Cohort) -> None:
+    ui.notices(map(without_flags, cohort.warnings))
+    if cohort.roles.status:
+        read = (f"{s.value} = {'event' if s.event else 'censored'}" for s in cohort.roles.status)
+        st.write(ui.text(f"Status: {'; '.join(read)}."))
+    st.write(f"**{counted(len(cohort.excluded), 'row')} left out**")
+    if cohort.excluded:
+        rows_left_out(cohort)
+    st.write(f"**{counted(len(cohort.unused), 'column')} not used as features**")
+    columns = [(cohort.labels.get(c.name, c.name), c.reason) for c in cohort.unused]
+    ui.table(pd.DataFrame(columns, columns=["Column", "Reason"]), "unused columns")
+    ui.repeat(state.command("inspect"))

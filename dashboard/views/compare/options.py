@@ -1,0 +1,139 @@
+"""The Compare page's choices. They start as those of the last comparison that fits."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation.columns import column_labels
+from ctcore.evaluation.learners import LEARNERS
+from ctcore.evaluation.plan import MAX_SPLITS, SWEEPS, Plan, read_sweep
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.recipe import Recipe
+from dashboard import job_panel, state, ui
+from dashboard.views.compare.job import TASK
+
+AFRESH, SAVED, EARLIER = (
+    "Train afresh on each split",
+    "Validate the open model as it is",
+    "Train as in the comparison that was opened",
+)
+
+
+def ask(cohort: Cohort) -> tuple[Plan, Recipe | None]:
+    """No recipe means that the open model is judged as it is."""
+    subjects = _subjects()
+    job = _last_job(list(subjects.values()))
+    usual, subject = Plan(), next(iter(subjects))
+    if job:
+        usual, recipe = Plan(**job.options["plan"]), _recipe_of(job)
+        subject = next((name for name, own in subjects.items() if own == recipe), EARLIER)
+        subjects[subject] = recipe
+    prefix = state.key(f"compare:{job.id if job else ''}")
+    if len(subjects) > 1:
+        place = list(subjects).index(subject)
+        subject = st.radio("The transformer", subjects, place, horizontal=True, key=prefix)
+    plan = _rivals(cohort, usual, prefix)
+    if recipe := subjects[subject]:
+        plan = _checks(plan, usual, prefix)
+        plan.variants(recipe.settings())  # refuse an impossible sweep now, rather than in the queue
+    return plan, recipe
+
+
+def _subjects() -> dict[str, Recipe | None]:
+    """The usual one comes first: this cohort's model is repeated, and another's is validated."""
+    cohort, model = state.cohort_entry(), state.model_entry()
+    if not cohort or not model:
+        return {AFRESH: Recipe()}
+    if model.cohort == cohort.id:
+        return {AFRESH: Recipe(**model.options), SAVED: None}
+    return {SAVED: None, AFRESH: Recipe()}
+
+
+def _recipe_of(job: Entry) -> Recipe | None:
+    return job.options["recipe"] and Recipe(**job.options["recipe"])
+
+
+def _last_job(recipes: list[Recipe | None]) -> Entry | None:
+    """The one just started or opened, until another model is chosen. Otherwise the newest."""
+    model, pair = state.model_entry(), state.key("")
+    jobs = [job for job in job_panel.of_cohort(TASK) if job.model in (None, model and model.id)]
+    for job in jobs:
+        if job.id == st.session_state.get("foremost job"):
+            if st.session_state.get("compared", [None])[0] != job.id:
+                st.session_state.compared = (job.id, pair)
+            if st.session_state.compared[1] == pair:
+                return job
+    return next((job for job in jobs if _recipe_of(job) == recipes[0]), None)
+
+
+def _rivals(cohort: Cohort, usual: Plan, prefix: str) -> Plan:
+    labels = labelled_columns()
+    left, right = st.columns(2)
+    others = left.multiselect(
+        "Baselines besides ridge Cox",
+        [name for name in LEARNERS if name != "cox"],
+        [name for name in usual.baselines if name != "cox"],
+        format_func=lambda name: LEARNERS[name].label,
+        key=f"{prefix}/baselines",
+    )
+    markers, subgroups = (
+        column.multiselect(
+            question,
+            labels,
+            chosen,
+            format_func=labels.__getitem__,
+            placeholder=hint,
+            key=f"{prefix}/{question}",
+        )
+        for column, question, chosen, hint in (
+            (right, "Single markers", usual.markers, "Such as TMB"),
+            (left, "Subgroups by", usual.subgroups, "The first few clinical features"),
+        )
+    )
+    first, second = right.columns(2)
+    splits = first.number_input("Splits", 1, MAX_SPLITS, usual.splits, 5, key=f"{prefix}/splits")
+    horizon = second.number_input(
+        f"Horizon ({cohort.time_unit or 'time units'})",
+        min_value=0.0,
+        value=usual.horizon,
+        step=1.0,
+        format="%g",
+        placeholder="Near the median",
+        help="The time at which the AUC and the calibration are measured.",
+        key=f"{prefix}/horizon",
+    )
+    return Plan(
+        splits=splits,
+        baselines=("cox", *others),
+        markers=markers,
+        subgroups=subgroups,
+        horizon=horizon,
+    )
+
+
+@state.cached
+def labelled_columns() -> dict[str, str]:
+    return column_labels(ui.need_cohort())
+
+
+def _checks(plan: Plan, usual: Plan, prefix: str) -> Plan:
+    controls = st.checkbox(
+        "Controls: also train on shuffled features and shuffled outcomes",
+        usual.controls,
+        help="Both should score near 0.5.",
+        key=f"{prefix}/controls",
+    )
+    words = st.multiselect(
+        "Sweep",
+        SWEEPS,
+        list(usual.sweep),
+        placeholder="Settings to vary, one at a time",
+        help="Each value trains the transformer once more on every split.",
+        key=f"{prefix}/sweep",
+    )
+    texts = []
+    for word, column in zip(words, st.columns(len(SWEEPS)), strict=False):
+        values = " ".join(f"{value:g}" for value in usual.sweep.get(word, SWEEPS[word][1]))
+        texts.append(f"{word}={column.text_input(word.capitalize(), values, key=prefix + word)}")
+    return replace(plan, controls=controls, sweep=read_sweep(texts))

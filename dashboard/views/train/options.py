@@ -1,0 +1,93 @@
+"""The Train page's choices: where to start from, and the settings."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.training.settings import PRESETS, Settings
+from ctcore.workspace.recipe import Recipe
+from dashboard import state
+from dashboard.views.train import start as train_start
+
+_PRESET_NAMES = {"default": "Default", "paper": "As in the paper (slower)"}
+_DEVICES = {"auto": "A GPU if there is one", "cpu": "The processor"}
+
+# Setting, label, lowest, highest and step.
+_LEARNING: tuple[tuple[str, str, Any, Any, Any], ...] = (
+    ("epochs", "Epochs", 1, 10_000, 1),
+    ("learning_rate", "Learning rate", 1e-6, 1.0, 0.001),
+    ("min_gene_frequency", "Lowest gene frequency", 0.0, 1.0, 0.01),
+    ("max_features", "Most features", 1, 100_000, 100),
+    ("n_folds", "Folds", 2, 20, 1),
+    ("n_repeats", "Repeats of the folds", 1, 10, 1),
+)
+_SHAPE: tuple[tuple[str, str, Any, Any, Any], ...] = (
+    ("n_layers", "Layers", 1, 8, 1),
+    ("n_heads", "Heads", 1, 32, 1),
+    ("d_model", "Width", 2, 512, 2),
+)
+
+
+def ask(cohort: Cohort) -> Recipe:
+    recipe = Recipe()
+    if chosen := train_start.ask(cohort):
+        recipe = Recipe(start=chosen.id, inherited=asdict(chosen.settings), rename=chosen.rename)
+    return _settings(_pretraining(recipe, cohort))
+
+
+def _pretraining(recipe: Recipe, cohort: Cohort) -> Recipe:
+    rest = state.rest()
+    if rest is None:
+        st.caption("To learn first from a file's other patients, filter it on the Cohort page.")
+        return recipe
+    if not st.checkbox(
+        f"Pre-train on the other {len(rest):,} patients",
+        key=train_start.key("pre-train"),
+        help="Learn first from those that the cohort's filters leave out, then fine-tune.",
+    ):
+        return recipe
+    snapshot = st.number_input(
+        "Snapshot: patients of this cohort who join the pre-training",
+        0,
+        len(cohort),
+        0,
+        step=10,
+        width=420,
+        key=train_start.key("snapshot"),
+        help="The paper uses 50. They are then left out of every held-out figure.",
+    )
+    return replace(recipe, pretrain_on_rest=True, snapshot=snapshot)
+
+
+def _settings(recipe: Recipe) -> Recipe:
+    with st.expander("Settings"):
+        first, second, third = st.columns(3)
+        seed = first.number_input("Seed", 0, 2**32 - 1, 0)
+        device = second.selectbox("Run on", list(_DEVICES), format_func=_DEVICES.__getitem__)
+        if recipe.start:
+            third.caption("The layers, heads and width are those of the starting model.")
+        else:
+            name = third.selectbox("Preset", list(PRESETS), format_func=_PRESET_NAMES.__getitem__)
+            recipe = replace(recipe, preset=name)
+        changes = _changes(recipe.settings(), _LEARNING if recipe.start else _LEARNING + _SHAPE)
+    return replace(recipe, changes=changes, seed=seed, device=device)
+
+
+def _changes(usual: Settings, fields: tuple[tuple[str, str, Any, Any, Any], ...]) -> dict[str, Any]:
+    changes, columns = {}, st.columns(3)
+    for position, (setting, label, low, high, step) in enumerate(fields):
+        default = getattr(usual, setting)
+        value = columns[position % 3].number_input(
+            label,
+            low,
+            high,
+            default if default is None else type(step)(default),
+            step,
+            format="%g" if isinstance(step, float) else "%d",
+            placeholder="Chosen by the cohort's size",
+        )
+        if value is not None and value != default:
+            changes[setting] = value
+    return changes

@@ -1,0 +1,47 @@
+"""How the open model did on the patients that it never saw."""
+
+import streamlit as st
+
+from ctcore.evaluation.plan import Plan
+from ctcore.figures.learning import learning_figure
+from ctcore.report.transfer import transfer_text
+from ctcore.training.manifest import read_summary
+from ctcore.training.summary import Summary
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.recipe import Recipe
+from dashboard import state, ui
+from dashboard.views.compare import job as compare_job
+
+
+def show(entry: Entry) -> None:
+    summary = read_summary(state.view().workspace.model_folder(entry.id))
+    st.write(f"**{summary.verdict()}** {summary.describe()}")
+    ui.figure(learning_figure(summary.curve), "learning curves")
+    if summary.transfer:
+        with st.container(border=True):
+            _transfer(entry, summary)
+    for notice in summary.notices:
+        st.caption(ui.text(notice))
+    with st.container(horizontal=True):
+        if st.button("See the risk groups", type="primary"):
+            ui.go("risk_groups")
+        if st.button("Compare with Cox"):
+            ui.go("compare")
+    with st.expander("Method"):
+        st.write(
+            "The C-index is the share of pairs of patients that the model puts in the right "
+            "order: the one with the higher risk has the event first. The model has one member "
+            "for each cross-validation fold, and a patient is scored only by the members that did "
+            "not train on them. The held-out curve is only for watching: it decides nothing."
+        )
+        ui.repeat(entry.command)
+
+
+def _transfer(entry: Entry, summary: Summary) -> None:
+    """Only the same splits, trained both ways, can tell whether it helped."""
+    st.write(ui.text(transfer_text(summary)))
+    recipe = Recipe(**entry.options)
+    if recipe.start and recipe.start not in state.view().models:
+        st.caption("Whether that helped cannot be tested: the starting model has been deleted.")
+    elif evaluation := compare_job.result(Plan(), recipe, button="Did transfer help?"):
+        st.write(f"**{ui.text(evaluation.transfer_verdict)}** The Compare page has the details.")

@@ -1,0 +1,45 @@
+"""Files as users have them, through `ctcore inspect`."""
+
+import json
+
+import pytest
+
+from ctcore.cli import main
+from tests.conftest import SHARED
+from tests.intake.support import CASES, CLEAN
+
+EXPECTED = SHARED / "inputs" / "expected.json"
+ENTRIES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else [{"file": "", "args": []}]
+
+
+@pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: " ".join([e["file"], *e["args"]]))
+def test_each_file_is_read_as_expected(entry, shared, capsys):
+    code = main(["inspect", str(shared / "inputs" / entry["file"]), *entry["args"], "--json"])
+    output = capsys.readouterr()
+    if "refused" in entry:
+        assert code == 2
+        assert all(word in output.err for word in entry["refused"])
+        return
+    found = json.loads(output.out)
+    for key in {"patients", "events", "features"} & entry.keys():
+        assert found[key] == entry[key]
+    assert all(word in " ".join(found["warnings"]) for word in entry.get("warns", ()))
+
+
+def test_the_text_shows_how_status_was_read_and_what_was_left_out(capsys):
+    assert main(["inspect", str(CASES / "zero_and_negative_time.csv")]) == 0
+    text = capsys.readouterr().out
+    assert "23 patients, 15 events" in text
+    assert "1: event (15)" in text
+    assert "Negative time (1): 0003" in text
+
+
+@pytest.mark.parametrize("listed", [["age", "TP53"], ["age,tp53"], ["age", "--features=TP53"]])
+def test_columns_are_listed_with_spaces_or_commas(listed, capsys):
+    assert main(["inspect", str(CLEAN), "--json", "--features", *listed]) == 0
+    assert json.loads(capsys.readouterr().out)["features"] == ["age", "TP53"]
+
+
+def test_a_misspelled_column_gets_a_suggestion(capsys):
+    assert main(["inspect", str(CLEAN), "--time", "os_month"]) == 2
+    assert "Did you mean os_months" in capsys.readouterr().err

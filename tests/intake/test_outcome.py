@@ -1,0 +1,247 @@
+"""Endpoints, status values and dates."""
+
+import numpy as np
+import pytest
+
+from ctcore.errors import InputError
+from ctcore.intake.options import Question
+from tests.intake.support import FEATURES, clean_frame, names, read, reasons, warned
+
+EVENTS = clean_frame()["os_status"].to_numpy() == 1
+
+
+def recoded(event, censored, name="os_status"):
+    frame = clean_frame().assign(os_status=np.where(EVENTS, event, censored))
+    return frame.rename(columns={"os_status": name})
+
+
+@pytest.mark.parametrize(
+    ("time", "status", "unit", "endpoint"),
+    [
+        ("OS.time", "OS", None, "Overall survival"),
+        ("OS", "OS_event", None, "Overall survival"),
+        ("futime", "fustat", None, "Survival"),
+        ("futime", "death", None, "Overall survival"),
+        ("t", "e", None, "Survival"),
+        ("Survival (days)", "Dead", "days", "Overall survival"),
+        ("Follow-up time [years]", "Status", "years", "Survival"),
+        ("overallSurvivalMonths", "overallSurvivalStatus", "months", "Overall survival"),
+        ("Survival months", "Status (0=alive, 1=dead)", "months", "Survival"),
+        ("rfstime", "status", None, "Recurrence-free survival"),
+        ("Disease Free (Months)", "Disease Free Status", "months", "Disease-free survival"),
+        ("pfs_weeks", "progressed", "weeks", "Progression-free survival"),
+        ("time_to_event", "event", None, "Survival"),
+        ("OS from diagnosis (months)", "Dead (Y/N)", "months", "Overall survival"),
+        ("tt_os_dx_mos", "os_dx_status", "months", "Overall survival"),
+        ("t.dmfs", "e.dmfs", None, "Metastasis-free survival"),
+        ("_t", "_d", None, "Survival"),
+        ("monthsToDeath", "Has the patient died?", "months", "Overall survival"),
+    ],
+)
+def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
+    frame = clean_frame().rename(columns={"os_months": time, "os_status": status})
+    cohort = read(tmp_path, frame)
+    assert (cohort.roles.time, cohort.roles.event) == ((time,), status)
+    assert (cohort.time_unit, cohort.endpoint, names(cohort)) == (unit, endpoint, FEATURES)
+    np.testing.assert_array_equal(cohort.event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("event", "censored", "name"),
+    [
+        ("DECEASED", "LIVING", "os_status"),
+        ("1.0", "0.0", "os_status"),
+        ("Yes", "No", "died"),
+        ("DOD", "AWD", "status"),
+        ("2, Dead", "1, Alive", "status"),
+        ("event", "censored", "censor"),
+        ("Dead", "Lost to follow-up", "vital status"),
+        ("0", "1", "CNSR"),
+        ("0:Dead", "1:Alive", "status"),
+        ("Died of other causes", "Alive", "status"),
+        ("1", "2", "Died (1=yes, 2=no)"),
+        ("0", "1", "status (1=alive)"),
+        ("1", "2", "status (1=dead, 2=alive)"),
+        ("1", "0", "Censor (alive=0; dead=1)"),
+        ("0", "1", "status (dead=0 - alive=1)"),
+        ("0", "1", "status (0: dead, 1: alive)"),
+        ("0", "1", "status (0-dead, 1-alive)"),
+        ("0", "1", "status (dead: 0)"),
+        ("1.00", ".00", "status"),
+        ("\uff24\uff45\uff41\uff44", "Alive", "status"),
+    ],
+)
+def test_clear_codings(tmp_path, event, censored, name):
+    np.testing.assert_array_equal(read(tmp_path, recoded(event, censored, name)).event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("event", "censored", "name"),
+    [
+        ("0", "1", "censored"),
+        ("no", "yes", "alive"),
+        ("1", "2", "died"),
+        ("1", "0", "status (0=A, 1=B)"),
+        ("A", "B", "status"),
+        ("3", "1", "status"),
+        ("Relapse", "Alive", "status"),
+        ("0", "1", "overall_survival"),
+        ("0", "1", "Vital status recode (study cutoff used)"),
+        ("0", "1", "PUF_VITAL_STATUS"),
+    ],
+)
+def test_unclear_codings_are_asked_about(tmp_path, event, censored, name):
+    frame = recoded(event, censored, name)
+    with pytest.raises(Question) as asked:
+        read(tmp_path, frame)
+    assert (asked.value.option, set(asked.value.choices)) == ("event_value", {event, censored})
+    np.testing.assert_array_equal(read(tmp_path, frame, event_value=event).event, EVENTS)
+
+
+@pytest.mark.parametrize(
+    ("column", "dead", "alive"),
+    [
+        ("date_of_death", "2020-01-01", ""),
+        ("Cause of death", "Sepsis", "NA"),
+        ("death_from_cancer", "Died of Disease", "Living"),
+    ],
+)
+def test_codes_that_another_column_contradicts_are_asked_about(tmp_path, column, dead, alive):
+    witness = {column: np.where(EVENTS, dead, alive)}
+    np.testing.assert_array_equal(read(tmp_path, recoded(1, 0).assign(**witness)).event, EVENTS)
+    for event, censored in ((0, 1), (1, 2)):
+        with pytest.raises(Question, match=f"disagrees with {column}"):
+            read(tmp_path, recoded(event, censored).assign(**witness))
+
+
+@pytest.mark.parametrize("name", ["no_event", "lost", "lebt", "status_0dead_1alive"])
+def test_naming_a_column_does_not_settle_its_direction(tmp_path, name):
+    with pytest.raises(Question, match="Which of them"):
+        read(tmp_path, recoded("0", "1", name), event=name)
+
+
+def test_a_code_for_unknown_is_no_time(tmp_path):
+    frame = clean_frame()
+    frame.loc[0, "os_months"] = 9999
+    assert "code for unknown" in reasons(read(tmp_path, frame).excluded)["0001"]
+    assert warned(read(tmp_path, frame.rename(columns={"os_months": "time"})), "time has 9999")
+
+
+def test_a_legend_elsewhere_in_the_file_is_heeded(tmp_path):
+    header, rows = recoded(0, 1).to_csv(index=False).split("\n", 1)
+    with pytest.raises(Question, match="says 0 = dead"):
+        read(tmp_path, f"{header}\n{rows}Status codes: 0 = dead; 1 = alive\n")
+    cohort = read(tmp_path, f"{header}\n,,0=dead 1=alive,years,,mut/Mb,,\n{rows}")
+    np.testing.assert_array_equal(cohort.event, EVENTS)
+    assert cohort.labels["age"] == "age (years)"
+
+
+def test_a_column_that_marks_only_events_is_asked_about(tmp_path):
+    frame = recoded("Y", "", "died")
+    with pytest.raises(Question, match="--blank-status"):
+        read(tmp_path, frame)
+    np.testing.assert_array_equal(read(tmp_path, frame, blank_status="censored").event, EVENTS)
+    assert warned(read(tmp_path, frame, blank_status="unknown"), "nobody is censored")
+
+
+def test_a_time_that_names_its_own_unit_is_converted(tmp_path):
+    text = "id,time,status\na,2 weeks,1\nb,21d,0\nc,1 wk,1\n"
+    cohort = read(tmp_path, text)
+    assert (list(cohort.time), cohort.time_unit) == (pytest.approx([2, 3, 1]), "weeks")
+    few = "id,time,status\na,2,1\nb,21 days,0\nc,4+,0\n"
+    with pytest.raises(Question, match="--time-unit"):
+        read(tmp_path, few)
+    cohort = read(tmp_path, few, time_unit="weeks")
+    assert list(cohort.time) == pytest.approx([2, 3, 4])
+    assert warned(cohort, "1 cell in another unit")
+
+
+def test_censoring_a_competing_event_is_warned_about(tmp_path):
+    frame = clean_frame().assign(os_status=[0, 1, 2] * 8)
+    assert warned(read(tmp_path, frame, event_value=2), "overstates absolute risk")
+    both = read(tmp_path, frame, event_value="1,2")
+    assert both.event.sum() == 16
+    assert not warned(both, "overstates")
+
+
+def test_overall_survival_is_the_default_and_others_can_be_chosen(tmp_path):
+    frame = clean_frame().assign(pfs_days=np.arange(24) * 3.5, pfs_event=[0, 1] * 12)
+    assert warned(read(tmp_path, frame), "overall survival", "PFS")
+    chosen = read(tmp_path, frame, endpoint="pfs")
+    assert (chosen.event.sum(), chosen.time_unit, names(chosen)) == (12, "days", FEATURES)
+    with pytest.raises(Question, match="DFS, PFS"):
+        read(tmp_path, frame.rename(columns=lambda name: name.replace("os_", "dfs_")))
+
+
+def test_a_plain_time_with_two_statuses_is_asked_about(tmp_path):
+    frame = clean_frame().rename(columns={"os_months": "time", "os_status": "status"})
+    with pytest.raises(Question, match="status, death"):
+        read(tmp_path, frame.assign(death=[0, 1] * 12))
+
+
+def dated(start, end):
+    return f"id,status,diagnosis_date,last_contact\na,1,{start},{end}\nb,0,{start},{start}\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("2019-03-02", "2020-01-25 10:30:00"),
+        ("02/03/2019", "25/01/2020"),
+        ("3/2/19", "1/25/20"),
+        ("2.3.2019", "25.01.2020"),
+        ("02MAR2019", "25-Jan-20"),
+        ('"March 2, 2019"', "25th January 2020"),
+        ("20190302", "20200125"),
+        ("43526", "2020/1/25"),
+    ],
+)
+def test_time_from_dates(tmp_path, start, end):
+    cohort = read(tmp_path, dated(start, end))
+    assert (list(cohort.time), cohort.time_unit) == ([329, 0], "days")
+
+
+def test_dates_that_read_two_ways_are_asked_about(tmp_path):
+    text = dated("01/02/2020", "03/04/2020")
+    with pytest.raises(Question, match="01/02/2020"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, date_order="dmy").time[0] == 62
+    assert read(tmp_path, text, date_order="mdy", time_unit="weeks").time[0] == pytest.approx(
+        62 / 7
+    )
+
+
+def test_a_date_of_death_stands_for_the_status(tmp_path):
+    cohort = read(
+        tmp_path,
+        "record_id,date_of_surgery,date_of_death,last_follow_up\n"
+        "a,2020-01-01,2020-01-11,2020-01-05\nb,2020-01-01,,2020-01-21\nc,2020-01-01,,2020-13-45\n",
+    )
+    assert (list(cohort.time), list(cohort.event)) == ([10, 20], [True, False])
+    assert "No readable date" in reasons(cohort.excluded)["c"]
+
+
+def test_the_first_of_several_event_dates_ends_follow_up(tmp_path):
+    cohort = read(
+        tmp_path,
+        "id,start,death,progression,last_seen,os_status\n"
+        "a,2020-01-01,2020-01-31,2020-01-11,2020-01-31,1\n"
+        "b,2020-01-01,2020-01-21,,2020-01-15,1\n"
+        "c,2020-01-01,,2020-01-06,2020-03-01,0\n"
+        "d,2020-01-01,-,,2020-01-31,0\n",
+        start="start",
+        end=["last_seen", "death", "progression"],
+    )
+    assert (list(cohort.time), list(cohort.event)) == ([10, 20, 5, 30], [1, 1, 1, 0])
+    assert cohort.endpoint == "Progression-free survival"
+
+
+def test_a_column_of_dates_is_no_time(tmp_path):
+    with pytest.raises(InputError, match="--start, --end"):
+        read(tmp_path, dated("2020-01-01", "2020-02-01"), time="last_contact")
+
+
+def test_losing_the_censored_is_warned_about(tmp_path):
+    frame = clean_frame()
+    frame["os_months"] = frame["os_months"].where(EVENTS)
+    assert warned(read(tmp_path, frame), "100% of the censored", "biases")
