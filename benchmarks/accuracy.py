@@ -15,7 +15,6 @@ from ctcore import Cohort, Plan, evaluate, explain_cohort, simulate, train
 from ctcore.cohort.simulate import EFFECTS, INTERACTIONS, true_risk
 from ctcore.evaluation.baselines import fit_baseline
 from ctcore.evaluation.protocol import FIRST_REPORTED_SEED
-from ctcore.survival.concordance import concordance
 from ctcore.survival.wording import interval_text
 
 N_TESTED = 3000
@@ -94,7 +93,7 @@ def _duel(cohort: Cohort, tested: NDArray[np.bool_], seed: int) -> tuple[float, 
 
 
 def _c_index(cohort: Cohort, risk: NDArray[np.float64]) -> float:
-    return concordance(*cohort.outcome(), risk)
+    return cohort.outcome.concordance(risk)
 
 
 if __name__ == "__main__":

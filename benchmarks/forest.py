@@ -7,7 +7,7 @@ import pandas as pd
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.util import Surv
 
-from ctcore.survival.concordance import concordance
+from ctcore.survival.concordance import Pairs
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.settings import Settings
 
@@ -23,7 +23,7 @@ def held_out_c(path: str, n_repeats: int) -> float:
             forest = RandomSurvivalForest(500, n_jobs=-1, random_state=0, low_memory=True)
             forest.fit(x[~unseen], Surv.from_arrays(event[~unseen], time[~unseen]))
             risk[unseen] += forest.predict(x[unseen])
-    return concordance(time, event, risk)
+    return Pairs(time, event).concordance(risk)
 
 
 if __name__ == "__main__":

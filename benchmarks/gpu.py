@@ -19,7 +19,6 @@ from ctcore.evaluation.protocol import FIRST_REPORTED_SEED
 from ctcore.intake.paper import paper_cohort
 from ctcore.reproduce.fits import Study, fit_paper_members
 from ctcore.reproduce.models import MAIN, MODELS
-from ctcore.survival.concordance import concordance
 from ctcore.training.devices import choose_device
 from ctcore.training.schema import Schema
 from ctcore.training.train import pool
@@ -65,7 +64,7 @@ def agreement() -> Iterator[Row]:
             save_model(gpu, folder)
             opened = load_model(folder)
         risk, *others = (model.predict(cohort)["risk"] for model in (gpu, cpu, again, opened))
-        ours, theirs = (concordance(*cohort.outcome(), own) for own in (risk, others[0]))
+        ours, theirs = (cohort.outcome.concordance(own) for own in (risk, others[0]))
         changes = (f"{(risk - other).abs().max():.1g}" for other in others[1:])
         yield name, f"{risk.corr(others[0]):.4f}", f"{ours - theirs:+.4f}", *changes
 
@@ -95,7 +94,7 @@ def stacking() -> Iterator[Row]:
 def _tensors(cohort: Cohort) -> list[Tensor]:
     values = Schema.of(cohort).values(cohort.table)
     standard = np.nan_to_num((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0))
-    parts = (standard, *cohort.outcome())
+    parts = (standard, cohort.survival.time, cohort.survival.event)
     return [torch.tensor(part, dtype=torch.float32, device=DEVICE) for part in parts]
 
 

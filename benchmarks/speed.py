@@ -27,7 +27,7 @@ def training() -> Iterator[Row]:
     """Whole commands, from the start of the process, on the paper's 1,610 patients."""
     yield "Command", "Seconds", "Times the default's", "Held-out C"
     cohort = pool(*paper_cohort(PAPER_STUDY))
-    follow_up, event = cohort.outcome()
+    follow_up, event = cohort.survival.time, cohort.survival.event
     table = cohort.table[[feature.name for feature in cohort.features]].rename_axis("patient_id")
     with tempfile.TemporaryDirectory() as folder:
         path = f"{folder}/cohort.csv"

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
-    time, event = cohort.outcome()
+    time, event = cohort.survival.time, cohort.survival.event
     return {
         "patients": len(cohort),
         "events": int(event.sum()),
@@ -49,7 +49,7 @@ def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
     from ctcore.cohort.names import counted, listing
 
     roles = cohort.roles
-    events = counted(int(cohort.outcome()[1].sum()), "event")
+    events = counted(cohort.outcome.n_events, "event")
     lines = [f"{cohort.name}: {counted(len(cohort), 'patient')}, {events}"]
     if cohort.selection:
         lines.append(f"Filters: {'; '.join(cohort.selection)} ({n_rest:,} others)")

@@ -3,13 +3,14 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ctcore.errors import InputError
+from ctcore.outcomes import KINDS, Outcome, Survival
 
 Kind = Literal["number", "category", "flag"]
 TimeUnit = Literal["days", "weeks", "months", "years"]
@@ -46,6 +47,7 @@ class StatusValue:
     value: str
     event: bool
     patients: int
+    competing: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Roles:
     """The file's columns that gave the id and the outcome.
 
     `time` has several columns where the dead and the living have one each. With `start`, they
-    hold dates. `status` counts the patients before any filter.
+    hold dates. `status` counts the patients before any filter. A response has only `event`. After a
+    `landmark`, times count from it.
     """
 
     id: str | None = None
@@ -61,6 +64,9 @@ class Roles:
     event: str | None = None
     status: tuple[StatusValue, ...] = ()
     start: str | None = None
+    entry: str | None = None
+    strata: str | None = None
+    landmark: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +75,12 @@ class Cohort:
 
     `table` is indexed by patient id (unique text). It holds the features and the columns that are
     not features, so that those can still filter and group. Numbers and flags are floats,
-    categories are text, and NaN is missing in all three. `time` and `event` are None for a file
-    without outcomes. `selection` lists the filters applied, such as `CANCER_TYPE=Melanoma`.
-    `excluded` lists the rows left out, and `unused` the columns that are not features. `labels`
-    has the display names of the columns that have one.
+    categories are text, and NaN is missing in all three. `selection` lists the filters applied,
+    such as `CANCER_TYPE=Melanoma`. `excluded` lists the rows left out, and `unused` the columns
+    that are not features. `labels` has the display names of the columns that have one.
+
+    `time`, `event` and the arrays in `more` make up an `outcome` of this `kind`. A file without
+    outcomes has none of them, and a response has no `time`.
     """
 
     table: pd.DataFrame
@@ -91,6 +99,8 @@ class Cohort:
     roles: Roles = field(default_factory=Roles)
     licence: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    kind: str = Survival.kind
+    more: dict[str, NDArray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -99,21 +109,37 @@ class Cohort:
     def ids(self) -> list[str]:
         return list(self.table.index)
 
-    def outcome(self) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        """Time and event, for work that cannot do without them."""
-        if self.time is None or self.event is None:
-            raise InputError("This needs outcomes. Name the time and event columns.")
-        return self.time, self.event
+    @property
+    def has_outcome(self) -> bool:
+        return self.event is not None
+
+    def require_outcome(self) -> None:
+        if not self.has_outcome:
+            raise InputError("This needs outcomes. Name the time and event columns, or a response.")
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        self.require_outcome()
+        named: dict[str, Any] = {"time": self.time, "event": self.event, **self.more}
+        return KINDS[self.kind](**{name: own for name, own in named.items() if own is not None})
+
+    @property
+    def survival(self) -> Survival:
+        """The outcome, for work that cannot do without times."""
+        if not isinstance(self.outcome, Survival):
+            raise InputError(f"This needs survival times, not a {self.outcome.terms.outcome}.")
+        return self.outcome
+
+    def with_outcome(self, outcome: Outcome) -> Self:
+        more = outcome.arrays
+        time, event = more.pop("time", None), more.pop("event")
+        return replace(self, time=time, event=event, kind=outcome.kind, more=more)
 
     def take(self, rows: ArrayLike) -> Self:
         """The patients at these positions, or where this mask is true."""
         positions = np.arange(len(self))[np.asarray(rows)]
-        return replace(
-            self,
-            table=self.table.iloc[positions],
-            time=None if self.time is None else self.time[positions],
-            event=None if self.event is None else self.event[positions],
-        )
+        taken = replace(self, table=self.table.iloc[positions])
+        return taken.with_outcome(self.outcome.take(positions)) if self.has_outcome else taken
 
     @cached_property
     def digest(self) -> str:
@@ -121,6 +147,7 @@ class Cohort:
         names = sorted(feature.name for feature in self.features)
         digest = hashlib.sha256("\0".join(names).encode())
         digest.update(pd.util.hash_pandas_object(self.table[names]).to_numpy().tobytes())
-        if self.time is not None and self.event is not None:
-            digest.update(self.time.tobytes() + self.event.tobytes())
+        for array in (self.time, self.event, *(self.more[name] for name in sorted(self.more))):
+            if array is not None:
+                digest.update(array.tobytes())
         return digest.hexdigest()

@@ -12,30 +12,33 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort, Exclusion, Feature, Roles, StatusValue
 from ctcore.errors import InputError
 from ctcore.files import write_atomically
+from ctcore.outcomes import Survival
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".ctcohort"
 HEADER = "cohort.json"
-ARRAY_FIELDS = ("table", "time", "event")
+ARRAY_FIELDS = ("table", "time", "event", "more")
 
 
 def save_cohort(cohort: Cohort, path: Path | str) -> None:
     """Write one file, whole or not at all."""
     table = cohort.table
     text = table.select_dtypes(exclude="number")
-    about = asdict(replace(cohort, table=pd.DataFrame(), time=None, event=None))
+    about = asdict(replace(cohort, table=pd.DataFrame(), time=None, event=None, more={}))
     header = {
         "format": FORMAT,
         "ids": cohort.ids,
+        "more": list(cohort.more),
         "columns": list(table.columns),
         "text": text.astype(object).where(text.notna(), None).to_dict("list"),
         **{f.name: about[f.name] for f in fields(cohort) if f.name not in ARRAY_FIELDS},
     }
     numbers = table.drop(columns=text.columns).to_numpy(dtype=float)
+    arrays = {"numbers": numbers, "time": cohort.time, "event": cohort.event, **cohort.more}
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(HEADER, json.dumps(header))
-        for name, array in {"numbers": numbers, "time": cohort.time, "event": cohort.event}.items():
+        for name, array in arrays.items():
             if array is not None:
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
                     np.save(stream, array, allow_pickle=False)
@@ -67,6 +70,9 @@ def _cohort(header: dict, arrays: np.lib.npyio.NpzFile) -> Cohort:
         tuple(Feature(**feature) for feature in header["features"]),
         time=arrays.get("time"),
         event=arrays.get("event"),
+        # Format 1 knew one kind of outcome.
+        kind=header.get("kind", Survival.kind),
+        more={name: arrays[name] for name in header.get("more", ())},
         selection=tuple(header["selection"]),
         excluded=tuple(Exclusion(**row) for row in header["excluded"]),
         unused=tuple(Exclusion(**column) for column in header["unused"]),

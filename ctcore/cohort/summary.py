@@ -9,7 +9,6 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import listing
 from ctcore.survival.concordance import Estimate
-from ctcore.survival.kaplan_meier import kaplan_meier
 
 MAX_LEVELS = 12
 
@@ -25,10 +24,8 @@ class Overview:
 
 
 def overview(cohort: Cohort) -> Overview:
-    """Follow-up is by reverse Kaplan-Meier, so that early deaths do not shorten it."""
-    time, event = cohort.outcome()
-    follow_up, survival = (kaplan_meier(time, ended).median() for ended in (~event, event))
-    return Overview(len(cohort), int(event.sum()), follow_up, survival)
+    outcome = cohort.survival
+    return Overview(len(cohort), outcome.n_events, outcome.follow_up(), outcome.curve.median())
 
 
 def baseline_table(cohort: Cohort, max_features: int = 200) -> pd.DataFrame:

@@ -10,9 +10,9 @@ from ctcore.errors import InputError
 from ctcore.evaluation.columns import feature_of
 from ctcore.evaluation.design import Design, usable_features
 from ctcore.evaluation.learners import LEARNERS, Learner, Path
-from ctcore.survival.calibration import Calibration, calibrate
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats, Mask, RiskSets
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats, Mask
+from ctcore.survival.calibration import Calibration
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.schema import Schema, Values
 from ctcore.training.settings import Settings
@@ -66,12 +66,12 @@ def fit_baseline(
     learner = find_learner(name)
     everyone = cohort if pooled is None else pool(cohort, pooled)
     schema = Schema.of(everyone)
-    time, event = everyone.outcome()
+    outcome = everyone.outcome
     own = np.arange(len(everyone)) < len(cohort)
-    data = _Data(schema, schema.values(everyone.table), time, event, own, settings or Settings())
+    data = _Data(schema, schema.values(everyone.table), outcome, own, settings or Settings())
 
     folds = np.full(len(everyone), -1)
-    folds[own] = stratified_folds(event[own], learner.n_folds, [seed, 2])
+    folds[own] = stratified_folds(outcome.event[own], learner.n_folds, [seed, 2])
     # [options, steps, patients]. Centring on its training patients puts each fold on one scale.
     scores = np.zeros((len(learner.options), learner.n_steps, len(everyone)))
     merit = np.zeros(scores.shape[:2])
@@ -82,15 +82,13 @@ def fit_baseline(
             path = data.fit(learner, option, learner.n_steps, ~unseen, seed)(data.values[own])
             path -= path[:, ~unseen[own]].mean(axis=1, keepdims=True)
             scores[index][:, unseen] = path[:, unseen[own]]
-            merit[index] += judge(path, time[own], event[own], unseen[own])
+            merit[index] += judge(path, outcome.take(own), unseen[own])
     best, step = np.unravel_index(merit.argmax(), merit.shape)
 
     all_rows = np.ones(len(everyone), dtype=bool)
     fitted = data.fit(learner, learner.options[best], int(step) + 1, all_rows, seed)
     centre = float(fitted(data.values[own])[-1].mean())
-    return Baseline(
-        schema, fitted, centre, calibrate(time[own], event[own], scores[best, step, own])
-    )
+    return Baseline(schema, fitted, centre, outcome.take(own).calibrate(scores[best, step, own]))
 
 
 def fit_marker(column: str, cohort: Cohort) -> Baseline:
@@ -109,31 +107,31 @@ def find_learner(name: str) -> Learner:
 class _Data:
     schema: Schema
     values: Values
-    time: Floats
-    event: Mask
+    outcome: Outcome
     own: Mask
     settings: Settings
 
     def fit(
         self, learner: Learner, option: Mapping[str, float], n_steps: int, rows: Mask, seed: int
     ) -> _Fitted:
-        values, time, event = self.values[rows], self.time[rows], self.event[rows]
-        used = usable_features(self.schema, values, time, event, self.settings)
+        values, outcome = self.values[rows], self.outcome.take(rows)
+        used = usable_features(self.schema, values, outcome, self.settings)
         design = Design.fit(self.schema, values, used, ranks=bool(option.get("ranks", True)))
         x = np.column_stack([design(values), ~self.own[rows]])
-        return _Fitted(design, learner.fit((x, time, event), option, n_steps, seed))
+        return _Fitted(design, learner.fit((x, outcome), option, n_steps, seed))
 
 
-def _added_likelihood(path: Floats, time: Floats, event: Mask, unseen: Mask) -> list[float]:
+def _added_likelihood(path: Floats, outcome: Outcome, unseen: Mask) -> list[float]:
     """What the unseen patients add to the partial likelihood, at each step.
 
     Unlike the likelihood of a small fold alone, this is defined however few events it has.
     """
-    everyone, seen = RiskSets(time, event), RiskSets(time[~unseen], event[~unseen])
+    everyone, seen = outcome.likelihood, outcome.take(~unseen).likelihood
     return [everyone.log_likelihood(risk) - seen.log_likelihood(risk[~unseen]) for risk in path]
 
 
-def _concordance(path: Floats, time: Floats, event: Mask, unseen: Mask) -> list[float]:
+def _concordance(path: Floats, outcome: Outcome, unseen: Mask) -> list[float]:
     """The unseen patients' C-index at each step, or zero throughout if they have no pair."""
-    each = [concordance(time[unseen], event[unseen], risk[unseen]) for risk in path]
+    judged = outcome.take(unseen)
+    each = [judged.concordance(risk[unseen]) for risk in path]
     return np.nan_to_num(each).tolist()

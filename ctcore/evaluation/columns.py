@@ -8,7 +8,7 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort, Feature, Kind
 from ctcore.cohort.names import find_column
 from ctcore.errors import InputError
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 
 MAX_LEVELS = 20
 # A number with no more values than this, such as a performance status, has a subgroup for each.

@@ -11,8 +11,8 @@ from ctcore.evaluation.columns import feature_of
 from ctcore.evaluation.controls import shuffle_features, shuffle_outcomes
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Role
 from ctcore.evaluation.splits import Split
+from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
-from ctcore.survival.cox import Floats
 from ctcore.training.settings import Settings
 from ctcore.training.train import train
 

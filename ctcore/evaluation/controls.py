@@ -16,7 +16,6 @@ def shuffle_features(cohort: Cohort, seed: int) -> Cohort:
 
 
 def shuffle_outcomes(cohort: Cohort, seed: int) -> Cohort:
-    """Each patient gets another's time and event."""
-    time, event = cohort.outcome()
+    """Each patient gets another's outcome."""
     order = np.random.default_rng([seed, 4]).permutation(len(cohort))
-    return replace(cohort, time=time[order], event=event[order])
+    return cohort.with_outcome(cohort.outcome.take(order))

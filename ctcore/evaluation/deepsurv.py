@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 HIDDEN = (48, 48)
 DROPOUT = 0.25

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ctcore.survival.cox import Floats, RiskSets
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values
 from ctcore.training.selection import select_features
 from ctcore.training.settings import Settings
@@ -61,10 +62,10 @@ class Design:
 
 
 def usable_features(
-    schema: Schema, values: Values, time: Floats, event: NDArray[np.bool_], settings: Settings
+    schema: Schema, values: Values, outcome: Outcome, settings: Settings
 ) -> NDArray[np.bool_]:
     nothing_inherited = np.zeros(len(schema.features), dtype=bool)
-    return select_features(schema, values, RiskSets(time, event), settings, nothing_inherited)[0]
+    return select_features(schema, values, outcome, settings, nothing_inherited)[0]
 
 
 def _normal_scores(numbers: Values) -> tuple[Floats, Floats]:

@@ -84,7 +84,7 @@ class _Run:
         return baselines | contenders.single_markers(self.cohort, self.plan.markers)
 
     def predict(self, field: Mapping[str, Contender], judge: Judge) -> dict[str, list[Prediction]]:
-        splits = repeated_splits(judge.event, judge.judged, self.plan.splits, self.seed)
+        splits = repeated_splits(judge.outcome.event, judge.judged, self.plan.splits, self.seed)
         jobs = [(name, split) for split in splits for name in field]
         finished = {}
         self.report(Progress("Comparing", 0, len(jobs)))
@@ -184,7 +184,7 @@ def _summarise(
     cohort, judge, rows = run.cohort, board.judge, board.by_patient[TRANSFORMER].rows
     models = {name: board.performance(name, *own, TRANSFORMER) for name, own in shown.items()}
     patients = f"{len(rows):,} {'simulated ' * cohort.simulated}patients"
-    n_events = int(judge.event[rows].sum())
+    n_events = int(judge.outcome.event[rows].sum())
     few = [f"With {n_events} held-out events, every figure is uncertain."] * (n_events < FEW_EVENTS)
     compared = [name for name, own in models.items() if own.role != "control"]
     return Evaluation(

@@ -9,16 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.errors import InputError
 from ctcore.evaluation.columns import labelled_subgroups
 from ctcore.evaluation.results import UNKNOWN, CalibrationPoint, Performance, Role, Subgroup
 from ctcore.evaluation.splits import N_FOLDS, TEST_SHARE
-from ctcore.survival import metrics
+from ctcore.outcomes import Survival
+from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
-from ctcore.survival.concordance import Estimate, concordance, concordance_interval
-from ctcore.survival.cox import Floats
+from ctcore.survival.concordance import Estimate
 from ctcore.survival.folds import stratified_folds
-from ctcore.survival.kaplan_meier import Curve, kaplan_meier
+from ctcore.survival.metrics import Status, time_average
 from ctcore.survival.resampling import across_splits, jackknife
 
 # Later than this share of the times, few patients would each carry a large weight.
@@ -57,8 +56,7 @@ def averaged(predictions: Sequence[Prediction]) -> Prediction:
 class Judge:
     """The outcomes, and the times at which every model is measured against them."""
 
-    time: Floats
-    event: NDArray[np.bool_]
+    outcome: Survival
     judged: NDArray[np.bool_]
     horizon: float
     until: float
@@ -68,18 +66,15 @@ class Judge:
         cls, cohort: Cohort, judged: NDArray[np.bool_], horizon: float | None, limit: float = np.inf
     ) -> "Judge":
         """`limit` is the last time for which the models can predict."""
-        time, event = cohort.outcome()
-        times = time[judged]
+        outcome = cohort.survival
+        times = outcome.time[judged]
         last = times[times < times.max()].max(initial=0)
         until = float(min(np.quantile(times, LAST_QUANTILE), last, limit))
         if horizon is None:
             horizon = min(float(f"{np.median(times):.2g}"), until)
-        elif not 0 < horizon < times.max():
-            raise InputError(
-                f"The horizon must be above 0 and before the follow-up ends at {times.max():g}, "
-                f"not {horizon:g}."
-            )
-        return cls(time, event, judged, horizon, until)
+        else:
+            outcome.take(judged).check_horizon(horizon)
+        return cls(outcome, judged, horizon, until)
 
     @cached_property
     def times(self) -> Floats:
@@ -88,14 +83,19 @@ class Judge:
 
     @cached_property
     def auc_times(self) -> tuple[float, ...]:
-        events = self.time[self.judged & self.event & (self.time <= self.until)]
+        events = self._own.time[self._own.event & (self._own.time <= self.until)]
         if not len(events):
             return ()
         return tuple(np.unique(np.quantile(events, AUC_QUANTILES, method="lower")).tolist())
 
     @cached_property
-    def censoring(self) -> Curve:
-        return metrics.censoring_curve(self.time[self.judged], self.event[self.judged])
+    def _own(self) -> Survival:
+        return self.outcome.take(self.judged)
+
+    @cached_property
+    def _statuses(self) -> dict[float, Status]:
+        """Among the judged patients."""
+        return {time: self._own.status(time) for time in (*self.times, *self.auc_times)}
 
     def prediction(
         self, rows: NDArray[np.int64], risk: Floats, calibration: Calibration, scale: float = 1.0
@@ -106,9 +106,9 @@ class Judge:
         return Prediction(rows, risk, calibration.survival(risk, self.times * scale))
 
     def brier_without_features(self) -> float:
-        time, event, times = self.time[self.judged], self.event[self.judged], self.times[:-1]
-        survival = kaplan_meier(time, event).at(times)[None]
-        return metrics.integrated_brier(time, event, survival, self.censoring, times)
+        times = self.times[:-1]
+        scores = [self._statuses[time].brier(self._own.observed(time).value) for time in times]
+        return time_average(scores, times)
 
     def by_split(self, predictions: Sequence[Prediction]) -> Floats:
         """[splits, measures]."""
@@ -117,8 +117,8 @@ class Judge:
     def jackknifed(self, predictions: Sequence[Prediction]) -> Floats:
         """[1 + groups, measures]: the mean over splits, and then without each group of patients."""
         rows = np.concatenate([prediction.rows for prediction in predictions])
-        n_groups, group = min(N_JACKKNIFE_GROUPS, len(rows)), np.zeros(len(self.event))
-        group[rows] = stratified_folds(self.event[rows], n_groups, seed=0)
+        n_groups, group = min(N_JACKKNIFE_GROUPS, len(rows)), np.zeros(len(self.outcome))
+        group[rows] = stratified_folds(self.outcome.event[rows], n_groups, seed=0)
         parts = (
             [prediction.take(group[prediction.rows] != index) for prediction in predictions]
             for index in range(-1, n_groups)
@@ -134,7 +134,7 @@ class Judge:
         points = []
         for index in np.unique(group):
             rows = prediction.rows[group == index]
-            observed = kaplan_meier(self.time[rows], self.event[rows]).estimate_at(self.horizon)
+            observed = self.outcome.take(rows).curve.estimate_at(self.horizon)
             points.append(
                 CalibrationPoint(float(chance[group == index].mean()), observed, len(rows))
             )
@@ -142,16 +142,15 @@ class Judge:
 
     def _measures(self, prediction: Prediction) -> list[float]:
         """Harrell's C, Uno's C, the integrated Brier score, then the AUC at each time."""
-        outcome, risk = (self.time[prediction.rows], self.event[prediction.rows]), prediction.risk
-        survival, times = prediction.survival[:, :-1], self.times[:-1]
+        places, risk = self.judged.cumsum()[prediction.rows] - 1, prediction.risk
+        status = {time: own.take(places) for time, own in self._statuses.items()}
+        times = self.times[:-1]
+        scores = [status[time].brier(1 - prediction.survival[:, i]) for i, time in enumerate(times)]
         return [
-            concordance(*outcome, risk),
-            metrics.uno_concordance(*outcome, risk, self.censoring, self.until),
-            metrics.integrated_brier(*outcome, survival, self.censoring, times),
-            *(
-                metrics.auc_at(*outcome, risk, self.censoring, time)
-                for time in (self.horizon, *self.auc_times)
-            ),
+            self._own.take(places).concordance(risk),
+            self._own.weighted_concordance(risk, self.until, places),
+            time_average(scores, times),
+            *(status[time].auc(risk) for time in (self.horizon, *self.auc_times)),
         ]
 
 
@@ -179,8 +178,7 @@ class Scoreboard:
     def c_index(self, name: str) -> Estimate:
         if self.fixed:
             own = self.predictions[name][0]
-            outcome = self.judge.time[own.rows], self.judge.event[own.rows]
-            return concordance_interval(*outcome, own.risk)
+            return self.judge.outcome.take(own.rows).concordance_interval(own.risk)
         return self._estimate(self._replicates[name][:, 0])
 
     def difference(self, name: str, other: str) -> Estimate:
@@ -215,14 +213,14 @@ class Scoreboard:
         for label, mask in labelled_subgroups(cohort, columns):
             if not (inside := mask[rows]).any():
                 continue
-            time, event = self.judge.time[rows[inside]], self.judge.event[rows[inside]]
+            outcome = self.judge.outcome.take(rows[inside])
             c_index = {
-                name: concordance_interval(time, event, self.by_patient[name].risk[inside])
-                if event.sum() >= MIN_SUBGROUP_EVENTS
+                name: outcome.concordance_interval(self.by_patient[name].risk[inside])
+                if outcome.n_informative >= MIN_SUBGROUP_EVENTS
                 else UNKNOWN
                 for name in names
             }
-            found.append(Subgroup(label, len(time), int(event.sum()), c_index))
+            found.append(Subgroup(label, len(outcome), outcome.n_events, c_index))
         return tuple(found)
 
     def _estimate(self, values: Floats, lowest: float = 0.0) -> Estimate:

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ctcore.survival.cox import Floats, fit_cox
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats
+from ctcore.survival.likelihood import fit_ridge
 
 Path = Callable[[Floats], Floats]
-# The matrix, the times and the events.
-Training = tuple[Floats, Floats, NDArray[np.bool_]]
+Training = tuple[Floats, Outcome]
 Fit = Callable[[Training, Mapping[str, float], int, int], Path]
 
 PENALTIES = (30_000, 3000, 1000, 300, 100, 30, 10, 3, 0.3)
@@ -54,17 +54,19 @@ class Learner:
 def _ridge_cox(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
     path = [np.zeros(data[0].shape[1])]
     for penalty in PENALTIES[:n_steps]:
-        path.append(fit_cox(*data, penalty=penalty, start=path[-1]).coefficients)
+        path.append(
+            fit_ridge(data[0], data[1].likelihood, penalty=penalty, start=path[-1]).coefficients
+        )
     return lambda new: np.array(path[1:]) @ new.T
 
 
 def _xgboost(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
     import xgboost
 
-    x, time, event = data
+    x, outcome = data
     # XGBoost marks censoring with a minus sign, which a time of zero could not carry.
-    rank = np.unique(time, return_inverse=True)[1] + 1.0
-    matrix = xgboost.DMatrix(x, label=np.where(event, rank, -(rank + 0.5)), nthread=1)
+    rank = outcome.ranks[1].astype(float)
+    matrix = xgboost.DMatrix(x, label=np.where(outcome.event, rank, -(rank + 0.5)), nthread=1)
     share = min(max(COLUMN_SHARE, FEWEST_COLUMNS / x.shape[1]), 1.0)
     parameters = dict(BOOSTING, max_depth=int(option["depth"]), colsample_bytree=share, seed=seed)
     booster = xgboost.train(parameters, matrix, ROUNDS[n_steps - 1])
@@ -83,7 +85,15 @@ def _xgboost(data: Training, option: Mapping[str, float], n_steps: int, seed: in
 def _deepsurv(data: Training, option: Mapping[str, float], n_steps: int, seed: int) -> Path:
     from ctcore.evaluation.deepsurv import fit_deepsurv
 
-    return fit_deepsurv(*data, decay=option["decay"], epochs=EPOCHS[:n_steps], seed=seed)
+    x, outcome = data
+    return fit_deepsurv(
+        x,
+        outcome.ranks[1].astype(float),
+        outcome.event,
+        decay=option["decay"],
+        epochs=EPOCHS[:n_steps],
+        seed=seed,
+    )
 
 
 LEARNERS = {

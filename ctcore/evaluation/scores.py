@@ -9,7 +9,7 @@ from ctcore.errors import InputError
 from ctcore.evaluation.baselines import fit_baseline
 from ctcore.evaluation.columns import MAX_SCORE_VALUES, feature_of, subgroups
 from ctcore.evaluation.splits import N_FOLDS, check_size, repeated_splits
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.trained import Model
 
 # Up to this size, a second round of folds steadies Cox's risks, as it does the transformer's.
@@ -77,7 +77,7 @@ def cox_score(cohort: Cohort, model: Model | None = None, others: Cohort | None 
     pooled = learned_from(model, others, cohort)
     n_rounds = 2 if len(cohort) <= MOST_PATIENTS_FOR_TWO_ROUNDS else 1
     values = np.where(judged, 0.0, np.nan)
-    for split in repeated_splits(cohort.outcome()[1], judged, n_rounds * N_FOLDS, seed=0):
+    for split in repeated_splits(cohort.outcome.event, judged, n_rounds * N_FOLDS, seed=0):
         training = cohort.take(split.train)
         fitted = fit_baseline("cox", training, pooled=pooled, settings=settings, seed=split.seed)
         values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds

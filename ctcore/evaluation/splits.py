@@ -25,12 +25,12 @@ class Split:
 
 
 def is_enough(cohort: Cohort, judged: NDArray[np.bool_]) -> bool:
-    return judged.sum() >= MIN_PATIENTS and cohort.outcome()[1][judged].sum() >= MIN_EVENTS
+    return judged.sum() >= MIN_PATIENTS and cohort.outcome.event[judged].sum() >= MIN_EVENTS
 
 
 def check_size(cohort: Cohort, judged: NDArray[np.bool_], reasons: Sequence[str] = ()) -> None:
     if not is_enough(cohort, judged):
-        n_events = cohort.outcome()[1][judged].sum()
+        n_events = cohort.outcome.event[judged].sum()
         fix = "Add patients." if judged.all() else "Use patients whom the model has not seen."
         raise InputError(
             f"Only {judged.sum():,} patients with {n_events} events can be held out, and a "

@@ -14,12 +14,11 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import covariate_matrix, feature_of, subgroups
 from ctcore.evaluation.scores import Score
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.concordance import Z_95, Estimate
-from ctcore.survival.cox import Floats, Mask
 from ctcore.survival.cutoff import BestCutoff, best_cutoff
-from ctcore.survival.hazard_ratio import HazardRatio, hazard_ratios, proportional_hazards_p
-from ctcore.survival.kaplan_meier import Curve, kaplan_meier
-from ctcore.survival.log_rank import log_rank
+from ctcore.survival.kaplan_meier import Curve
+from ctcore.survival.ratios import Ratio
 
 QUANTILES = {"median": 2, "tertiles": 3, "quartiles": 4}
 OPTIMAL = "optimal"
@@ -36,7 +35,7 @@ class SubgroupRatios:
     """The hazard ratio within each of a column's subgroups. A small `p` says that they differ."""
 
     label: str
-    ratios: dict[str, HazardRatio]
+    ratios: dict[str, Ratio]
     p: float
 
 
@@ -66,7 +65,7 @@ class Strata:
     @cached_property
     def curves(self) -> dict[str, Curve]:
         return {
-            name: kaplan_meier(*self._outcome(self.group == index))
+            name: self.cohort.survival.take(self.group == index).curve
             for index, name in enumerate(self.names)
         }
 
@@ -74,18 +73,18 @@ class Strata:
     def log_rank_p(self) -> float:
         if self.search:
             return self.search.corrected_p
-        return log_rank(*self._outcome(self.included), self.group[self.included]).p
+        return self.cohort.outcome.take(self.included).test(self.group[self.included]).p
 
     @cached_property
-    def ratios(self) -> list[HazardRatio]:
+    def ratios(self) -> list[Ratio]:
         """One for each group after the first, from one Cox model."""
         return self.adjusted_ratios(())
 
     @property
-    def ratio(self) -> HazardRatio:
+    def ratio(self) -> Ratio:
         return self.ratios[self.compared - 1]
 
-    def adjusted_ratios(self, columns: Sequence[str]) -> list[HazardRatio]:
+    def adjusted_ratios(self, columns: Sequence[str]) -> list[Ratio]:
         """The same with these columns in the model, among the patients who have them all."""
         covariates = covariate_matrix(self.cohort, columns)
         rows = self.included & ~np.isnan(covariates).any(axis=1)
@@ -96,7 +95,7 @@ class Strata:
     @cached_property
     def proportional_hazards_p(self) -> float:
         rows = self.included
-        return proportional_hazards_p(*self._outcome(rows), self._indicators[rows])
+        return self.cohort.survival.take(rows).proportional_hazards_p(self._indicators[rows])
 
     @property
     def common_follow_up(self) -> float:
@@ -135,13 +134,9 @@ class Strata:
     def _indicators(self) -> Mask:
         return self.group[:, None] == np.arange(1, len(self.names))
 
-    def _outcome(self, rows: Mask) -> tuple[Floats, Mask]:
-        time, event = self.cohort.outcome()
-        return time[rows], event[rows]
-
-    def _ratios(self, rows: Mask, covariates: Floats) -> list[HazardRatio]:
+    def _ratios(self, rows: Mask, covariates: Floats) -> list[Ratio]:
         x = np.column_stack([self._indicators[rows], covariates[rows]])
-        ratios = hazard_ratios(*self._outcome(rows), x)[: len(self.names) - 1]
+        ratios = self.cohort.outcome.take(rows).regress(x).ratios[: len(self.names) - 1]
         return [_widened(ratio, self.search) for ratio in ratios] if self.search else ratios
 
 
@@ -150,9 +145,9 @@ def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> St
 
     Patients with equal scores always share a group, so ties can leave fewer groups than asked for.
     """
-    time, event = cohort.outcome()
     known = score.known
-    if not event[known].any():
+    outcome = cohort.outcome.take(known)
+    if not outcome.n_events:
         raise InputError(
             f"{score.label} gives a value to {known.sum():,} patients here, and none of them had "
             "an event, so there is nothing to compare."
@@ -165,7 +160,7 @@ def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> St
 
     values, search, custom = score.values[known], None, not isinstance(cutoff, str)
     if cutoff == OPTIMAL:
-        search = best_cutoff(time[known], event[known], values)
+        search = best_cutoff(outcome.residuals(), values)
         cuts = [search.value] if search else []
     elif isinstance(cutoff, str):
         cuts = _quantiles(values, cutoff)
@@ -203,7 +198,7 @@ def _names(score: Score, cuts: Sequence[float], custom: bool) -> tuple[str, ...]
     return (f"Up to {texts[0]}", *inner, f"Over {texts[-1]}")
 
 
-def _widened(ratio: HazardRatio, search: BestCutoff) -> HazardRatio:
+def _widened(ratio: Ratio, search: BestCutoff) -> Ratio:
     if not 0 < ratio.low < ratio.high < math.inf:
         return ratio
     log_ratio = math.log(ratio.value)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ctcore.evaluation.strata import Strata
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.hazard_ratio import HazardRatio
+from ctcore.survival.ratios import Ratio
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 from ctcore.survival.wording import NOT_REACHED, interval_text, p_number, p_text
 
@@ -85,8 +85,10 @@ def group_table(strata: Strata) -> pd.DataFrame:
 
 
 def patient_table(strata: Strata) -> pd.DataFrame:
-    rows, (time, event) = strata.included, strata.cohort.outcome()
-    table = pd.DataFrame({"patient_id": strata.cohort.ids, "time": time, "event": event * 1})
+    rows, outcome = strata.included, strata.cohort.survival
+    table = pd.DataFrame(
+        {"patient_id": strata.cohort.ids, "time": outcome.time, "event": outcome.event * 1}
+    )
     if not strata.score.levels:
         table["risk" if strata.score.is_risk else "value"] = strata.score.values
     return table[rows].assign(group=[strata.names[index] for index in strata.group[rows]])
@@ -133,7 +135,7 @@ def proportional_hazards_text(strata: Strata) -> str:
     )
 
 
-def describe_adjusted(strata: Strata, ratios: Sequence[HazardRatio], n_columns: int) -> str:
+def describe_adjusted(strata: Strata, ratios: Sequence[Ratio], n_columns: int) -> str:
     ratio = ratios[strata.compared - 1]
     n_lost = strata.ratio.n_patients - ratio.n_patients
     few = ratio.n_events < EVENTS_PER_TERM * (n_columns + len(ratios))

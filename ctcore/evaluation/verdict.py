@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping
 
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Performance
+from ctcore.survival.concordance import CHANCE
 from ctcore.survival.wording import interval_text
-
-CHANCE = 0.5
 
 
 def verdict(models: Mapping[str, Performance], patients: str) -> str:

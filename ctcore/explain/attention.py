@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from ctcore.explain.vis import choose_k, vis
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.members import Members
 from ctcore.training.schema import Values
 

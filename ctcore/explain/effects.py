@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 
 from ctcore.explain.contrasts import Contrast
 from ctcore.explain.what_if import affordable, risk_changes
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats, Mask
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 
@@ -45,8 +44,7 @@ def permutation_importance(
     values: Values,
     members: Mask,
     contrasts: Sequence[Contrast],
-    time: Floats,
-    event: NDArray[np.bool_],
+    outcome: Outcome,
 ) -> pd.DataFrame:
     """How far the held-out C-index falls when a feature is shuffled among those who have a value.
 
@@ -66,7 +64,8 @@ def permutation_importance(
     shuffled = risk + np.nanmean(changes, axis=0)
 
     def fall(kept: Mask) -> Floats:
-        scores = [concordance(time[kept], event[kept], row[kept]) for row in (risk, *shuffled)]
+        judged = outcome.take(kept)
+        scores = [judged.concordance(row[kept]) for row in (risk, *shuffled)]
         return scores[0] - np.reshape(scores[1:], (-1, n_shuffles)).mean(axis=1)
 
     block = random.permutation(len(values)) % N_BLOCKS

@@ -7,7 +7,7 @@ from scipy import stats
 from ctcore.explain.gene_sets import ALL_GENES, CLINICAL, GeneSets, feature_sets
 from ctcore.explain.results import Explanation
 from ctcore.explain.support import adjusted
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 FEWEST_GENES = 3
 N_PERMUTATIONS = 4999

@@ -67,7 +67,7 @@ def explain_cohort(
 
 def _obstacle(subjects: Subjects) -> str | None:
     """Why survival groups cannot be formed."""
-    if subjects.cohort.time is None:
+    if not subjects.cohort.has_outcome:
         return "This file has no outcomes, so there are no survival groups and no supported pairs."
     if not subjects.held_out:
         return "Survival groups need patients whom the model never saw."
@@ -81,9 +81,8 @@ def _grouping(
 ) -> groups.Grouping:
     cohort, rows = subjects.cohort, subjects.rows
     if group_by.lower() == "survival" and cohort.time_unit:
-        time, event = cohort.outcome()
         return groups.survival_groups(
-            time[rows], event[rows], cohort.time_unit, limits=limits, keep_censored=keep_censored
+            cohort.survival.take(rows), cohort.time_unit, limits=limits, keep_censored=keep_censored
         )
     if group_by.lower() == "risk":
         return groups.risk_groups(subjects.model.percentile(subjects.risk[rows]))
@@ -144,15 +143,14 @@ def _effects(subjects: Subjects) -> tuple[pd.DataFrame, pd.DataFrame]:
     pairs = across_members(pair_effects(model, values, members, contrasts))
     pairs = pairs.assign(a=np.take(names, a), b=np.take(names, b))
 
-    time, event = subjects.cohort.time, subjects.cohort.event
-    if time is not None and event is not None and event.any():
+    if subjects.cohort.has_outcome and subjects.cohort.outcome.n_informative:
         tests = _outcome_tests(subjects)
         effects, pairs = effects.join(tests.main), pairs.join(tests.pairs)
         if subjects.held_out:
             rows = sample(subjects.rows, max(3 * n_patients, FEWEST_FOR_IMPORTANCE))
             effects = effects.join(
                 permutation_importance(
-                    model, *subjects.take(rows), contrasts, time[rows], event[rows]
+                    model, *subjects.take(rows), contrasts, subjects.cohort.outcome.take(rows)
                 )
             )
     return effects.set_axis(names), pairs
@@ -162,4 +160,4 @@ def _outcome_tests(subjects: Subjects) -> OutcomeTests:
     """These ignore the model's scores, so patients whom it saw count too."""
     rows = sample(np.arange(len(subjects.cohort)), MOST_TESTED)
     cohort, contrasts = subjects.cohort.take(rows), list(subjects.contrasts.values())
-    return outcome_tests(contrasts, subjects.values[rows], *cohort.outcome(), confounders(cohort))
+    return outcome_tests(contrasts, subjects.values[rows], cohort.outcome, confounders(cohort))

@@ -12,7 +12,7 @@ import pandas as pd
 from ctcore.errors import InputError
 from ctcore.explain.gene_sets import ALL_GENES, FeatureSets, feature_sets
 from ctcore.explain.results import Explanation, Networks
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.training.schema import MIN_PATIENTS
 
 Edges = Literal["attention", "what-if"]

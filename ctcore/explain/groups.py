@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.errors import InputError
+from ctcore.outcomes import Survival
 
 PAPER_LIMITS_IN_MONTHS = (6, 12, 18)
 RISK_GROUPS = ("Low risk", "Intermediate risk", "High risk")
@@ -50,8 +51,7 @@ def paper_limits(unit: TimeUnit) -> tuple[float, ...]:
 
 
 def survival_groups(
-    time: ArrayLike,
-    event: ArrayLike,
+    outcome: Survival,
     unit: TimeUnit,
     *,
     limits: Sequence[float] | None = None,
@@ -69,10 +69,10 @@ def survival_groups(
             f"Group limits must be 1 to {MAX_GROUPS - 1} positive times, each larger than the "
             f"last, not {', '.join(f'{cut:g}' for cut in cuts) or 'none'}."
         )
-    times = np.asarray(time, dtype=float)
+    times = outcome.time
     labels = cuts[:-1].searchsorted(times, side="right") + (times > cuts[-1])
     if not keep_censored:
-        labels[~np.asarray(event, dtype=bool) & (times <= cuts[-1])] = SET_ASIDE
+        labels[~outcome.event & (times <= cuts[-1])] = SET_ASIDE
     first = f"Under {cuts[0]:g}" if len(cuts) > 1 else f"Up to {cuts[0]:g}"
     spans = [first, *(f"{a:g} to {b:g}" for a, b in pairwise(cuts)), f"Over {cuts[-1]:g}"]
     names = tuple(f"{span} {unit}" for span in spans)

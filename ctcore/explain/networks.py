@@ -8,7 +8,7 @@ from ctcore.explain.gene_sets import FeatureSets
 from ctcore.explain.groups import Grouping
 from ctcore.explain.results import Networks
 from ctcore.explain.vis import vis
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 
 TREND_COLUMNS = ["set", "group", "n_features", "n_carriers", "vis", "vis_low", "vis_high"]
 

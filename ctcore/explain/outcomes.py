@@ -11,9 +11,9 @@ from ctcore.explain.groups import SET_ASIDE, Grouping
 from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
 from ctcore.explain.what_if import strengths
-from ctcore.survival.cox import Floats
-from ctcore.survival.kaplan_meier import Curve, kaplan_meier
-from ctcore.survival.log_rank import log_rank
+from ctcore.outcomes import Survival
+from ctcore.survival.arrays import Floats
+from ctcore.survival.kaplan_meier import Curve
 from ctcore.training.schema import Values
 
 N_SIMILAR = 8
@@ -45,7 +45,7 @@ def combination_curves(subjects: Subjects, a: str, b: str) -> dict[str, Curve]:
     alone = (f"Only {c.feature.label} {c.high_side}" for c in (first, second))
     names = ("Neither", *alone, "Both")
     labels = np.nan_to_num(cell, nan=SET_ASIDE).astype(int)
-    return _curves(Grouping("Combination", names, labels), *subjects.cohort.outcome())
+    return _curves(Grouping("Combination", names, labels), subjects.cohort.survival)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +76,10 @@ def attention_clusters(subjects: Subjects, layer: int, n_clusters: int) -> Clust
     )
     ids = subjects.cohort.table.index[rows]
     patients = pd.DataFrame({"patient_id": ids, "cluster": labels + 1})
-    if subjects.cohort.time is None or not subjects.held_out:
+    if not subjects.cohort.has_outcome or not subjects.held_out:
         return Clusters(patients, table, {}, np.nan)
-    time, event = subjects.cohort.take(rows).outcome()
-    return Clusters(
-        patients, table, _curves(grouping, time, event), log_rank(time, event, labels).p
-    )
+    outcome = subjects.cohort.survival.take(rows)
+    return Clusters(patients, table, _curves(grouping, outcome), outcome.test(labels).p)
 
 
 @kept
@@ -96,6 +94,6 @@ def _markers(subjects: Subjects, profile: Values) -> str:
     return ", ".join(subjects.features[i].label for i in top if excess[i] > 0)
 
 
-def _curves(grouping: Grouping, time: Floats, event: np.ndarray) -> dict[str, Curve]:
+def _curves(grouping: Grouping, outcome: Survival) -> dict[str, Curve]:
     groups = zip(grouping.names, grouping.masks, strict=True)
-    return {name: kaplan_meier(time[mask], event[mask]) for name, mask in groups if mask.any()}
+    return {name: outcome.take(mask).curve for name, mask in groups if mask.any()}

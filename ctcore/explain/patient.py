@@ -17,7 +17,7 @@ from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import records
 from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
 from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest, typical_patient
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 
@@ -135,10 +135,10 @@ def patient_table(subjects: Subjects) -> pd.DataFrame:
             "held_out": subjects.recognition.held_out,
         }
     )
-    if cohort.time is None:
+    if not cohort.has_outcome:
         return table
-    time, event = cohort.outcome()
-    return table.assign(time=time, outcome=np.where(event, "Event", "Censored"))
+    outcome = cohort.survival
+    return table.assign(time=outcome.time, outcome=np.where(outcome.event, "Event", "Censored"))
 
 
 def row_of(cohort: Cohort, patient_id: str) -> int:

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
+from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.cox import Floats
 from ctcore.training.trained import Model
 
 USUAL_MONTHS = ((6, 12, 24), (12, 36, 60))

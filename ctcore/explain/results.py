@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Feature
 from ctcore.cohort.names import counted, listing
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 N_NAMED = 3
 FEWEST_TO_CORRELATE, FOLLOWS_ABOVE = 8, 0.7

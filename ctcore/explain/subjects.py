@@ -15,7 +15,7 @@ from ctcore.errors import InputError
 from ctcore.explain.attention import CohortAttention, cohort_attention
 from ctcore.explain.contrasts import Contrast, contrast_of
 from ctcore.explain.what_if import strongest
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.seen import Recognition
 from ctcore.training.trained import Model

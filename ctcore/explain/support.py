@@ -12,15 +12,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 from scipy.special import chdtrc
 
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import words
 from ctcore.explain.contrasts import Contrast, contrast_of
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.cox import Floats, RiskSets, fit_cox
+from ctcore.survival.likelihood import Likelihood, fit_ridge
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values
 
 FALSE_DISCOVERY_RATE = 0.05
@@ -64,8 +65,7 @@ def confounders(cohort: Cohort) -> Floats:
 def outcome_tests(
     contrasts: Sequence[Contrast],
     values: Values,
-    time: Floats,
-    event: NDArray[np.bool_],
+    outcome: Outcome,
     adjust_for: Floats,
 ) -> OutcomeTests:
     """Test each pair whose four combinations all have MIN_EVENTS events.
@@ -75,23 +75,23 @@ def outcome_tests(
     """
     terms = [_terms(contrast, values) for contrast in contrasts]
     design = np.hstack(terms)
-    null = fit_cox(design, time, event, penalty=MAIN_PENALTY)
+    null = fit_ridge(design, outcome.likelihood, penalty=MAIN_PENALTY)
     offset = design @ null.coefficients
     first = np.cumsum([0, *(block.shape[1] for block in terms[:-1])])
     main = _interval(null.coefficients[first], np.sqrt(null.covariance.diagonal()[first]))
 
     sides = [contrast.side(values) for contrast in contrasts]
-    everyone, rows = RiskSets(time, event), []
+    rows = []
     for a, b in combinations(range(len(contrasts)), 2):
         cell = 2 * sides[a] + sides[b]
         known = ~np.isnan(cell)
         result: tuple[float, ...] = (np.nan,) * 4
-        if np.bincount(cell[known & event].astype(int), minlength=4).min() >= MIN_EVENTS:
+        if np.bincount(cell[known & outcome.event].astype(int), minlength=4).min() >= MIN_EVENTS:
             x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], terms[a], terms[b], adjust_for])
-            sets = everyone if known.all() else RiskSets(time[known], event[known])
-            result = _one_step(x[known], sets, offset[known])
+            likelihood = (outcome if known.all() else outcome.take(known)).likelihood
+            result = _one_step(x[known], likelihood, offset[known])
             if result[-1] < REFIT_BELOW:
-                result = _refitted(x[known], time[known], event[known], offset[known])
+                result = _refitted(x[known], likelihood, offset[known])
         rows.append((*result, (cell == 3).sum()))
     pairs = pd.DataFrame(rows, columns=[*COX_COLUMNS, "p", "n_both"]).astype({"p": float})
     pairs["q"] = adjusted(pairs["p"].to_numpy())
@@ -105,24 +105,22 @@ def adjusted(p: Floats) -> Floats:
     return q
 
 
-def _one_step(x: Floats, sets: RiskSets, offset: Floats) -> tuple[float, ...]:
+def _one_step(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, ...]:
     """The score test of the first column, with the estimate from one Newton step."""
-    score, information = sets.derivatives(x, offset)
+    score, information = likelihood.derivatives(x, offset)
     row = np.linalg.inv(information + NO_PENALTY * np.eye(len(score)))[0]
     coefficient, error = row @ score, np.sqrt(row[0])
     return (*_interval(coefficient, error), chdtrc(1, (coefficient / error) ** 2))
 
 
-def _refitted(
-    x: Floats, time: Floats, event: NDArray[np.bool_], offset: Floats
-) -> tuple[float, ...]:
+def _refitted(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, ...]:
     """The first column's coefficient, its limits and its p-value.
 
     With few events any one test can overstate the evidence, so this takes the larger p-value of
     Wald's test and the likelihood ratio's.
     """
-    fit = fit_cox(x, time, event, penalty=NO_PENALTY, offset=offset)
-    without = fit_cox(x[:, 1:], time, event, penalty=NO_PENALTY, offset=offset)
+    fit = fit_ridge(x, likelihood, penalty=NO_PENALTY, offset=offset)
+    without = fit_ridge(x[:, 1:], likelihood, penalty=NO_PENALTY, offset=offset)
     coefficient, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
     ratio = max(2 * (fit.log_likelihood - without.log_likelihood), 0)
     return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 PAPER_K = 10
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctcore.explain.contrasts import Contrast
-from ctcore.survival.cox import Floats, Mask
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 

@@ -18,7 +18,7 @@ from ctcore.figures.style import (
     translucent,
 )
 from ctcore.figures.survival import time_ticks
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.survival.wording import shortened
 
 MOST_STEPS, MOST_TOKENS = 10, 20

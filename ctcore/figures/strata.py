@@ -10,7 +10,7 @@ from ctcore.evaluation.strata_tables import contrast, log_rank_text
 from ctcore.figures.forest import Row, forest_figure
 from ctcore.figures.style import CATEGORIES, NEUTRAL
 from ctcore.figures.survival import kaplan_meier_figure
-from ctcore.survival.hazard_ratio import HazardRatio
+from ctcore.survival.ratios import Ratio
 from ctcore.survival.wording import interval_text, p_text
 
 
@@ -28,7 +28,7 @@ def strata_figure(strata: Strata) -> go.Figure:
     )
 
 
-def adjusted_figure(strata: Strata, adjusted: Sequence[HazardRatio]) -> go.Figure:
+def adjusted_figure(strata: Strata, adjusted: Sequence[Ratio]) -> go.Figure:
     rows = []
     for name, before, after in zip(strata.names[1:], strata.ratios, adjusted, strict=True):
         rows.append(Row(f"{name}, unadjusted", before, _counts(before), NEUTRAL))
@@ -46,5 +46,5 @@ def subgroup_ratio_figure(strata: Strata, columns: Sequence[str]) -> go.Figure:
     return forest_figure(rows, title=f"Hazard ratio, {contrast(strata)}", reference=1, ratio=True)
 
 
-def _counts(ratio: HazardRatio) -> str:
+def _counts(ratio: Ratio) -> str:
     return f"n = {ratio.n_patients:,}"

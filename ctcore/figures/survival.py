@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ctcore.figures.style import plain, risk_colours, styled, translucent
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.survival.kaplan_meier import Curve
 from ctcore.survival.wording import shortened
 

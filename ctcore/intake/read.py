@@ -288,7 +288,7 @@ def _losses(outcome: Outcome, ids: pd.Series, kept: pd.DataFrame) -> list[str]:
 
 
 def _check_outcome(cohort: Cohort) -> None:
-    if not cohort.outcome()[1].any():
+    if not cohort.outcome.event.any():
         raise InputError(
             f"No patient has the event in {cohort.roles.event or 'this file'}, so there is nothing "
             "to learn from. Check how the status is read (--event, --event-value), and any filters."

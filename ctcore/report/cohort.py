@@ -26,7 +26,7 @@ def cohort_report(
 
     A part that this cohort cannot support, as when too few patients are held out, says why.
     """
-    cohort.outcome()
+    cohort.require_outcome()
     report = on_progress or (lambda _: None)
     report(Progress("Explaining", 0, 1))
     explanation = explain_cohort(model, cohort)

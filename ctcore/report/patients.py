@@ -15,11 +15,11 @@ _MOST_FEATURES, _MOST_GENES = 40, 10
 
 
 def flow(model: Model, cohort: Cohort, rest: Cohort | None) -> list[Block]:
-    event, held_out = cohort.outcome()[1], model.recognise(cohort).held_out
+    event, held_out = cohort.outcome.event, model.recognise(cohort).held_out
     steps = {}
     if rest:
-        steps["Patients in the file with an outcome"] = np.append(event, rest.outcome()[1])
-        steps[f"Outside the filters ({'; '.join(cohort.selection)})"] = rest.outcome()[1]
+        steps["Patients in the file with an outcome"] = np.append(event, rest.outcome.event)
+        steps[f"Outside the filters ({'; '.join(cohort.selection)})"] = rest.outcome.event
     steps["Patients in the cohort"] = event
     if not held_out.all():
         steps["Seen, or possibly seen, by every member of the model"] = event[~held_out]

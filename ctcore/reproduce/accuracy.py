@@ -11,10 +11,7 @@ from ctcore.evaluation.protocol import TEST_SHARE
 from ctcore.reproduce.fits import Study
 from ctcore.reproduce.models import COMPARISONS, MAIN, MODELS
 from ctcore.reproduce.results import Finished, SplitResult
-from ctcore.survival.concordance import concordance
 from ctcore.survival.cutoff import best_cutoff
-from ctcore.survival.hazard_ratio import hazard_ratio
-from ctcore.survival.log_rank import log_rank
 from ctcore.survival.resampling import across_splits
 
 RANDOM = "random"
@@ -26,7 +23,7 @@ def c_indices(study: Study, finished: Finished) -> pd.DataFrame:
 
     def c_index(result: SplitResult) -> float:
         test = study.nsclc.take(study.split(result.seed).test)
-        return concordance(*test.outcome(), result.test_risk)
+        return test.outcome.concordance(result.test_risk)
 
     return pd.DataFrame(
         {name: {r.seed: c_index(r) for r in own} for name, own in finished.items()}
@@ -128,13 +125,13 @@ def _random(study: Study, seed: int) -> SplitResult:
 
 
 def _divided(study: Study, result: SplitResult) -> Iterator[dict[str, object]]:
-    split, (time, event) = study.split(result.seed), study.nsclc.outcome()
-    tested = time[split.test], event[split.test]
+    split, outcome = study.split(result.seed), study.nsclc.outcome
+    tested = outcome.take(split.test)
     searches = {
-        PAPER_CUTOFF: best_cutoff(*tested, result.test_risk),
-        HONEST_CUTOFF: best_cutoff(time[split.train], event[split.train], result.train_risk),
+        PAPER_CUTOFF: best_cutoff(tested.residuals(), result.test_risk),
+        HONEST_CUTOFF: best_cutoff(outcome.take(split.train).residuals(), result.train_risk),
     }
     for source, search in searches.items():
         low = np.array(result.test_risk) <= (search.value if search else math.inf)
-        ratio, p = hazard_ratio(*tested, low).value, log_rank(*tested, low).p
+        ratio, p = tested.ratio(low).value, tested.test(low).p
         yield {"cutoff_from": source, "hazard_ratio": ratio, "p": p}

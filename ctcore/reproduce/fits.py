@@ -17,7 +17,7 @@ from ctcore.explain.groups import Grouping, survival_groups
 from ctcore.reproduce.hu import ADJUSTED, HuSettings, fit_hu
 from ctcore.reproduce.models import MODELS, StudyModel
 from ctcore.reproduce.results import SplitResult
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.training.devices import choose_device
 from ctcore.training.members import Members, fit_members
 from ctcore.training.schema import Schema
@@ -44,7 +44,7 @@ class Study:
 
     @property
     def survival_groups(self) -> Grouping:
-        return survival_groups(*self.nsclc.outcome(), "months", keep_censored=True)
+        return survival_groups(self.nsclc.survival, "months", keep_censored=True)
 
     def split(self, seed: int) -> PaperSplit:
         return paper_split(len(self.nsclc), seed)
@@ -134,13 +134,14 @@ def _baseline(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult
 
 def _hu(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
     training = study.nsclc.take(split.train)
-    schema, (time, event) = Schema.of(training), training.outcome()
+    schema, outcome = Schema.of(training), training.survival
     values = schema.values(training.table)
-    used = usable_features(schema, values, time, event, study.settings(model))
+    used = usable_features(schema, values, outcome, study.settings(model))
     design = Design.fit(schema, values, used, ranks=True)
     settings = ADJUSTED if model.family == "hu-adjusted" else HuSettings()
     risk = fit_hu(
-        design(values), time, event, replace(settings, epochs=study.epochs or settings.epochs),
+        design(values), outcome.time, outcome.event,
+        replace(settings, epochs=study.epochs or settings.epochs),
         seed=split.seed, device=choose_device(study.device),
     )  # fmt: skip
     return SplitResult.of(split, risk(design(schema.values(study.nsclc.table))))

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
+from ctcore.survival.concordance import Pairs
 from ctcore.survival.folds import stratified_folds
 
 N_STEPS = 20
@@ -112,7 +112,7 @@ def fit_hu(
                 optimiser.zero_grad()
                 hu_loss(network(inputs[rows]), steps[rows], events[rows]).backward()
                 optimiser.step()
-            c = concordance(time[held], event[held], _risk(network, x[held]))
+            c = Pairs(time[held], event[held]).concordance(_risk(network, x[held]))
             if c > best_c:
                 best, best_c, best_epoch = copy.deepcopy(network), c, epoch
             if epoch - best_epoch >= PATIENCE:

@@ -10,7 +10,7 @@ from ctcore.errors import InputError
 from ctcore.evaluation.protocol import PaperSplit
 from ctcore.files import write_atomically
 from ctcore.reproduce.models import MODELS
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 FORMAT_VERSION = 1
 

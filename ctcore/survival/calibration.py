@@ -1,11 +1,14 @@
-"""Give a ranking the scale of a log hazard."""
+"""Give a ranking the scale of a log hazard, or of log odds."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ctcore.survival.cox import Floats, RiskSets, fit_cox
+from ctcore.survival.arrays import Floats
+from ctcore.survival.cox import RiskSets
+from ctcore.survival.likelihood import Likelihood, fit_ridge
 
 # Log hazard per standard deviation of the score. A slope fitted below zero would turn a useless
 # ranking round, using the very outcomes it is then judged on.
@@ -14,48 +17,71 @@ SLOPE_PENALTY = 0.5
 MAX_BASELINE_POINTS = 200
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """`risk = slope * (score - centre)`, and the cumulative hazard of a patient whose risk is 0."""
+@dataclass(frozen=True, kw_only=True)
+class Baseline:
+    """The cumulative hazard of a patient whose risk is 0, and the events up to each time."""
 
-    centre: float
-    slope: float
-    slope_error: float
     times: tuple[float, ...]
     hazard: tuple[float, ...]
     n_events: tuple[int, ...]
     follow_up: float
 
-    def risk(self, score: ArrayLike) -> Floats:
-        return self.slope * (np.asarray(score, dtype=float) - self.centre)
+    @classmethod
+    def breslow(cls, sets: RiskSets, risk: Floats, follow_up: float) -> "Baseline":
+        n_events = sets.n_events.cumsum()
+        steps = np.linspace(1, sets.n_events.sum(), MAX_BASELINE_POINTS * sets.event.any())
+        kept = np.unique(n_events.searchsorted(steps))
+        return cls(
+            times=tuple(sets.times[kept].tolist()),
+            hazard=tuple(sets.baseline_hazard(risk)[kept].tolist()),
+            n_events=tuple(n_events[kept].tolist()),
+            follow_up=follow_up,
+        )
 
-    def survival(self, risk: ArrayLike, times: ArrayLike) -> Floats:
-        """The chance of being event-free, [patients, times]. NaN past the follow-up."""
-        wanted = np.atleast_1d(np.asarray(times, dtype=float))
-        hazard = np.append(0.0, self.hazard)[np.searchsorted(self.times, wanted, side="right")]
-        hazard[wanted > self.follow_up] = np.nan
-        return np.exp(-np.outer(np.exp(np.asarray(risk, dtype=float)), hazard))
+    def at(self, times: Floats) -> Floats:
+        """NaN past the follow-up."""
+        hazard = np.append(0.0, self.hazard)[np.searchsorted(self.times, times, side="right")]
+        return np.where(times > self.follow_up, np.nan, hazard)
 
 
-def calibrate(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> Calibration:
-    """Fit a Cox slope and Breslow's baseline. The scores must be held-out ones.
+@dataclass(frozen=True, kw_only=True)
+class Calibration(Baseline):
+    """`risk = intercept + slope * (score - centre)`, with the baseline of all the patients.
 
-    `n_events` counts the events up to each of the baseline's times.
+    With `odds`, risk is the log odds of a yes/no event, and a baseline multiplies those odds at
+    any time. `strata` has each stratum's own baseline.
     """
-    scores = np.asarray(score, dtype=float)
-    centre, spread = float(scores.mean()), float(scores.std()) or 1.0
-    standard = (scores - centre) / spread
-    fit = fit_cox(standard[:, None], time, event, penalty=SLOPE_PENALTY)
+
+    centre: float
+    slope: float
+    slope_error: float
+    intercept: float = 0.0
+    odds: bool = False
+    strata: dict[str, Baseline] = field(default_factory=dict)
+
+    def risk(self, score: ArrayLike, stretch: ArrayLike = 1.0) -> Floats:
+        deviation = np.asarray(score, dtype=float) - self.centre
+        return self.intercept + self.slope * deviation * np.asarray(stretch)
+
+    def survival(
+        self, risk: ArrayLike, times: ArrayLike, strata: Sequence[str] | np.ndarray | None = None
+    ) -> Floats:
+        """The chance of not having had the event, [patients, times]. NaN past the follow-up.
+
+        A patient whose stratum is not known takes the baseline of all the patients.
+        """
+        wanted = np.atleast_1d(np.asarray(times, dtype=float))
+        relative = np.exp(np.asarray(risk, dtype=float)).reshape(-1, 1)
+        hazard = relative * self.at(wanted)
+        for name, baseline in self.strata.items() if strata is not None else ():
+            inside = np.asarray(strata) == name
+            hazard[inside] = relative[inside] * baseline.at(wanted)
+        return 1 / (1 + hazard) if self.odds else np.exp(-hazard)
+
+
+def fit_slope(score: Floats, likelihood: Likelihood) -> tuple[float, float]:
+    """The log hazard or odds for one unit of a held-out score, and its standard error."""
+    spread = float(score.std()) or 1.0
+    fit = fit_ridge(score[:, None] / spread, likelihood, penalty=SLOPE_PENALTY)
     slope = max(float(fit.coefficients[0]), LOWEST_SLOPE)
-    sets = RiskSets(time, event)
-    n_events = sets.n_events.cumsum()
-    kept = np.unique(n_events.searchsorted(np.linspace(1, n_events[-1], MAX_BASELINE_POINTS)))
-    return Calibration(
-        centre=centre,
-        slope=slope / spread,
-        slope_error=float(np.sqrt(fit.covariance[0, 0])) / spread,
-        times=tuple(sets.times[kept].tolist()),
-        hazard=tuple(sets.baseline_hazard(slope * standard)[kept].tolist()),
-        n_events=tuple(n_events[kept].tolist()),
-        follow_up=float(np.max(np.asarray(time, dtype=float))),
-    )
+    return slope / spread, float(np.sqrt(fit.covariance[0, 0])) / spread

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from ctcore.survival.cox import Floats, RiskSets
+from ctcore.survival.arrays import Floats
 
 SMALLEST_SHARE = 0.2
 
@@ -39,19 +39,16 @@ class BestCutoff:
         return float(brentq(lambda z: self.p_of(z) - 0.05, 1.5, 10))
 
 
-def best_cutoff(time: ArrayLike, event: ArrayLike, score: ArrayLike) -> BestCutoff | None:
+def best_cutoff(residuals: Floats, score: ArrayLike) -> BestCutoff | None:
     """The maximally selected log-rank statistic, with a fifth of the patients on either side.
 
-    None when there is no such cut-off, or no event.
+    `residuals` are each patient's events less those expected. None when there is no such cut-off,
+    or no event.
     """
-    sets = RiskSets(time, event)
-    n = len(sets.event)
-    if not sets.event.any():
-        return None
+    n = len(residuals)
     values, position, counts = np.unique(
         np.asarray(score, dtype=float), return_inverse=True, return_counts=True
     )
-    residuals = sets.event - sets.expected_events(np.zeros(n))
     share = counts.cumsum() / n
     allowed = np.minimum(share, 1 - share) >= SMALLEST_SHARE - 1e-12
     if not allowed.any() or np.allclose(residuals, 0):

@@ -2,20 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95, Estimate
-from ctcore.survival.cox import Floats
 
 ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One entry for each distinct time. `low` and `high` are the pointwise 95% log-log band."""
+    """One entry for each distinct time. `low` and `high` are the pointwise 95% log-log band.
 
+    `entries` are the times of delayed entry, in order. `shown_rising` curves are drawn as one less
+    their survival.
+    """
+
+    shown_rising: ClassVar[bool] = False
     times: Floats
     survival: Floats
     low: Floats
@@ -23,10 +29,11 @@ class Curve:
     at_risk: NDArray[np.int64]
     events: NDArray[np.int64]
     censored: NDArray[np.int64]
+    entries: Floats
 
     @property
     def n_patients(self) -> int:
-        return int(self.at_risk[0])
+        return int(self._leaving.sum())
 
     @property
     def n_events(self) -> int:
@@ -41,13 +48,26 @@ class Curve:
         """Survival at these times. NaN past the follow-up."""
         return self._read(self.survival, times)
 
+    def before(self, times: ArrayLike) -> Floats:
+        """Survival just before these times."""
+        return np.append(1.0, self.survival)[
+            self.times.searchsorted(np.asarray(times, dtype=float))
+        ]
+
     def estimate_at(self, time: float) -> Estimate:
         lines = (self.survival, self.low, self.high)
         return Estimate(*(float(self._read(line, time)) for line in lines))
 
     def at_risk_at(self, times: ArrayLike) -> NDArray[np.int64]:
-        """How many patients were followed up to these times or beyond."""
-        return np.append(self.at_risk, 0)[self.times.searchsorted(np.asarray(times, dtype=float))]
+        """How many patients had entered by these times, and were followed up to them or beyond."""
+        wanted = np.asarray(times, dtype=float)
+        gone = np.append(0, self._leaving.cumsum())[self.times.searchsorted(wanted)]
+        waiting = len(self.entries) - self.entries.searchsorted(wanted, side="right")
+        return self.n_patients - gone - waiting
+
+    @property
+    def _leaving(self) -> NDArray[np.int64]:
+        return self.events + self.censored
 
     def median(self) -> Estimate:
         """The first time at which the curve, and each edge of its band, is at most one half.
@@ -81,25 +101,27 @@ class Curve:
         return np.where(wanted > self.known_until, np.nan, values)
 
 
-def kaplan_meier(time: ArrayLike, event: ArrayLike) -> Curve:
-    """A patient censored at the time of an event was still at risk for it."""
+def kaplan_meier(time: ArrayLike, event: ArrayLike, entry: ArrayLike | None = None) -> Curve:
+    """A patient censored at the time of an event was at risk for it; one who entered then, not."""
     times, position, leaving = np.unique(
         np.asarray(time, dtype=float), return_inverse=True, return_counts=True
     )
     if not len(times):
         raise ValueError("A Kaplan-Meier curve needs at least one patient.")
     events = np.bincount(position[np.asarray(event, dtype=bool)], minlength=len(times))
-    at_risk = leaving[::-1].cumsum()[::-1]
+    entries = np.sort(np.asarray([] if entry is None else entry, dtype=float))
+    at_risk = leaving[::-1].cumsum()[::-1] - (len(entries) - entries.searchsorted(times))
     survival = np.cumprod(1 - events / at_risk)
-    inside = (survival > 0) & (survival < 1)
-    spread = np.zeros(len(times))
-    spread[inside] = np.sqrt(_greenwood(at_risk, events).cumsum()[inside]) / np.log(
-        survival[inside]
-    )
-    low, high = (survival ** np.exp(sign * Z_95 * spread) for sign in (-1, 1))
+    low, high = log_log_band(survival, np.sqrt(_greenwood(at_risk, events).cumsum()))
     # A curve that has reached zero has no variance to give it an upper limit.
     high[survival == 0] = np.nan
-    return Curve(times, survival, low, high, at_risk, events, leaving - events)
+    return Curve(times, survival, low, high, at_risk, events, leaving - events, entries)
+
+
+def log_log_band(share: Floats, relative_error: Floats) -> tuple[Floats, Floats]:
+    inside, spread = (share > 0) & (share < 1), np.zeros(len(share))
+    spread[inside] = relative_error[inside] / np.log(share[inside])
+    return share ** np.exp(-Z_95 * spread), share ** np.exp(Z_95 * spread)
 
 
 def _greenwood(at_risk: NDArray[np.int64], events: NDArray[np.int64]) -> Floats:

@@ -1,62 +1,42 @@
-"""Measures of prediction that weigh patients to make up for censoring. None builds pairs.
-
-`censoring` is the Kaplan-Meier curve of staying under observation, from `censoring_curve`. A
-higher risk means a worse outcome, and NaN means not estimable.
-"""
+"""Measures of prediction at a horizon, which weigh patients to make up for those not observed."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats, Mask
-from ctcore.survival.kaplan_meier import Curve, kaplan_meier
-
-
-def censoring_curve(time: Floats, event: Mask) -> Curve:
-    """An event comes just before a censoring at the same time, so it is moved there."""
-    return kaplan_meier(np.where(event, np.nextafter(time, -np.inf), time), ~event)
+from ctcore.survival.arrays import Floats, Mask, cumulative
 
 
-def uno_concordance(
-    time: Floats, event: Mask, risk: Floats, censoring: Curve, until: float
-) -> float:
-    """The C-index among pairs whose earlier event came before `until`. Tied risks count half."""
-    counted = event & (time < until)
-    return concordance(time, event, risk, _weights(time, counted, censoring) ** 2)
+@dataclass(frozen=True, eq=False)
+class Status:
+    """Who had the `event` by a horizon.
+
+    `weight` is one over a patient's chance of being observed, and zero where it is not known.
+    """
+
+    event: Mask
+    weight: Floats
+
+    def take(self, rows: ArrayLike) -> "Status":
+        return Status(self.event[np.asarray(rows)], self.weight[np.asarray(rows)])
+
+    def auc(self, risk: Floats) -> float:
+        """The chance that a patient with the event has a higher risk than one without, or NaN."""
+        cases, controls = self.weight * self.event, self.weight * ~self.event
+        if not cases.any() or not controls.any():
+            return math.nan
+        rank = np.unique(risk, return_inverse=True)[1]
+        below = cumulative(np.bincount(rank, controls))
+        return float(cases @ (below[rank] + below[rank + 1]) / (2 * cases.sum() * below[-1]))
+
+    def brier(self, probability: ArrayLike) -> float:
+        """The mean squared error of each patient's `probability` of the event. Lower is better."""
+        return float(np.mean(self.weight * (self.event - np.asarray(probability)) ** 2))
 
 
-def auc_at(time: Floats, event: Mask, risk: Floats, censoring: Curve, horizon: float) -> float:
-    """The chance that a patient with the event by `horizon` has a higher risk than one without."""
-    case, controls = event & (time <= horizon), np.sort(risk[time > horizon])
-    if not case.any() or not len(controls):
-        return math.nan
-    below = controls.searchsorted(risk[case]) + controls.searchsorted(risk[case], side="right")
-    weights = _weights(time, case, censoring)[case]
-    return float(np.average(below, weights=weights)) / (2 * len(controls))
-
-
-def brier_scores(
-    time: Floats, event: Mask, survival: Floats, censoring: Curve, times: Floats
-) -> Floats:
-    """The mean squared error of `survival`, [patients, times], at each of the `times`."""
-    event_free = time[:, None] > times
-    weights = _weights(time, event & (time <= times.max()), censoring)[:, None]
-    observed = np.where(event_free, censoring.at(times), 1.0)
-    return np.where(event_free, (1 - survival) ** 2 / observed, weights * survival**2).mean(axis=0)
-
-
-def integrated_brier(
-    time: Floats, event: Mask, survival: Floats, censoring: Curve, times: Floats
-) -> float:
-    """The Brier score, averaged from the first of the `times` to the last. Lower is better."""
-    scores = brier_scores(time, event, survival, censoring, times)
-    span = times[-1] - times[0]
-    return float(np.trapezoid(scores, times) / span if span else scores[0])
-
-
-def _weights(time: Floats, counted: Mask, censoring: Curve) -> Floats:
-    """One over the chance of still being observed when the event came, or zero if not counted."""
-    weights = np.zeros(len(time))
-    weights[counted] = 1 / censoring.at(np.nextafter(time[counted], -np.inf))
-    return weights
+def time_average(scores: ArrayLike, times: Floats) -> float:
+    """From the first of the `times` to the last, as in the integrated Brier score."""
+    values, span = np.asarray(scores), times[-1] - times[0]
+    return float(np.trapezoid(values, times) / span if span else values[0])

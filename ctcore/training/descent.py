@@ -18,7 +18,8 @@ from ctcore.model.dropout import KEY_RANGE, Dropout, mask_bank
 from ctcore.model.loss import concordance_loss
 from ctcore.model.network import Network
 from ctcore.model.tokens import Tokens
-from ctcore.survival.cox import Floats
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats
 from ctcore.training.devices import has_fast_bfloat16
 from ctcore.training.encoding import Encoded
 from ctcore.training.settings import Settings
@@ -35,8 +36,7 @@ class Examples:
     """One member's training patients."""
 
     tokens: Tokens
-    time: Floats
-    event: NDArray[np.bool_]
+    outcome: Outcome
     random: np.random.Generator
 
 
@@ -73,7 +73,7 @@ def descend(
 
     The members must share one `schedule`.
     """
-    n_epochs, n_batches = schedule(len(members[0].time), settings)
+    n_epochs, n_batches = schedule(len(members[0].outcome), settings)
     network.to(device)
     optimiser = _Adam(list(network.parameters()))
     bank = mask_bank(settings.dropout, settings.d_model).to(device)
@@ -84,7 +84,9 @@ def descend(
             with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
                 score = network(batch.tokens, Dropout(bank, batch.keys))
             risk = score.float() * batch.scale
-            loss = concordance_loss(risk, batch.time, batch.event, sigma=settings.sigma)
+            loss = concordance_loss(
+                risk, batch.time, batch.event, entry=batch.entry, sigma=settings.sigma
+            )
             done = (epoch * n_batches + index) / (n_epochs * n_batches)
             rate = settings.learning_rate * (1 - done * settings.decay_learning_rate)
             optimiser.step(loss.sum(), rate)
@@ -101,6 +103,7 @@ class _Batch:
     scale: Tensor
     time: Tensor
     event: Tensor
+    entry: Tensor | None
 
 
 class _Batches:
@@ -111,12 +114,13 @@ class _Batches:
     ) -> None:
         self.members, self.n_batches, self.device = members, n_batches, device
         self.token_dropout = settings.token_dropout
-        self.padding = max(len(member.time) for member in members)
+        self.padding = max(len(member.outcome) for member in members)
         self.n_places = n_batches * math.ceil(self.padding / n_batches)
         self.tokens = stack_tokens([m.tokens for m in members]).map(lambda part: part.to(device))
-        # Ranks, since close times could become ties in single precision.
-        self.time = self._column([np.unique(m.time, return_inverse=True)[1] for m in members], -1)
-        self.event = self._column([member.event for member in members], 0)
+        entries, exits = zip(*(member.outcome.ranks for member in members), strict=True)
+        self.time = self._column(exits, -1)
+        self.event = self._column([member.outcome.event for member in members], 0)
+        self.entry = None if entries[0] is None else self._column(entries, 0)
         lengths = [np.quantile(m.tokens.present.sum(-1).numpy(), LENGTH_QUANTILE) for m in members]
         self.budgets = [max(math.ceil(n * (1 - self.token_dropout)), 1) for n in lengths]
 
@@ -128,7 +132,7 @@ class _Batches:
         order = np.full((len(self.members), self.n_places), self.padding)
         keys = np.zeros_like(order)
         for index, member in enumerate(self.members):
-            n_patients = len(member.time)
+            n_patients = len(member.outcome)
             order[index, :n_patients] = member.random.permutation(n_patients)
             keys[index, :n_patients] = member.random.integers(KEY_RANGE, size=n_patients)
         all_rows, all_keys = (torch.from_numpy(part).to(self.device) for part in (order, keys))
@@ -139,7 +143,9 @@ class _Batches:
                 tokens,
                 all_keys[:, first :: self.n_batches, None],
                 scale,
-                *(column.gather(1, rows) for column in (self.time, self.event)),
+                self.time.gather(1, rows),
+                self.event.gather(1, rows),
+                None if self.entry is None else self.entry.gather(1, rows),
             )
 
     def _sample_tokens(self, rows: Tensor, first: int) -> tuple[Tokens, Tensor]:

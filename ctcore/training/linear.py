@@ -1,4 +1,4 @@
-"""The default preset's linear term: a ridge Cox model that sets its own penalties.
+"""The default preset's linear term: a ridge Cox or logistic model that sets its own penalties.
 
 Numbers, genes and the other features each get a prior variance, chosen to make the member's
 training outcomes most probable (Laplace's approximation), so no patient is spent on tuning.
@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ctcore.survival.cox import Floats, RiskSets, fit_cox
+from ctcore.survival.arrays import Floats
+from ctcore.survival.likelihood import Likelihood, fit_ridge
 from ctcore.training.encoding import Encoded
 from ctcore.training.products import MAX_PRODUCTS, find_products
 from ctcore.training.schema import Schema, Values
@@ -55,7 +56,7 @@ class LinearTerm:
 
 
 def fit_linear(
-    schema: Schema, encoded: Encoded, time: Floats, event: NDArray[np.bool_], *, inherited: Values
+    schema: Schema, encoded: Encoded, likelihood: Likelihood, *, inherited: Values
 ) -> LinearTerm:
     """Coefficients are shrunk towards a fitted multiple of the `inherited` ones."""
     term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
@@ -71,8 +72,7 @@ def fit_linear(
     start = x @ inherited[slots]
     beta = _fit_with_own_penalties(
         np.column_stack([x * scale, start]),
-        time,
-        event,
+        likelihood,
         offset=INHERITED_SHARE * start,
         group=np.append(group, INHERITED),
     )
@@ -83,23 +83,23 @@ def fit_linear(
     tried = strongest[group[strongest] != MISSING][:MOST_PAIRED]
     allowed = (feature[tried] != feature[tried, None]) | np.diag(group[tried] == NUMBERS)
     risk = x @ term.coefficient[slots]
-    found = find_products(x[:, tried], time, event, risk=risk, allowed=allowed)
+    found = find_products(x[:, tried], likelihood, risk=risk, allowed=allowed)
     for index, (a, b, coefficient) in enumerate(found):
         term.pairs[index], term.product[index] = slots[tried[[a, b]]], coefficient
     return term
 
 
 def _fit_with_own_penalties(
-    x: Floats, time: Floats, event: NDArray[np.bool_], *, offset: Floats, group: NDArray[np.int64]
+    x: Floats, likelihood: Likelihood, *, offset: Floats, group: NDArray[np.int64]
 ) -> Floats:
     """Alternate Newton steps with MacKay's update of each group's variance."""
-    sets, beta = RiskSets(time, event), np.zeros(x.shape[1])
+    beta = np.zeros(x.shape[1])
     variance = np.append(np.full(INHERITED, SPREAD**2), INHERITED_SPREAD**2)
     for _ in range(2):
-        beta = fit_cox(
-            x, time, event, penalty=1 / variance[group], offset=offset, start=beta
+        beta = fit_ridge(
+            x, likelihood, penalty=1 / variance[group], offset=offset, start=beta
         ).coefficients
-        score, information = sets.derivatives(x, x @ beta + offset)
+        score, information = likelihood.derivatives(x, x @ beta + offset)
         target = score + information @ beta
         for _ in range(N_UPDATES):
             covariance = np.linalg.inv(information + np.diag(1 / variance[group]))
@@ -107,7 +107,7 @@ def _fit_with_own_penalties(
             determined = np.bincount(group, 1 - covariance.diagonal() / variance[group])
             variance = _variances(np.bincount(group, beta**2), determined)
     penalty = 1 / variance[group]
-    return fit_cox(x, time, event, penalty=penalty, offset=offset, start=beta).coefficients
+    return fit_ridge(x, likelihood, penalty=penalty, offset=offset, start=beta).coefficients
 
 
 def _variances(squares: NDArray, determined: NDArray) -> Floats:

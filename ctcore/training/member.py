@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ctcore.model.network import Network
 from ctcore.model.tokens import Tokens
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.training.descent import as_tokens
 from ctcore.training.encoding import Encoding
 from ctcore.training.linear import LinearTerm

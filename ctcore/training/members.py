@@ -13,9 +13,9 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.model.attention import AttentionKind
 from ctcore.model.network import Architecture, Network
+from ctcore.outcomes import Outcome
 from ctcore.progress import OnProgress, Progress
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import Floats, RiskSets
+from ctcore.survival.arrays import Floats, Rows
 from ctcore.training.descent import Examples, as_tokens, descend, schedule
 from ctcore.training.devices import choose_device, members_per_stack
 from ctcore.training.encoding import Encoding
@@ -25,8 +25,6 @@ from ctcore.training.schema import Schema, Values
 from ctcore.training.selection import select_features
 from ctcore.training.settings import Settings
 from ctcore.training.transfer import Inheritance, check_structure, match, starting_network
-
-Rows = NDArray[np.int64]
 
 # With more tokens than this for the median patient, `auto` chooses linear attention.
 MOST_SOFTMAX_TOKENS = 96
@@ -102,7 +100,7 @@ def fit_members(
     learning curve, which is only shown: nothing is chosen by it.
     """
     target = choose_device(device)
-    time, event = cohort.outcome()
+    outcome = cohort.outcome
     if start is not None:
         check_structure(settings, start.settings)
     parents = [start.each[m % len(start)] if start else None for m in range(len(rows))]
@@ -111,7 +109,7 @@ def fit_members(
     architecture = _architecture(schema, values, settings)
     prepared = [
         _prepare(
-            schema, values[own], time[own], event[own], settings, architecture,
+            schema, values[own], outcome.take(own), settings, architecture,
             selection=selection, parent=parent, random=np.random.default_rng(own_seed),
         )
         for own, selection, parent, own_seed in zip(rows, selections, parents, seeds, strict=True)
@@ -128,7 +126,7 @@ def fit_members(
         if on_progress is not None:
             loss = float(np.concatenate([part for part in losses if part is not None]).mean())
             watched = watch is not None and epoch in checkpoints
-            held_out_c = _watch(members, watch or (), values, time, event) if watched else None
+            held_out_c = _watch(members, watch or (), values, outcome) if watched else None
             on_progress(Progress(stage, epoch, n_epochs, loss, held_out_c))
     return Members(tuple(_finish(*parts) for parts in prepared))
 
@@ -137,7 +135,7 @@ def _select(
     cohort: Cohort, rows: Sequence[Rows], settings: Settings, parents: Sequence[Member | None]
 ) -> tuple[Schema, Values, list[tuple[NDArray[np.bool_], Floats]]]:
     """The features that any member uses, their values, and each member's own choice."""
-    time, event = cohort.outcome()
+    outcome = cohort.outcome
     if not cohort.features:
         raise InputError("There is no feature to learn from. Choose at least one.")
     schema = Schema.of(cohort)
@@ -149,8 +147,9 @@ def _select(
         if parent is not None:
             known = parent.schema.feature_keys
             inherited = match(schema.feature_keys, known, parent.encoding.used) >= 0
-        sets = RiskSets(time[own], event[own])
-        selections.append(select_features(schema, values[own], sets, settings, inherited))
+        selections.append(
+            select_features(schema, values[own], outcome.take(own), settings, inherited)
+        )
     kept = np.flatnonzero(np.any([used for used, _ in selections], axis=0))
     if not len(kept):
         raise InputError(
@@ -182,8 +181,7 @@ def architecture_for(settings: Settings, kind: AttentionKind) -> Architecture:
 def _prepare(
     schema: Schema,
     values: Values,
-    time: Floats,
-    event: NDArray[np.bool_],
+    outcome: Outcome,
     settings: Settings,
     architecture: Architecture,
     *,
@@ -205,11 +203,11 @@ def _prepare(
     encoded = encoding.encode(schema, values, settings)
     if settings.linear_term:
         inherited = inheritance.coefficients if inheritance else linear.coefficient
-        linear = fit_linear(schema, encoded, time, event, inherited=inherited)
+        linear = fit_linear(schema, encoded, outcome.likelihood, inherited=inherited)
     network = starting_network(architecture, schema, encoding, inheritance, random)
     member = Member(schema, settings, encoding, linear, network, np.zeros(3))
     taught = encoding.with_unassayed_drawn(schema, encoded, random) if settings.sparse else encoded
-    examples = Examples(as_tokens(taught).packed(), time, event, random)
+    examples = Examples(as_tokens(taught).packed(), outcome, random)
     return member, examples, linear(schema, encoded)
 
 
@@ -225,7 +223,7 @@ def _stacks(
     size = members_per_stack(device, 4 * settings.batch_size * per_patient)
     groups = defaultdict(list)
     for index, own in enumerate(examples):
-        groups[schedule(len(own.time), settings)].append(index)
+        groups[schedule(len(own.outcome), settings)].append(index)
     for group in groups.values():
         for part in np.array_split(group, -(-len(group) // size)):
             yield part.tolist()
@@ -261,8 +259,7 @@ def _watch(
     members: Sequence[Member],
     watch: Sequence[Rows],
     values: Values,
-    time: Floats,
-    event: NDArray[np.bool_],
+    outcome: Outcome,
 ) -> float | None:
     """The mean of the members' own C-indices."""
     scores = []
@@ -270,5 +267,5 @@ def _watch(
         if len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
             terms = np.nan_to_num(member.terms(values[rows]))
             score = _blend(terms, member)[:2] @ terms
-            scores.append(concordance(time[rows], event[rows], score))
+            scores.append(outcome.take(rows).concordance(score))
     return float(np.nanmean(scores)) if np.isfinite(scores).any() else None

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ctcore.survival.cox import Floats, RiskSets, fit_cox
+from ctcore.survival.arrays import Floats
+from ctcore.survival.likelihood import Likelihood, fit_ridge
 
 MAX_PRODUCTS = 8
 # The spread of a real effect, for a product of two standardised columns.
@@ -19,18 +20,18 @@ LEAST_PROBABILITY = 0.2
 
 
 def find_products(
-    x: Floats, time: Floats, event: NDArray[np.bool_], *, risk: Floats, allowed: NDArray[np.bool_]
+    x: Floats, likelihood: Likelihood, *, risk: Floats, allowed: NDArray[np.bool_]
 ) -> Iterator[tuple[int, int, float]]:
     """Two columns and their product's coefficient, strongest first, beyond a known `risk`.
 
     `x` is centred, [patients, columns]. `allowed`, [columns, columns], marks the pairs to try.
     """
-    sets, spread = RiskSets(time, event), x.std(axis=0).clip(min=0.1)
+    spread = x.std(axis=0).clip(min=0.1)
     z, untried = x / spread, np.triu(allowed)
     squares, log_prior_odds = z**2, -np.log(max(untried.sum(), 1))
     for _ in range(min(MAX_PRODUCTS, untried.sum())):
-        expected = sets.expected_events(risk)
-        residual = event - expected
+        expected = likelihood.variances(risk)
+        residual = likelihood.event - likelihood.expected_events(risk)
         score = (z.T * residual) @ z
         # The larger of the model's variance and the observed one, which a few outliers raise too.
         variance = np.maximum((squares.T * expected) @ squares, (squares.T * residual**2) @ squares)
@@ -41,7 +42,7 @@ def find_products(
         if probability < LEAST_PROBABILITY:
             return
         product = z[:, a] * z[:, b]
-        fit = fit_cox(product[:, None], time, event, penalty=SLAB**-2, offset=risk)
+        fit = fit_ridge(product[:, None], likelihood, penalty=SLAB**-2, offset=risk)
         coefficient = probability * fit.coefficients[0]
         risk, untried[a, b] = risk + coefficient * product, False
         yield int(a), int(b), float(coefficient / (spread[a] * spread[b]))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import level_key, plain_key
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 
 Cells = NDArray[np.object_]
 Rows = NDArray[np.int64]

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ctcore.survival.cox import Floats, RiskSets
+from ctcore.outcomes import Outcome
+from ctcore.survival.arrays import Floats
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values
 from ctcore.training.settings import Settings
 
@@ -16,7 +17,7 @@ CLIP = 4.0
 def select_features(
     schema: Schema,
     values: Values,
-    sets: RiskSets,
+    outcome: Outcome,
     settings: Settings,
     inherited: NDArray[np.bool_],
 ) -> tuple[NDArray[np.bool_], Floats]:
@@ -36,19 +37,19 @@ def select_features(
     strength = np.where(used, np.inf, -np.inf)
     ranked = np.flatnonzero(used & (schema.kinds != "category"))
     for chunk in np.array_split(ranked, len(ranked) // CHUNK + 1):
-        strength[chunk] = np.abs(_score_tests(values[:, chunk], sets))
+        strength[chunk] = np.abs(_score_tests(values[:, chunk], outcome))
     if numbers.sum() > MANY_NUMBERS:
         relevance[numbers] = _relevance(strength[numbers])
     used[np.argsort(-strength, kind="stable")[settings.max_features :]] = False
     return used, relevance
 
 
-def _score_tests(values: Values, sets: RiskSets) -> Floats:
+def _score_tests(values: Values, outcome: Outcome) -> Floats:
     """The z-score of each column alone against the outcome, from martingale residuals."""
     centred = np.nan_to_num(values - np.nanmean(values, axis=0, dtype=float))
     standard = np.clip(centred / centred.std(axis=0), -CLIP, CLIP)
-    expected = sets.expected_events(np.zeros(len(values)))
-    return (sets.event - expected) @ standard / np.sqrt(expected @ standard**2 + 1e-9)
+    variances = outcome.likelihood.variances(np.zeros(len(values)))
+    return outcome.residuals() @ standard / np.sqrt(variances @ standard**2 + 1e-9)
 
 
 def _relevance(z: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ctcore.cohort.cohort import TimeUnit
 from ctcore.progress import Progress
-from ctcore.survival.concordance import Estimate
+from ctcore.survival.concordance import CHANCE, Estimate
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 
 
@@ -63,9 +63,9 @@ class Summary:
     def verdict(self) -> str:
         """Whether the model beats chance, allowing for its members' shared training patients."""
         c = self.held_out_c
-        if c is None or not c.low > 0.5:
+        if c is None or not c.low > CHANCE:
             return "The model is not shown to beat chance, so treat its risks with doubt."
-        if c.value - CROSS_VALIDATION_WIDENING * (c.value - c.low) > 0.5:
+        if c.value - CROSS_VALIDATION_WIDENING * (c.value - c.low) > CHANCE:
             return "The model ranks patients better than chance."
         return "The model may rank patients better than chance, but the evidence is weak."
 

@@ -11,9 +11,7 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing, plain_key
 from ctcore.errors import InputError
 from ctcore.progress import OnProgress, Progress
-from ctcore.survival.calibration import calibrate
-from ctcore.survival.concordance import concordance_interval
-from ctcore.survival.cox import Floats
+from ctcore.survival.arrays import Floats
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.members import Members, fit_members
 from ctcore.training.schema import Schema, Values
@@ -51,7 +49,7 @@ def train(
     settings = settings or (start.settings if start else Settings())
     _check_size(cohort, "The cohort")
     _check_request(cohort, pretrain_on, snapshot, seed)
-    time, event = cohort.outcome()
+    outcome = cohort.outcome
     curve: list[Progress] = []
 
     def report(progress: Progress) -> None:
@@ -72,7 +70,7 @@ def train(
     before = recognise(sources, cohort, settings.n_folds, settings.n_repeats)
     fresh = ~before.seen
 
-    folds = _folds(event, fresh, settings, seed)
+    folds = _folds(outcome.event, fresh, settings, seed)
     unseen = (folds[:, None] == np.arange(settings.n_folds)[:, None]).reshape(-1, len(cohort))
     members = fit_members(
         cohort, [np.flatnonzero(~own) for own in unseen], settings, seed=seed, start=parent,
@@ -81,11 +79,11 @@ def train(
     )  # fmt: skip
 
     values = members.schema.values(cohort.table)
-    honest = event[fresh].sum() >= MIN_EVENTS
+    honest = outcome.take(fresh).n_informative >= MIN_EVENTS
     judged = fresh if honest else np.ones(len(cohort), dtype=bool)
     by_member = members.score(values, unseen)[:, judged]
     by_repeat = np.nansum(by_member.reshape(settings.n_repeats, settings.n_folds, -1), axis=1)
-    calibration = calibrate(time[judged], event[judged], by_repeat.mean(axis=0))
+    calibration = outcome.take(judged).calibrate(by_repeat.mean(axis=0))
     risk = calibration.risk(by_repeat.mean(axis=0))
     summary = Summary(
         cohort=cohort.name,
@@ -96,15 +94,15 @@ def train(
         seed=seed,
         versions=versions(),
         n_patients=len(cohort),
-        n_events=int(event.sum()),
+        n_events=outcome.n_events,
         n_held_out=int(fresh.sum()),
         n_seen_before=int(before.seen.sum()),
-        held_out_c=concordance_interval(time[fresh], event[fresh], risk) if honest else None,
+        held_out_c=outcome.take(fresh).concordance_interval(risk) if honest else None,
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
         profiles=_profiles(members.schema, values),
         curve=tuple(curve),
         transfer=_transfer(members, parent, start, pretrain_on, snapshot) if parent else None,
-        notices=(*before.notices, *_cautions(cohort, members, int(event[fresh].sum()))),
+        notices=(*before.notices, *_cautions(cohort, members, outcome.take(fresh).n_informative)),
     )
     sources += (Source.of(cohort, folds),)
     return Model(members, calibration, _agreement(by_repeat), sources, summary)
@@ -135,13 +133,13 @@ def pool(first: Cohort, second: Cohort) -> Cohort:
             "Give both the same unit."
         )
     features = {feature.name: feature for feature in (*second.features, *first.features)}
-    time, event = (np.concatenate(p) for p in zip(first.outcome(), second.outcome(), strict=True))
     table = pd.concat([first.table, second.table])
-    return replace(first, table=table, features=tuple(features.values()), time=time, event=event)
+    pooled = replace(first, table=table, features=tuple(features.values()))
+    return pooled.with_outcome(first.outcome.joined(second.outcome))
 
 
 def _check_size(cohort: Cohort, called: str) -> None:
-    n_events = int(cohort.outcome()[1].sum())
+    n_events = cohort.outcome.n_events
     if len(cohort) < MIN_PATIENTS or n_events < MIN_EVENTS:
         raise InputError(
             f"{called} has {len(cohort)} patients and {n_events} events. Training needs at least "

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import counted, listing
 from ctcore.errors import InputError
+from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
-from ctcore.survival.cox import Floats
 from ctcore.training.members import Members
 from ctcore.training.schema import Schema, Values
 from ctcore.training.seen import Recognition, Source, recognise
@@ -93,7 +93,7 @@ class Model:
         noise = 1 - self.agreement
         held_out = self.agreement + noise / self.settings.n_repeats
         stretch = np.sqrt(held_out / (self.agreement + noise / n_members))
-        return self.calibration.risk(self.members.score(values, members)) * stretch
+        return self.calibration.risk(self.members.score(values, members), stretch)
 
     def percentile(self, risk: ArrayLike) -> Floats:
         """The share of the training cohort, from 0 to 100, with a lower held-out risk."""

@@ -3,7 +3,6 @@ import pytest
 
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.intake.examples import lung
-from ctcore.survival.hazard_ratio import hazard_ratio
 
 
 def test_a_seed_fixes_the_cohort():
@@ -13,7 +12,7 @@ def test_a_seed_fixes_the_cohort():
 
 def test_outcomes_follow_the_true_risk():
     cohort = simulate(4000)
-    slope = np.log(hazard_ratio(cohort.time, cohort.event, true_risk(cohort)).value)
+    slope = np.log(cohort.outcome.ratio(true_risk(cohort)).value)
     assert slope == pytest.approx(1, abs=0.08)
 
 

@@ -11,28 +11,30 @@ from ctcore.errors import InputError
 from ctcore.evaluation.baselines import fit_baseline, fit_marker
 from ctcore.evaluation.deepsurv import cox_loss
 from ctcore.evaluation.learners import LEARNERS, PENALTIES
-from ctcore.survival.concordance import concordance
-from ctcore.survival.cox import RiskSets, fit_cox
+from ctcore.survival.cox import RiskSets
+from ctcore.survival.likelihood import fit_ridge
 from tests.evaluation.examples import patients
 
 TEST = patients(2000, seed=9)
 
 
 def c_index(risk, cohort=TEST):
-    return concordance(*cohort.outcome(), risk)
+    return cohort.outcome.concordance(risk)
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_each_comes_close_to_the_true_risk_and_is_calibrated(name):
     risk = fit_baseline(name, patients(300)).risk(TEST)
     assert c_index(risk) > c_index(true_risk(TEST)) - 0.03
-    assert fit_cox(risk[:, None], *TEST.outcome()).coefficients[0] == pytest.approx(1, abs=0.25)
+    assert fit_ridge(risk[:, None], TEST.outcome.likelihood).coefficients[0] == pytest.approx(
+        1, abs=0.25
+    )
 
 
 def test_the_ridge_path_matches_scikit_survival():
     cohort = patients()
-    x, (time, event) = cohort.table[["age", "tmb", "G1"]].to_numpy(), cohort.outcome()
-    path = LEARNERS["cox"].fit((x, time, event), {}, len(PENALTIES), 0)(np.eye(3))
+    x, (time, event) = cohort.table[["age", "tmb", "G1"]].to_numpy(), (cohort.time, cohort.event)
+    path = LEARNERS["cox"].fit((x, cohort.outcome), {}, len(PENALTIES), 0)(np.eye(3))
     for penalty, ours in zip(PENALTIES[::4], path[::4], strict=True):
         theirs = CoxPHSurvivalAnalysis(penalty).fit(x, Surv.from_arrays(event, time))
         assert ours == pytest.approx(theirs.coef_, abs=1e-5)

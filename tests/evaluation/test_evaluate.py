@@ -16,7 +16,6 @@ from ctcore.evaluation.judging import Judge, Scoreboard
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.splits import repeated_splits
 from ctcore.intake.read import read_cohort
-from ctcore.survival.calibration import calibrate
 from ctcore.training.storage import export_model, load_model
 from ctcore.training.train import pool, train
 from tests.evaluation.examples import COX_ONLY, QUICK, compared, model, patients
@@ -172,7 +171,7 @@ def test_judging_builds_no_matrix_of_pairs():
     everyone, risk = np.ones(len(cohort), dtype=bool), true_risk(cohort)
     tracemalloc.start()
     judge = Judge.of(cohort, everyone, None)
-    whole = judge.prediction(np.arange(len(cohort)), risk, calibrate(*cohort.outcome(), risk))
+    whole = judge.prediction(np.arange(len(cohort)), risk, cohort.outcome.calibrate(risk))
     result = Scoreboard(judge, {"a": [whole] * 5}).performance("a", "A", "baseline", "a")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

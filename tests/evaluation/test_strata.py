@@ -17,7 +17,6 @@ from ctcore.evaluation import strata_tables as tables
 from ctcore.evaluation.scores import Score, cox_score, feature_score, model_score
 from ctcore.evaluation.strata import stratify
 from ctcore.figures.strata import adjusted_figure, strata_figure, subgroup_ratio_figure
-from ctcore.survival.concordance import concordance
 from ctcore.training.train import train
 from tests.evaluation.examples import QUICK, model, patients
 
@@ -45,7 +44,9 @@ def test_groups_of_held_out_risk_match_lifelines(cutoff, sizes):
     levels = {f"g{level}": group == level for level in range(len(sizes) - 1, 0, -1)}
     assert parts(strata.ratio) == lifelines_ratio(COHORT, **levels)
     low, high = (
-        restricted_mean_survival_time(KaplanMeierFitter().fit(*COHORT.take(own).outcome()), 12)
+        restricted_mean_survival_time(
+            KaplanMeierFitter().fit(COHORT.time[own], COHORT.event[own]), 12
+        )
         for own in (group == 0, group == 1)
     )
     assert strata.restricted_mean_difference(1, 12).value == pytest.approx(high - low)
@@ -104,9 +105,7 @@ def test_cox_never_scores_a_patient_it_trained_on():
     # With so many columns of noise, even ridge Cox would fit its own patients well.
     noise = simulate(80, genes=0, n_numbers=30, effects={"x1": 1.5}, clinical=False)
     risk = cox_score(noise).values
-    assert (
-        0.55 < concordance(*noise.outcome(), risk) < concordance(*noise.outcome(), true_risk(noise))
-    )
+    assert 0.55 < noise.outcome.concordance(risk) < noise.outcome.concordance(true_risk(noise))
 
 
 def test_a_reversed_risk_is_called_wrong():

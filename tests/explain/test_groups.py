@@ -5,36 +5,53 @@ import pytest
 from ctcore.errors import InputError
 from ctcore.explain.groups import column_groups, risk_groups, survival_groups
 from ctcore.intake.paper import paper_cohort
+from ctcore.outcomes import Survival
 
 MONTHS = np.array([0, 5.9, 6, 11.9, 12, 18, 18.1])
 
 
+def survival(time, event):
+    return Survival(time=np.array(time, float), event=np.array(event, bool))
+
+
 def test_the_limits_fall_as_in_the_paper():
-    groups = survival_groups(MONTHS, [True] * 7, "months")
+    groups = survival_groups(survival(MONTHS, [True] * 7), "months")
     assert groups.labels.tolist() == [0, 0, 1, 1, 2, 2, 3]
     assert groups.names[::3] == ("Under 6 months", "Over 18 months")
 
 
 def test_the_censored_are_set_aside_until_their_group_is_known():
-    assert survival_groups(MONTHS, [False] * 7, "months").labels.tolist() == [-1] * 6 + [3]
-    papers = survival_groups(MONTHS, [False] * 7, "months", keep_censored=True)
+    assert survival_groups(survival(MONTHS, [False] * 7), "months").labels.tolist() == [-1] * 6 + [
+        3
+    ]
+    papers = survival_groups(survival(MONTHS, [False] * 7), "months", keep_censored=True)
     assert papers.labels.tolist() == [0, 0, 1, 1, 2, 2, 3]
 
 
 def test_the_limits_follow_the_time_unit():
-    assert survival_groups([180, 190, 400, 550], [1] * 4, "days").labels.tolist() == [0, 1, 2, 3]
-    assert survival_groups([0.4, 0.5, 1, 1.6], [1] * 4, "years").labels.tolist() == [0, 1, 2, 3]
+    assert survival_groups(survival([180, 190, 400, 550], [1] * 4), "days").labels.tolist() == [
+        0,
+        1,
+        2,
+        3,
+    ]
+    assert survival_groups(survival([0.4, 0.5, 1, 1.6], [1] * 4), "years").labels.tolist() == [
+        0,
+        1,
+        2,
+        3,
+    ]
 
 
 @pytest.mark.parametrize("limits", [(), (6, 6), (12, 6), (0, 6), (np.nan,), (6, np.inf)])
 def test_limits_must_rise(limits):
     with pytest.raises(InputError, match="each larger than the last"):
-        survival_groups(MONTHS, [True] * 7, "months", limits=limits)
+        survival_groups(survival(MONTHS, [True] * 7), "months", limits=limits)
 
 
 def test_61_of_the_papers_lung_patients_have_no_known_group(shared):
     cohort, _ = paper_cohort(shared / "cohorts" / "tmb_mskcc_2018.tar.gz")
-    assert survival_groups(*cohort.outcome(), cohort.time_unit).n_set_aside == 61
+    assert survival_groups(cohort.survival, cohort.time_unit).n_set_aside == 61
 
 
 def test_risk_groups_are_thirds():

@@ -76,7 +76,7 @@ def test_survival_lies_in_its_band_and_stops_with_the_follow_up():
     table = prognosis.at([6, 12, 24, cohort.time.max() + 0.1])
     assert table.iloc[-1, 1:].isna().all()
     assert table[:3].eval("0 < low < survival < high < 1").all()
-    observed = KaplanMeierFitter().fit(*cohort.outcome()).predict([6, 12, 24])
+    observed = KaplanMeierFitter().fit(cohort.time, cohort.event).predict([6, 12, 24])
     assert table["cohort"][:3].tolist() == pytest.approx(observed.tolist(), abs=0.03)
     assert prognosis.usual_times() == [6, 12, 24]
 

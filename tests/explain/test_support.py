@@ -16,7 +16,7 @@ def pairs_of(cohort, names=None):
     schema = Schema.of(cohort)
     values, names = schema.values(cohort.table), names or schema.names
     contrasts = [contrast_of(schema, values, schema.names.index(name)) for name in names]
-    pairs = outcome_tests(contrasts, values, *cohort.outcome(), confounders(cohort)).pairs
+    pairs = outcome_tests(contrasts, values, cohort.outcome, confounders(cohort)).pairs
     return pairs.set_axis([" ".join(pair) for pair in combinations(names, 2)])
 
 

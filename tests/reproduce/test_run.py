@@ -14,7 +14,7 @@ from ctcore.reproduce.fits import fit_splits
 from ctcore.reproduce.hu import ADJUSTED, fit_hu
 from ctcore.reproduce.models import MODELS
 from ctcore.reproduce.results import Results
-from ctcore.survival.concordance import concordance
+from ctcore.survival.concordance import Pairs
 from tests.reproduce.examples import study
 
 
@@ -30,7 +30,7 @@ def test_every_model_runs_and_none_learns_from_its_test_patients(tmp_path):
     run.run_splits(usual, results, dict.fromkeys(MODELS, 1))
     finished = results.finished()
     tested = np.isin(np.arange(200), usual.split(1000).test)
-    time, event = usual.nsclc.outcome()
+    time, event = usual.nsclc.time, usual.nsclc.event
     changed = replace(usual.nsclc, time=np.where(tested, 1.0, time), event=event ^ tested)
     for name in ("paper-tls", "shuffled-outcomes", "cox-pooled", "hu-adjusted", "default-tls"):
         (again,) = fit_splits(replace(study(), nsclc=changed), (name, [1000]))
@@ -73,7 +73,7 @@ def test_hu_learns_a_strong_signal():
     time, event = random.exponential(np.exp(-x[:, 0])).clip(max=3), np.ones(400, dtype=bool)
     settings = replace(ADJUSTED, epochs=15, learning_rate=0.01)
     risk = fit_hu(x[:200], time[:200], event[:200], settings, seed=0, device=torch.device("cpu"))
-    assert concordance(time[200:], event[200:], risk(x[200:])) > 0.68
+    assert Pairs(time[200:], event[200:]).concordance(risk(x[200:])) > 0.68
 
 
 def test_the_command_on_the_real_study(shared, tmp_path, capsys):

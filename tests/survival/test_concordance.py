@@ -7,9 +7,17 @@ from hypothesis import strategies as st
 from lifelines.utils import concordance_index
 from sksurv.metrics import concordance_index_censored
 
-from ctcore.survival.concordance import concordance, concordance_interval
+from ctcore.survival.concordance import Pairs
 
 patients = st.lists(st.tuples(st.integers(0, 6), st.booleans(), st.integers(-4, 4)), max_size=40)
+
+
+def concordance(time, event, risk):
+    return Pairs(time, event).concordance(risk)
+
+
+def concordance_interval(time, event, risk):
+    return Pairs(time, event).interval(risk)
 
 
 @given(patients)

@@ -3,9 +3,10 @@ import pytest
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
-from ctcore.survival.calibration import calibrate
-from ctcore.survival.cox import fit_cox
+from ctcore.outcomes import Survival
+from ctcore.survival.cox import RiskSets
 from ctcore.survival.folds import stratified_folds
+from ctcore.survival.likelihood import fit_ridge
 
 
 @pytest.fixture
@@ -20,13 +21,13 @@ def tied():
 def test_coefficients_agree_with_scikit_survival(tied, penalty):
     x, time, event = tied
     theirs = CoxPHSurvivalAnalysis(alpha=penalty).fit(x, Surv.from_arrays(event, time))
-    ours = fit_cox(x, time, event, penalty=penalty)
+    ours = fit_ridge(x, RiskSets(time, event), penalty=penalty)
     assert ours.coefficients == pytest.approx(theirs.coef_, abs=1e-5)
 
 
 def test_a_feature_that_orders_every_patient_stays_finite():
     time = np.arange(1.0, 21)
-    assert 0 < fit_cox(-time[:, None], time, np.ones(20)).coefficients[0] < np.inf
+    assert 0 < fit_ridge(-time[:, None], RiskSets(time, np.ones(20))).coefficients[0] < np.inf
 
 
 def test_calibrated_survival_agrees_with_scikit_survival(tied):
@@ -34,14 +35,14 @@ def test_calibrated_survival_agrees_with_scikit_survival(tied):
     theirs = CoxPHSurvivalAnalysis().fit(x[:, :1], Surv.from_arrays(event, time))
     curves = [curve([3, 12]) for curve in theirs.predict_survival_function(x[:5, :1])]
     score = 100 * x[:, 0] + 7
-    ours = calibrate(time, event, score)
+    ours = Survival(time=time, event=event).calibrate(score)
     assert ours.survival(ours.risk(score[:5]), [3, 12]) == pytest.approx(np.array(curves), abs=0.01)
     assert np.isnan(ours.survival([0], time.max() + 1)).all()
 
 
 def test_calibration_never_turns_a_ranking_round(tied):
     x, time, event = tied
-    assert calibrate(time, event, -x[:, 0]).slope > 0
+    assert Survival(time=time, event=event).calibrate(-x[:, 0]).slope > 0
 
 
 def test_folds_share_out_patients_and_events():

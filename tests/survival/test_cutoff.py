@@ -1,10 +1,16 @@
 import numpy as np
 import pytest
 
-from ctcore.survival.cutoff import best_cutoff
+from ctcore.outcomes import Survival
+from ctcore.survival import cutoff
 from ctcore.survival.log_rank import log_rank
 
 N_RUNS = 1000
+
+
+def best_cutoff(time, event, score):
+    outcome = Survival(time=np.array(time, float), event=np.array(event, bool))
+    return cutoff.best_cutoff(outcome.residuals(), score)
 
 
 @pytest.mark.parametrize(("n_patients", "n_values"), [(59, 10**6), (344, 10**6), (150, 6)])

@@ -5,7 +5,6 @@ import pytest
 
 from ctcore import preset, simulate
 from ctcore.cohort.simulate import true_risk
-from ctcore.survival.concordance import concordance
 from ctcore.training import members as fitting
 from ctcore.training.members import fit_members
 
@@ -60,9 +59,9 @@ def test_a_member_learns_nothing_from_other_patients(quick, n_numbers):
 def test_the_network_alone_learns():
     cohort = simulate(900, seed=3)
     member = fit_members(cohort, [np.arange(600)], preset(linear_term=False))
-    risk, (time, event) = scores(member, cohort)[0], cohort.outcome()
-    best = concordance(time[600:], event[600:], true_risk(cohort)[600:])
-    assert concordance(time[600:], event[600:], risk[600:]) > best - 0.06
+    risk, later = scores(member, cohort)[0], cohort.outcome.take(np.arange(600, len(cohort)))
+    best = later.concordance(true_risk(cohort)[600:])
+    assert later.concordance(risk[600:]) > best - 0.06
 
 
 def test_a_wide_cohort_gets_linear_attention_and_keeps_its_signal(quick):

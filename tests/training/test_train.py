@@ -5,7 +5,7 @@ import pytest
 from lifelines.utils import concordance_index
 
 from ctcore import InputError, preset, simulate, train
-from ctcore.survival.cox import fit_cox
+from ctcore.survival.likelihood import fit_ridge
 
 
 def test_the_same_seed_gives_the_same_model(cohort, quick, model):
@@ -33,7 +33,7 @@ def test_noise_is_not_flattered():
 def test_risk_is_a_calibrated_log_hazard_for_new_patients(quick):
     model, new = train(simulate(1500, seed=4), quick), simulate(4000, seed=5)
     predicted = model.predict(new)
-    slope = fit_cox(predicted[["risk"]], new.time, new.event).coefficients[0]
+    slope = fit_ridge(predicted[["risk"]], new.outcome.likelihood).coefficients[0]
     assert slope == pytest.approx(1, abs=0.15)
     assert (predicted.percentile > 75).mean() == pytest.approx(0.25, abs=0.04)
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted, listing
-from ctcore.survival.concordance import concordance
+from ctcore.survival.concordance import Pairs
 
 MAX_PATIENTS = 5000
 MIN_PATIENTS = 15
@@ -32,7 +32,7 @@ def recorded_after_event(table: pd.DataFrame, event: NDArray[np.bool_]) -> list[
 
 
 def leak_warnings(cohort: Cohort) -> list[str]:
-    time, event = cohort.outcome()
+    time, event = cohort.survival.time, cohort.survival.event
     rows = np.random.default_rng(0).permutation(len(cohort))[:MAX_PATIENTS]
     time, event = time[rows], event[rows]
     table = cohort.table.iloc[rows][[feature.name for feature in cohort.features]]
@@ -95,8 +95,8 @@ def _too_good(values: pd.DataFrame, time: NDArray, event: NDArray[np.bool_]) -> 
         cells = values.iloc[:, position]
         known = cells.notna().to_numpy()
         risk, had_event = cells.to_numpy()[known], event[known]
-        c_index = concordance(time[known], had_event, risk)
-        auc = concordance(~had_event, had_event, risk)
+        c_index = Pairs(time[known], had_event).concordance(risk)
+        auc = Pairs(~had_event, had_event).concordance(risk)
         if abs(c_index - 0.5) >= SUSPICIOUS_C - 0.5:
             finding = f"alone, it has a C-index of {max(c_index, 1 - c_index):.2f}"
         elif abs(auc - 0.5) >= SUSPICIOUS_AUC - 0.5:

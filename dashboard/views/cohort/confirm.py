@@ -51,7 +51,7 @@ def _ask(draft: Draft, question: Question) -> None:
 
 
 def _verdict(cohort: Cohort) -> None:
-    patients, events = len(cohort), int(cohort.outcome()[1].sum())
+    patients, events = len(cohort), cohort.outcome.n_events
     st.markdown(
         f"**{counted(patients, 'patient')}, {counted(events, 'event')}** and "
         f"{counted(len(cohort.features), 'feature')}. Endpoint: {ui.text(cohort.endpoint)}."

@@ -8,7 +8,6 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
 from ctcore.figures.cohort import MAX_BARS, missingness_figure, oncoprint_figure
 from ctcore.figures.survival import kaplan_meier_figure
-from ctcore.survival.kaplan_meier import kaplan_meier
 from ctcore.survival.wording import NOT_REACHED, interval_text
 from dashboard import state, ui
 from dashboard.views.cohort import filters
@@ -19,7 +18,7 @@ def show(cohort: Cohort) -> None:
     st.subheader(ui.text(cohort.name), anchor=False)
     if cohort.selection:
         st.caption(ui.text(f"Only patients with {'; '.join(cohort.selection)}"))
-    if cohort.time is not None:
+    if cohort.has_outcome:
         _overview(cohort)
     ui.ask_time_unit()
     if st.button("Next: train a model", type="primary"):
@@ -61,7 +60,7 @@ def _overview(cohort: Cohort) -> None:
 
 
 def _survival(cohort: Cohort) -> None:
-    curves = {"All patients": kaplan_meier(*cohort.outcome())}
+    curves = {"All patients": cohort.survival.curve}
     figure = kaplan_meier_figure(curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint)
     ui.figure(figure, "cohort survival")
 

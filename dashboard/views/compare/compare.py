@@ -52,7 +52,7 @@ def show_curves(evaluation: Evaluation) -> None:
 
 
 cohort = ui.need_cohort()
-cohort.outcome()
+cohort.require_outcome()
 answer = st.container()
 with st.expander("Settings"):
     plan, recipe = options.ask(cohort)

@@ -46,7 +46,7 @@ def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) 
     st.markdown(_verdict(pair))
     if subjects is None:
         needs_patients("The Kaplan-Meier curves of a pair's four combinations need")
-    elif subjects.cohort.time is not None:
+    elif subjects.cohort.has_outcome:
         ui.figure(_curves(pair["a"], pair["b"]), "four combinations")
     fold = st.expander(f"All {len(table):,} pairs", key="all pairs", on_change="rerun")
     if fold.open:

@@ -16,7 +16,7 @@ from ctcore.explain.what_if import typical_patient
 from ctcore.figures.export import csv_bytes
 from ctcore.intake.options import Question
 from ctcore.intake.read import read_cohort
-from ctcore.survival.cox import Mask
+from ctcore.survival.arrays import Mask
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 from dashboard import state, ui

@@ -32,7 +32,7 @@ def headline(model: Model, patient: PatientExplanation, choice: Choice) -> None:
 
 
 def _outcome(choice: Choice) -> str:
-    if not (choice.in_cohort and choice.reference) or choice.reference.cohort.time is None:
+    if not (choice.in_cohort and choice.reference) or not choice.reference.cohort.has_outcome:
         return ""
     table, unit = patient_table(choice.reference), choice.reference.cohort.time_unit
     row = table.loc[table["patient_id"] == choice.patient_id].iloc[0]

@@ -24,7 +24,7 @@ with whole, ui.guard():
         "Patient flow, baseline table, methods, comparison with baselines, calibration, curves, "
         "features, networks and limits. It holds no patient's id."
     )
-    cohort.outcome()
+    cohort.require_outcome()
     command = state.command("report", "--out=report.html", model=True)
     made = job_panel.result(
         "report", {}, title="Report", button="Make the report", command=command, page="report"

@@ -67,5 +67,5 @@ def show() -> None:
         st.markdown(ui.text(strata_tables.method_text(strata)))
 
 
-ui.need_cohort().outcome()
+ui.need_cohort().require_outcome()
 show()

@@ -39,7 +39,7 @@ def show_curves(steps: list[Progress]) -> None:
 
 
 cohort = ui.need_cohort()
-cohort.outcome()
+cohort.require_outcome()
 view = state.view()
 
 unfinished = [

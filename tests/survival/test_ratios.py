@@ -6,10 +6,14 @@ from lifelines import CoxPHFitter
 from lifelines.datasets import load_lung
 from lifelines.statistics import proportional_hazard_test
 
-from ctcore.survival.hazard_ratio import hazard_ratio, hazard_ratios, proportional_hazards_p
+from ctcore.outcomes import Survival
 
 COLUMNS = ["sex", "age", "ph.ecog"]
 LUNG = load_lung()[["time", "status", *COLUMNS]].dropna()
+
+
+def survival(time, event):
+    return Survival(time=np.array(time, float), event=np.array(event, bool))
 
 
 @pytest.mark.parametrize("days_per_step", [1, 90])
@@ -17,7 +21,7 @@ def test_adjusted_ratios_match_lifelines(days_per_step):
     lung = LUNG.assign(time=np.ceil(LUNG["time"] / days_per_step))
     theirs = CoxPHFitter().fit(lung, "time", "status").summary
     theirs = theirs[["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]]
-    ours = hazard_ratios(lung["time"], lung["status"], lung[COLUMNS])
+    ours = survival(lung["time"], lung["status"]).regress(lung[COLUMNS]).ratios
     ours = np.array([[ratio.value, ratio.low, ratio.high, ratio.p] for ratio in ours])
     assert ours == pytest.approx(theirs.to_numpy(), rel=1e-3)
 
@@ -33,33 +37,35 @@ def test_adjusted_ratios_match_lifelines(days_per_step):
     ids=["no events", "no events in one group", "one group", "groups never overlap"],
 )
 def test_not_estimable(event, x):
-    assert math.isnan(hazard_ratio(np.arange(1, 7), event, x).value)
+    assert math.isnan(survival(np.arange(1, 7), event).ratio(x).value)
 
 
 def test_a_covariate_that_is_constant_repeated_or_without_events_does_no_harm():
     time, event, sex, age = (LUNG[name].to_numpy() for name in ["time", "status", "sex", "age"])
-    plain = hazard_ratio(time, event, sex, age[:, None])
-    padded = hazard_ratio(time, event, sex, np.column_stack([age, age, np.ones(len(age))]))
+    plain = survival(time, event).ratio(sex, age[:, None])
+    padded = survival(time, event).ratio(sex, np.column_stack([age, age, np.ones(len(age))]))
     assert (padded.value, padded.low) == pytest.approx((plain.value, plain.low), rel=1e-4)
     lone = np.arange(len(age)) == np.flatnonzero(event == 0)[0]
-    without = hazard_ratio(time[~lone], event[~lone], sex[~lone])
-    assert hazard_ratio(time, event, sex, lone).value == pytest.approx(without.value, rel=1e-3)
-    assert math.isnan(hazard_ratio(time, event, sex, sex).value)
+    without = survival(time[~lone], event[~lone]).ratio(sex[~lone])
+    assert survival(time, event).ratio(sex, lone).value == pytest.approx(without.value, rel=1e-3)
+    assert math.isnan(survival(time, event).ratio(sex, sex).value)
 
 
 def test_proportional_hazards_is_near_the_approximation_in_lifelines():
     lung = LUNG[["time", "status", "sex"]]
     fit = CoxPHFitter().fit(lung, "time", "status")
     theirs = proportional_hazard_test(fit, lung, time_transform="km").p_value[0]
-    ours = proportional_hazards_p(lung["time"], lung["status"], lung[["sex"]])
+    ours = survival(lung["time"], lung["status"]).proportional_hazards_p(lung[["sex"]])
     assert ours == pytest.approx(theirs, abs=0.02)
 
 
 def test_proportional_hazards_keeps_its_level_and_finds_crossing_curves():
     random, group, event = np.random.default_rng(0), np.arange(200) % 2, np.ones(200)
     steady = [
-        proportional_hazards_p(random.exponential(1 + group), event, group[:, None])
+        survival(random.exponential(1 + group), event).proportional_hazards_p(group[:, None])
         for _ in range(200)
     ]
     assert 0.02 <= np.mean(np.array(steady) < 0.05) <= 0.09
-    assert proportional_hazards_p(random.weibull(0.7 + group), event, group[:, None]) < 0.001
+    assert (
+        survival(random.weibull(0.7 + group), event).proportional_hazards_p(group[:, None]) < 0.001
+    )

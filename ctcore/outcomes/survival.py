@@ -1,0 +1,157 @@
+"""A right-censored time to one event, with or without delayed entry."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ctcore.errors import InputError
+from ctcore.outcomes.base import Outcome, Terms
+from ctcore.survival.arrays import Floats, Mask
+from ctcore.survival.calibration import Baseline
+from ctcore.survival.concordance import Estimate
+from ctcore.survival.cox import Efron, RiskSets, TimeWeight
+from ctcore.survival.kaplan_meier import Curve, kaplan_meier
+from ctcore.survival.metrics import Status
+from ctcore.survival.ratios import proportional_hazards_p
+
+# An event among fewer patients than this moves the whole later curve by over a tenth.
+FEWEST_AT_RISK = 10
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Survival(Outcome):
+    """A patient is at risk after their `entry`, up to and at their `time`."""
+
+    kind: ClassVar[str] = "survival"
+    terms: ClassVar[Terms] = Terms(
+        outcome="survival",
+        event="event",
+        measure="C-index",
+        ratio="hazard ratio",
+        risk="log hazard",
+        test="log-rank",
+        regression="Cox",
+    )
+
+    time: Floats
+    entry: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if self.entry is not None and (n_late := int((~(self.entry < self.time)).sum())):
+            raise InputError(f"Entry must come before exit, and for {n_late:,} patients does not.")
+
+    @property
+    def ended(self) -> Mask:
+        """Whose follow-up ended with an event of any kind."""
+        return self.event
+
+    @cached_property
+    def curve(self) -> Curve:
+        """Of all the patients, whatever their stratum."""
+        return self._until_ended
+
+    def follow_up(self) -> Estimate:
+        """The median, by reverse Kaplan-Meier, so that early events do not shorten it."""
+        return kaplan_meier(
+            self.time - (0 if self.entry is None else self.entry), ~self.ended
+        ).median()
+
+    def observed(self, horizon: float) -> Estimate:
+        free = self.curve.estimate_at(horizon)
+        return Estimate(1 - free.value, 1 - free.high, 1 - free.low)
+
+    def status(self, horizon: float) -> Status:
+        """Each patient takes their share of the Kaplan-Meier curve's step, or of what remains.
+
+        With censoring alone, that is the usual inverse probability of censoring.
+        """
+        ended, free = self.ended & (self.time <= horizon), self.time > horizon
+        if self.entry is not None:
+            free &= self.entry <= horizon
+        remaining = len(self) * float(self._until_ended.at(horizon)) / max(free.sum(), 1)
+        weight = np.select([ended, free], [self._weight_at_exit, remaining])
+        return Status(self.event & ended, weight)
+
+    def weighted_concordance(
+        self, risk: ArrayLike, until: float, rows: ArrayLike | None = None
+    ) -> float:
+        """Uno's C, among the pairs whose earlier event came before `until`.
+
+        `risk` may be that of the patients at `rows` alone. The weights are still everyone's.
+        """
+        chosen = np.arange(len(self)) if rows is None else np.asarray(rows)
+        right, pairs = self.take(chosen)._weighted_pairs(
+            np.asarray(risk, dtype=float), self._weight_at_exit[chosen], until
+        )
+        return right / pairs if pairs else math.nan
+
+    def proportional_hazards_p(self, x: ArrayLike) -> float:
+        """A small value says that the ratios of `x`, [patients, columns], change with time.
+
+        Time is measured by the fall of the curve, as in R's cox.zph.
+        """
+        if np.count_nonzero(self.curve.events) < 3:
+            return math.nan
+        return proportional_hazards_p(
+            x,
+            lambda power: self._stratified(
+                lambda part: part._exact_likelihood(lambda times: self.curve.before(times) ** power)
+            ),
+        )
+
+    def check_horizon(self, horizon: float) -> None:
+        if not 0 < horizon < self.time.max():
+            raise InputError(
+                f"The horizon must be above 0 and before the follow-up ends at "
+                f"{self.time.max():g}, not {horizon:g}."
+            )
+
+    def cautions(self) -> list[str]:
+        cautions, curve = super().cautions(), self.curve
+        if self.entry is None:
+            return cautions
+        early = (curve.events > 0) & (np.arange(len(curve.times)) <= curve.at_risk.argmax())
+        if (thin := early & (curve.at_risk < FEWEST_AT_RISK)).any():
+            cautions.append(
+                f"The early risk set is too small to trust: up to time {curve.times[thin][-1]:g}, "
+                f"events happen with as few as {curve.at_risk[thin].min()} at risk, which makes "
+                "every later probability unsure. Start from a later landmark (--landmark)."
+            )
+        if self.entry.min() > 0:
+            cautions.append(
+                f"Nobody enters before time {self.entry.min():g}, so curves and probabilities are "
+                "those of patients who were event-free until then."
+            )
+        return cautions
+
+    @cached_property
+    def _until_ended(self) -> Curve:
+        return kaplan_meier(self.time, self.ended, self.entry)
+
+    @cached_property
+    def _weight_at_exit(self) -> Floats:
+        """One over the chance of being under observation at each patient's own time."""
+        curve = self._until_ended
+        at_risk = curve.at_risk[curve.times.searchsorted(self.time)]
+        return len(self) * curve.before(self.time) / at_risk
+
+    def _weighted_pairs(self, risk: Floats, weight: Floats, until: float) -> tuple[float, float]:
+        counted = (weight**2 * (self.time < until))[self.event]
+        right, pairs = self.pairs.of_events(risk)
+        return float(right @ counted), float(pairs @ counted)
+
+    def _span(self) -> tuple[Floats | None, Floats]:
+        return self.entry, self.time
+
+    def _likelihood(self) -> RiskSets:
+        return RiskSets(self.time, self.event, self.entry)
+
+    def _exact_likelihood(self, weight: TimeWeight = np.ones_like) -> RiskSets:
+        return Efron(self.time, self.event, self.entry, weight)
+
+    def _baseline(self, risk: Floats) -> Baseline:
+        return Baseline.breslow(self._likelihood(), risk, float(self.time.max()))

@@ -1,0 +1,13 @@
+"""The kinds of array that statistics pass around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.int64]
+
+
+def cumulative(values: NDArray) -> NDArray:
+    """The sum of the first i entries, for each i from zero to all of them."""
+    return np.concatenate([np.zeros((1, *values.shape[1:])), values.cumsum(axis=0)])

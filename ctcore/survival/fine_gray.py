@@ -1,0 +1,61 @@
+"""Fine and Gray's (1999) likelihood of the subdistribution hazard, as R's cmprsk fits it."""
+
+import numpy as np
+
+from ctcore.survival.arrays import Floats, Mask, cumulative
+from ctcore.survival.cox import RiskSets, TimeWeight
+from ctcore.survival.kaplan_meier import kaplan_meier
+
+
+class SubdistributionSets(RiskSets):
+    """A patient stays at risk after a competing event, weighted by the chance of being followed."""
+
+    def __init__(
+        self, time: Floats, event: Mask, competing: Mask, weight: TimeWeight = np.ones_like
+    ) -> None:
+        super().__init__(time, event, None, weight)
+        self._time, self._censored = time, ~event & ~competing
+        self._censoring = kaplan_meier(time, self._censored)
+        self._gone = np.flatnonzero(competing)[np.argsort(time[competing], kind="stable")]
+        self._n_gone = time[self._gone].searchsorted(self.times)
+        self._followed = self._censoring.before(self.times)
+        self._followed_when_gone = self._censoring.before(time[self._gone])
+
+    def total(self, values: Floats) -> Floats:
+        kept = self._gone_so_far(values)[self._n_gone]
+        return super().total(values) + (self._followed * kept.T).T
+
+    def exposure(self, increments: Floats) -> Floats:
+        exposure = super().exposure(increments)
+        later = self._from_now_on(increments)[self.n_passed[self._gone]]
+        exposure[self._gone] += (later.T / self._followed_when_gone).T
+        return exposure
+
+    def score_variance(self, x: Floats, risk: Floats) -> Floats:
+        """From each patient's share of the score, and of the estimate of the censoring curve."""
+        hazard, means = np.exp(risk - risk.max()), self.means(x, risk)
+        increments = self.n_events / self.total(hazard)
+        moments = means * increments[:, None]
+        shares = hazard[:, None] * (self.exposure(moments) - x * self.exposure(increments)[:, None])
+        shares[self.event] += x[self.event] - means[self.n_passed[self.event] - 1]
+
+        curve = self._censoring
+        gone, ahead = (
+            self._time[self._gone].searchsorted(curve.times),
+            self.times.searchsorted(curve.times),
+        )
+        pull = (
+            self._gone_so_far(x * hazard[:, None])[gone]
+            * self._from_now_on(increments)[ahead, None]
+            - self._gone_so_far(hazard)[gone, None] * self._from_now_on(moments)[ahead]
+        ) / curve.at_risk[:, None]
+        own = curve.times.searchsorted(self._time)
+        expected = (pull * (curve.events / curve.at_risk)[:, None]).cumsum(axis=0)
+        shares += self._censored[:, None] * pull[own] - expected[own]
+        return shares.T @ shares
+
+    def _gone_so_far(self, values: Floats) -> Floats:
+        return cumulative((values[self._gone].T / self._followed_when_gone).T)
+
+    def _from_now_on(self, increments: Floats) -> Floats:
+        return cumulative((self._followed * increments.T).T[::-1])[::-1]
