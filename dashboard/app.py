@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import sidebar, state, ui
+from dashboard import pages, sidebar, state, ui
 
 # A survival curve. Streamlit would fetch a named icon from the internet.
 ICON = (
@@ -12,10 +12,14 @@ ICON = (
 
 st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=280)
 page = st.navigation(
-    [
-        st.Page(ui.script(name), title=title, icon=f":material/{icon}:")
-        for name, (title, icon) in ui.PAGES.items()
-    ]
+    {
+        question: [
+            st.Page(ui.script(name), title=title, icon=f":material/{icon}:")
+            for name, (title, icon) in section.items()
+        ]
+        for question, section in pages.SECTIONS.items()
+    },
+    expanded=True,
 )
 state.refresh()
 with st.sidebar:
@@ -24,6 +28,7 @@ with st.sidebar:
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title(page.title, anchor=False, width="stretch")
     if any(entry and entry.simulated for entry in (state.cohort_entry(), state.model_entry())):
+        ui.notices(["Simulated data, not real patients."], shown=False)
         st.badge("Simulated data, not real patients", color="violet")
     st.caption("For research only. Not a medical device.", width="content")
 with ui.guard():

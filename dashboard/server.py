@@ -29,6 +29,7 @@ CONFIG = {
     "client.showErrorDetails": "type",
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
+    "global.disableWidgetStateDuplicationWarning": True,  # a kept choice overrides a default
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,  # a full collection after each click is slow once torch is in
     "theme.light.primaryColor": "#00785A",

@@ -6,9 +6,10 @@ cached by id, and a result cannot be shown for the wrong cohort.
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -17,7 +18,7 @@ import streamlit as st
 
 from ctcore.cohort.cohort import Cohort, TimeUnit
 from ctcore.errors import InputError
-from ctcore.workspace import cohorts, jobs
+from ctcore.workspace import choices, cohorts, jobs
 from ctcore.workspace.commands import command_line
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import Unreadable, Workspace
@@ -33,13 +34,15 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class View:
-    """The workspace as it stood when this run of the page began."""
+    """The workspace as it stood when this run of the page began, and the page's notices so far."""
 
     workspace: Workspace
     cohorts: dict[str, Entry]
     models: dict[str, Entry]
     cohort: Entry | None
     model: Entry | None
+    choices: dict[str, Any]
+    notices: list[str] = field(default_factory=list)
 
 
 def refresh() -> None:
@@ -55,9 +58,8 @@ def refresh() -> None:
         usual = next((entry for entry in models.values() if entry.cohort == chosen.id), None)
     else:
         usual = models.get(FIRST_MODEL)
-    st.session_state.view = View(
-        workspace, all_cohorts, models, chosen, models.get(choice.get("model"), usual)
-    )
+    model, kept = models.get(choice.get("model"), usual), choices.read_choices(workspace, chosen)
+    st.session_state.view = View(workspace, all_cohorts, models, chosen, model, kept)
 
 
 def view() -> View:
@@ -129,9 +131,36 @@ def delete(entry: Entry | Unreadable) -> None:
     refresh()
 
 
-def key(name: str) -> str:
-    """A widget key that changes with the open cohort and model."""
-    return "/".join([name, *(entry.id if entry else "" for entry in (view().cohort, view().model))])
+def key(name: str, *, per_model: bool = True) -> str:
+    """A widget key that changes with the open cohort, and with the open model if `per_model`."""
+    entries = (view().cohort, view().model if per_model else None)
+    return "/".join([name, *(entry.id if entry else "" for entry in entries)])
+
+
+def kept(name: str, *, per_model: bool = True) -> str:
+    """The `key` of a widget whose value outlasts a change of page and a reload.
+
+    Its values must be ones that JSON can hold.
+    """
+    own = key(name, per_model=per_model)
+    if own in st.session_state:
+        remember(name, st.session_state[own], per_model=per_model)
+    elif own in view().choices:
+        st.session_state[own] = view().choices[own]
+    return own
+
+
+def remember(name: str, value: object, *, per_model: bool = True) -> None:
+    """Keep a choice that no single widget holds, for `recall`."""
+    own, plain = key(name, per_model=per_model), json.loads(json.dumps(value))
+    if own not in view().choices or view().choices[own] != plain:
+        view().choices[own] = plain
+        with suppress(OSError):  # on a full disk the choice lasts for this page only
+            choices.save_choice(view().workspace, view().cohort, own, plain)
+
+
+def recall(name: str, default: Any = None, *, per_model: bool = True) -> Any:
+    return view().choices.get(key(name, per_model=per_model), default)
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -139,12 +168,12 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     name = f"{function.__code__.co_filename}:{function.__qualname__}"
 
     @wraps(function)
-    def recall(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    def recalled(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         entry = cohort_entry()
         identity = (key(name), entry and entry.time_unit, args, tuple(kwargs.items()))
         return _remembered(identity, lambda: function(*args, **kwargs))
 
-    return recall
+    return recalled
 
 
 def command(name: str, *flags: str, model: bool = False) -> str:

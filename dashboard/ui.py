@@ -1,5 +1,6 @@
 """The pieces that every page is made of."""
 
+import html
 import json
 import re
 import zlib
@@ -21,18 +22,6 @@ from dashboard import state
 
 if TYPE_CHECKING:
     from ctcore.training.trained import Model
-
-PAGES = {
-    "cohort": ("Cohort", "groups"),
-    "train": ("Train", "model_training"),
-    "risk_groups": ("Risk groups", "stacked_line_chart"),
-    "compare": ("Compare", "balance"),
-    "patient": ("Patient", "person"),
-    "networks": ("Networks", "hub"),
-    "features": ("Features", "bar_chart"),
-    "report": ("Report", "description"),
-    "library": ("Library", "folder_open"),
-}
 
 _HERE = Path(__file__).parent
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -67,9 +56,15 @@ def guard() -> Iterator[None]:
         st.error(f"A file could not be read or written: {cause}. What was saved before is intact.")
 
 
-def notices(messages: Iterable[str]) -> None:
-    for message in messages:
-        st.warning(text(message))
+def notices(messages: Iterable[str], *, shown: bool = True) -> None:
+    """Every table and figure that is downloaded from the page carries these."""
+    said = state.view().notices
+    for message in dict.fromkeys(messages):
+        if shown:
+            st.warning(text(message))
+        st.html(f'<div hidden class="page-notice">{html.escape(message)}</div>')  # for charts.js
+        if message not in said:
+            said.append(message)
 
 
 def empty(message: str, button: str, page: str) -> NoReturn:
@@ -131,7 +126,7 @@ def table(
         selection = st.dataframe(frame, hide_index=True, placeholder="–", **options)
         st.download_button(
             "Download CSV",
-            partial(csv_bytes, frame if download is None else download),
+            partial(csv_bytes, frame if download is None else download, state.view().notices),
             file_name(name, ".csv"),
             key=f"csv-{name}",
             on_click="ignore",

@@ -1,6 +1,7 @@
 """Tables as files that are safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
@@ -8,13 +9,17 @@ from pandas.api.types import is_numeric_dtype
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _LONGEST_NAME = 80
+NOTICES = "notices"
 
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+def csv_bytes(frame: pd.DataFrame, notices: Iterable[str] = ()) -> bytes:
     """CSV without the index. Text that a spreadsheet would run gets a leading apostrophe.
 
-    The byte-order mark makes Excel read accents and dashes rightly.
+    The byte-order mark makes Excel read accents and dashes rightly. Any `notices` stand in the
+    first cell of a last column, where they do not disturb a program that reads the others.
     """
+    if words := " ".join(dict.fromkeys(notices)):
+        frame = pd.concat([frame.reset_index(drop=True), pd.Series([words], name=NOTICES)], axis=1)
     safe = frame.apply(lambda column: column if is_numeric_dtype(column) else column.map(_inert))
     safe.columns = pd.Index([_inert(name) for name in frame.columns])
     return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")

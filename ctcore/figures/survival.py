@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves with their numbers at risk."""
+"""Kaplan-Meier and cumulative incidence curves with their numbers at risk."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ def kaplan_meier_figure(
     """
     end = max(curve.times[-1] for curve in curves.values()) or 1.0
     ticks = time_ticks(end, time_unit)
-    traces = []
+    traces, rising = [], any(curve.shown_rising for curve in curves.values())
     palette = cycle(colours or risk_colours(len(curves)))
     for row, ((name, curve), colour) in enumerate(zip(curves.items(), palette, strict=False)):
         traces += [*_curve_traces(name, curve, colour), _at_risk_row(curve, ticks, row, colour)]
@@ -55,7 +55,7 @@ def kaplan_meier_figure(
             "anchor": "y",
         },
         yaxis={
-            "title": plain(endpoint),
+            "title": plain(f"Cumulative incidence ({endpoint})" if rising else endpoint),
             "tickformat": ".0%",
             "range": [-0.02, 1.03],
             "domain": [1 - CURVE_HEIGHT / height, 1],
@@ -105,6 +105,9 @@ def _curve_traces(name: str, curve: Curve, colour: str) -> list[dict[str, Any]]:
         for line in (curve.survival, curve.low, np.nan_to_num(curve.high))
     )
     marks = _thinned(np.flatnonzero(curve.censored))
+    marked = curve.survival[marks]
+    if curve.shown_rising:
+        survival, low, high, marked = 1 - survival, 1 - high, 1 - low, 1 - marked
     shared = {"type": "scatter", "legendgroup": plain(name), "name": plain(name)}
     quiet = {**shared, "showlegend": False, "hoverinfo": "skip"}
     corners = np.repeat(times, 2)[1:]
@@ -130,7 +133,7 @@ def _curve_traces(name: str, curve: Curve, colour: str) -> list[dict[str, Any]]:
         {
             **quiet,
             "x": curve.times[marks],
-            "y": curve.survival[marks],
+            "y": marked,
             "mode": "markers",
             "marker": {"symbol": "line-ns-open", "size": 7, "color": colour},
         },

@@ -71,7 +71,7 @@ def chromium():
 @contextmanager
 def visit(browser, url, home, dark=False):
     """A fresh visitor. Any outside request, console error or traceback fails the visit."""
-    viewport = {"width": 1280, "height": 900}
+    viewport = {"width": 1280, "height": 768}
     with browser.new_context(viewport=viewport, color_scheme="dark" if dark else "light") as window:
         app = App(window, url, Workspace(Path(home)))
         yield app

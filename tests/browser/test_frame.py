@@ -17,12 +17,15 @@ def test_figures_and_tables_download(app):
     app.open()
     svg = ElementTree.fromstring(app.download(app.main.get_by_role("button", name="SVG").first))
     assert "Number at risk" in "".join(svg.itertext())
+    assert "Simulated data, not real patients." in "".join(svg.itertext())
     png = app.download(app.main.get_by_role("button", name="PNG").first)
     assert png.startswith(b"\x89PNG")
     assert struct.unpack(">I", png[16:20])[0] > 2000
 
     app.press("Baseline table")
-    assert app.download("Download CSV").decode("utf-8-sig").startswith("Feature,")
+    table = app.download("Download CSV").decode("utf-8-sig")
+    assert table.startswith("Feature,")
+    assert table.count("Simulated data, not real patients.") == 1
     app.main.get_by_test_id("stDataFrame").filter(visible=True).hover()
     expect(app.page.get_by_role("button", name="Search")).to_be_visible()
     expect(app.page.get_by_role("button", name="Download as CSV")).to_have_count(0)

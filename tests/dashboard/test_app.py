@@ -12,7 +12,7 @@ from ctcore.training.settings import preset
 from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.store import COHORT_FILE, Workspace
-from dashboard import ui
+from dashboard.pages import PAGES
 from tests.dashboard.pages import open_page, stock
 
 FIRST_PAGE = """
@@ -37,7 +37,7 @@ def model(cohort):
 def visit_every_page(app=None):
     """Returns each page's messages."""
     messages = {}
-    for page in ui.PAGES:
+    for page in PAGES:
         app = app.switch_page(f"views/{page}/{page}.py").run() if app else open_page(page)
         assert not app.exception, page
         assert any("Not a medical device" in caption.value for caption in app.caption), page
@@ -50,12 +50,12 @@ def test_the_first_page_loads_no_torch(cohort, model):
     subprocess.run([sys.executable, "-c", FIRST_PAGE, bundled("dashboard") / "app.py"], check=True)
 
 
-@pytest.mark.parametrize("page", ui.PAGES)
+@pytest.mark.parametrize("page", PAGES)
 def test_any_page_can_be_the_first(page):
     app = open_page(page)
     assert not app.exception
     assert not app.error
-    assert app.title[0].value == ui.PAGES[page][0]
+    assert app.title[0].value == PAGES[page][0]
 
 
 def test_an_empty_page_leads_to_the_next_step(cohort):

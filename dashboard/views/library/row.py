@@ -11,6 +11,7 @@ from ctcore.workspace.entry import Entry
 from ctcore.workspace.exchange import export_entry
 from ctcore.workspace.store import Unreadable
 from dashboard import job_panel, model_card, state, ui
+from dashboard.pages import PAGES
 
 _LONGEST_NAME = 120
 _row = partial(st.container, border=True, horizontal=True, wrap=False, vertical_alignment="center")
@@ -50,9 +51,7 @@ def show_unreadable(item: Unreadable) -> None:
 
 
 def _can_open(entry: Entry) -> bool:
-    return entry.shelf != "jobs" or (
-        entry.cohort in state.view().cohorts and entry.page in ui.PAGES
-    )
+    return entry.shelf != "jobs" or (entry.cohort in state.view().cohorts and entry.page in PAGES)
 
 
 def _open(entry: Entry) -> None:

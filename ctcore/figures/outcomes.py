@@ -1,0 +1,58 @@
+"""How groups of patients fared, in the figure that suits their kind of outcome."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+
+import plotly.graph_objects as go
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.figures.style import plain, risk_colours, styled
+from ctcore.figures.survival import kaplan_meier_figure
+from ctcore.outcomes import Response
+from ctcore.survival.arrays import Mask
+
+
+def outcome_figure(
+    cohort: Cohort,
+    groups: Mapping[str, Mask],
+    *,
+    colours: Sequence[str] | None = None,
+    note: str = "",
+) -> go.Figure:
+    """Curves with numbers at risk, or response rates. A group without patients is left out."""
+    outcome, filled = cohort.outcome, {name: mask for name, mask in groups.items() if mask.any()}
+    if isinstance(outcome, Response):
+        rates = {name: outcome.take(mask) for name, mask in filled.items()}
+        return _response_figure(rates, colours or risk_colours(len(filled)), note)
+    curves = {name: cohort.survival.take(mask).curve for name, mask in filled.items()}
+    return kaplan_meier_figure(
+        curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=colours, note=note
+    )
+
+
+def _response_figure(
+    groups: Mapping[str, Response], colours: Sequence[str], note: str
+) -> go.Figure:
+    rates = [group.response_rate() for group in groups.values()]
+    bars = go.Bar(
+        x=[
+            f"{plain(name)}<br>{own.n_responders:,} of {len(own):,}" for name, own in groups.items()
+        ],
+        y=[rate.value for rate in rates],
+        width=0.5,
+        marker_color=list(islice(cycle(colours), len(rates))),
+        error_y={
+            "array": [rate.high - rate.value for rate in rates],
+            "arrayminus": [rate.value - rate.low for rate in rates],
+        },
+        hovertemplate="%{y:.0%}<extra></extra>",
+    )
+    words = "<br>".join(map(plain, note.splitlines()))
+    corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "showarrow": False}
+    return styled(
+        go.Figure(bars),
+        xaxis={"type": "category"},
+        yaxis={"title": "Response rate (95% CI)", "tickformat": ".0%", "range": [0, 1]},
+        margin={"b": 50},
+        annotations=[{**corner, "text": words, "align": "right"}] * bool(note),
+    )

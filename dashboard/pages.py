@@ -1,0 +1,22 @@
+"""The pages, under the question that each group answers. Page NAME is views/NAME/NAME.py."""
+
+SECTIONS = {
+    "": {
+        "cohort": ("Cohort", "groups"),
+        "train": ("Train", "model_training"),
+    },
+    "Who is at risk?": {
+        "risk_groups": ("Risk groups", "stacked_line_chart"),
+        "compare": ("Compare", "balance"),
+    },
+    "Why?": {
+        "patient": ("Patient", "person"),
+        "networks": ("Networks", "hub"),
+        "features": ("Features", "bar_chart"),
+    },
+    "What do I hand on?": {
+        "report": ("Report", "description"),
+        "library": ("Library", "folder_open"),
+    },
+}
+PAGES = {name: page for section in SECTIONS.values() for name, page in section.items()}
