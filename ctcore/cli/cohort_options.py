@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
 COLUMNS: dict[str, Any] = {"metavar": "COLUMN", "nargs": "+", "action": "extend"}
+VALUES: dict[str, Any] = {"metavar": "VALUE", "action": "append"}
 FILTER: dict[str, Any] = {"metavar": "COLUMN=VALUE", "action": "append"}
 
 
@@ -28,9 +29,17 @@ def add_cohort_options(parser: argparse.ArgumentParser) -> None:
     add("--end", **COLUMN, action="append", help="the date at which it ends; repeat for death")
     add("--time-unit", choices=CHOICES["time_unit"], help="the unit of time")
     add("--event", **COLUMN, help="the status column")
-    add("--event-value", metavar="VALUE", action="append", help="a status that means the event")
+    add("--event-value", **VALUES, help="a status that means the event")
     add("--blank-status", choices=CHOICES["blank_status"], help="what an empty status means")
     add("--where", **FILTER, help="keep these patients; also != < <= > >=; may be repeated")
+
+    add = parser.add_argument_group("other outcomes").add_argument
+    add("--entry", **COLUMN, help="when a patient came under observation, on the scale of --time")
+    add("--competing", **VALUES, help="a status that is a competing event; may be repeated")
+    add("--response", **COLUMN, help="a yes/no or RECIST outcome, in place of survival")
+    add("--response-value", **VALUES, help="a value that means a response; may be repeated")
+    add("--strata", **COLUMN, help="compare patients only within these groups")
+    add("--landmark", metavar="TIME", type=float, help="start the clock at this later time")
 
     add = parser.add_argument_group("features").add_argument
     add("--features", **COLUMNS, help="use only these")

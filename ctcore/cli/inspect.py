@@ -27,14 +27,26 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
-    time, event = cohort.survival.time, cohort.survival.event
+    from ctcore.cohort.summary import strata_table
+    from ctcore.outcomes import Competing, Response, Survival
+
+    outcome = cohort.outcome
+    total_time = None
+    if isinstance(outcome, Survival):
+        waited = 0 if outcome.entry is None else outcome.entry
+        total_time = round(float((outcome.time - waited).sum()), 6)
     return {
         "patients": len(cohort),
-        "events": int(event.sum()),
+        "events": outcome.n_events,
+        "outcome": outcome.kind,
+        "responders": outcome.n_responders if isinstance(outcome, Response) else None,
+        "competing": int(outcome.competing.sum()) if isinstance(outcome, Competing) else None,
+        "strata": strata_table(cohort).set_index("stratum").to_dict("index"),
+        "landmark": cohort.roles.landmark,
         "filtered_out": n_rest,
         "endpoint": cohort.endpoint,
         "time_unit": cohort.time_unit,
-        "total_time": round(float(time.sum()), 6),
+        "total_time": total_time,
         "columns": asdict(cohort.roles),
         "features": [feature.name for feature in cohort.features],
         "kinds": {f.name: "gene" if f.gene else f.kind for f in cohort.features},
@@ -46,25 +58,13 @@ def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
 
 
 def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
-    from ctcore.cohort.names import counted, listing
+    from ctcore.cohort.names import listing
+    from ctcore.cohort.summary import counts_text
 
-    roles = cohort.roles
-    events = counted(cohort.outcome.n_events, "event")
-    lines = [f"{cohort.name}: {counted(len(cohort), 'patient')}, {events}"]
+    lines = [f"{cohort.name}: {counts_text(cohort)}"]
     if cohort.selection:
         lines.append(f"Filters: {'; '.join(cohort.selection)} ({n_rest:,} others)")
-    time = f"{roles.start} to " * bool(roles.start) + " or ".join(roles.time)
-    lines += [
-        f"Endpoint: {cohort.endpoint}",
-        f"Id: {roles.id or 'none'}",
-        f"Time: {time} ({cohort.time_unit or 'unit unknown; see --time-unit'})",
-        f"Status: {roles.event or 'none'}{' (before filters)' * bool(n_rest)}",
-        *(
-            f"  {s.value}: {'event' if s.event else 'censored'} ({s.patients:,})"
-            for s in roles.status
-        ),
-        f"Features: {len(cohort.features):,}",
-    ]
+    lines += [*_outcome_lines(cohort, n_rest), f"Features: {len(cohort.features):,}"]
     for kind in ("number", "category", "flag", "gene"):
         if names := [f.name for f in cohort.features if ("gene" if f.gene else f.kind) == kind]:
             lines.append(f"  {kind} ({len(names):,}): {listing(names, SHOWN)}")
@@ -75,6 +75,28 @@ def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
         *_by_reason("Not features (see --include)", cohort.unused),
         *_by_reason("Rows left out", cohort.excluded),
     ]
+
+
+def _outcome_lines(cohort: "Cohort", n_rest: int) -> list[str]:
+    from ctcore.cohort.summary import status_text, strata_table
+
+    roles, strata = cohort.roles, strata_table(cohort).head(SHOWN)
+    time = f"{roles.start} to " * bool(roles.start) + " or ".join(roles.time)
+    facts = {
+        "Endpoint": cohort.endpoint,
+        "Id": roles.id or "none",
+        "Time": time and f"{time} ({cohort.time_unit or 'unit unknown; see --time-unit'})",
+        "Entry": roles.entry,
+        "Landmark": roles.landmark and f"{roles.landmark:g}",
+        "Status" if time else "Response": (roles.event or "none")
+        + " (before filters)" * (n_rest > 0),
+    }
+    lines = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+    lines += [f"  {s.value}: {status_text(cohort, s)} ({s.patients:,})" for s in roles.status]
+    if roles.strata:
+        lines.append(f"Strata: {roles.strata}, with patients and {cohort.outcome.terms.event}s")
+        lines += [f"  {name}: {n:,}, {events:,}" for name, n, events in strata.to_numpy()]
+    return lines
 
 
 def _categories(cohort: "Cohort") -> dict[str, dict[str, int]]:

@@ -12,6 +12,7 @@ from ctcore.cohort.cohort import Feature, Kind
 from ctcore.cohort.genes import current_symbol
 from ctcore.cohort.names import find_column, words
 from ctcore.cohort.select import parse
+from ctcore.errors import InputError
 from ctcore.intake.cells import decimal_mark, read_column
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.table import Table
@@ -40,6 +41,14 @@ def resolve(names: Iterable[str], columns: Iterable[str], labels: Mapping[str, s
         renamed = part.casefold() not in whole and current_symbol(part) in known
         found.append(current_symbol(part) if renamed else find_column(part, known, labels))
     return list(dict.fromkeys(found))
+
+
+def present(table: Table, name: str | None) -> str | None:
+    """The column that an option names, if the table has it."""
+    try:
+        return find_column(name, table.columns, table.labels) if name else None
+    except InputError:
+        return None
 
 
 def with_missing(table: Table, codes: Sequence[str]) -> Table:
@@ -96,6 +105,9 @@ def read_columns(
         column = columns[name]
         if name not in wanted and column.kind == "number" and not (column.values % 1 > 0).any():
             columns[name] = read_column(name, table.columns[name], mark, "category")
+    # Among numbered centres, one that has a name is a stratum too.
+    if (name := present(table, options.strata) or "") and columns[name].notes:
+        columns[name] = read_column(name, table.columns[name], mark, "category")
     return Typed(
         pd.DataFrame({name: column.values for name, column in columns.items()}),
         {name: column.kind for name, column in columns.items()},

@@ -1,7 +1,9 @@
 """What a user can say about a file, and what the reader can ask back."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from numbers import Real
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,16 @@ CHOICES = {
     "blank_status": ("censored", "unknown"),
     "decimal": ("point", "comma"),
     "date_order": ("dmy", "mdy"),
+}
+MEANINGS = {
+    "entry": "delayed entry",
+    "competing": "competing events",
+    "response": "a response",
+    "landmark": "a landmark",
+}
+UNSUPPORTED = {
+    ("entry", "competing"): "Use a landmark in place of the entry, or censor the competing event.",
+    **{("response", other): "A response has no time." for other in MEANINGS if other != "response"},
 }
 
 
@@ -28,6 +40,12 @@ class ReadOptions:
     event: str | None = None
     event_value: Sequence[str] = ()
     blank_status: Literal["censored", "unknown"] | None = None
+    entry: str | None = None
+    competing: Sequence[str] = ()
+    response: str | None = None
+    response_value: Sequence[str] = ()
+    strata: str | None = None
+    landmark: float | None = None
     features: Sequence[str] = ()
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
@@ -54,8 +72,23 @@ class ReadOptions:
             elif value is not None and value not in CHOICES.get(option.name, (value,)):
                 allowed = ", ".join(CHOICES[option.name])
                 raise InputError(f"{option.name} cannot be {value!r}. Choose from {allowed}.")
+        self._check_together()
+
+    def _check_together(self) -> None:
         if self.time and (self.start or self.end):
             raise InputError("Give either --time, or --start and --end, not both.")
+        if self.response_value and not self.response:
+            raise InputError("--response-value needs the column that holds it (--response).")
+        if self.landmark is not None and not (
+            isinstance(self.landmark, Real) and 0 <= self.landmark < math.inf
+        ):
+            raise InputError(f"The landmark must be a time of 0 or more, not {self.landmark!r}.")
+        for (first, second), advice in UNSUPPORTED.items():
+            if getattr(self, first) and getattr(self, second):
+                raise InputError(
+                    f"{MEANINGS[first].capitalize()} (--{first}) with {MEANINGS[second]} "
+                    f"(--{second}) is not supported. {advice}"
+                )
 
     def flags(self) -> list[str]:
         """These options as words of a command line."""

@@ -5,28 +5,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
-from ctcore.cohort.names import counted, words
+from ctcore.cohort.names import listing
 from ctcore.errors import InputError
-from ctcore.intake.cells import read_column
-from ctcore.intake.dates import are_dates, to_days
 from ctcore.intake.options import CHOICES, Question, ReadOptions
 from ctcore.intake.status import read_status
 from ctcore.intake.suggest.checks import MISSING_CODES
 from ctcore.intake.suggest.endpoints import Endpoint, choose_endpoint
-from ctcore.intake.suggest.vocabulary import endpoint_label, unit_in
+from ctcore.intake.suggest.responses import is_response
+from ctcore.intake.suggest.vocabulary import endpoint_label
 from ctcore.intake.table import Table
+from ctcore.intake.times import Times, read_times
 
 LIFETIME_DAYS = 120 * 365
 VISIT = r"redcap event name|(redcap )?repeat instance"
-UNIT_WORD = r"[A-Za-z]+\.?$"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`rows` has the columns time, event, status (the text read) and problem ("" if usable)."""
+class OutcomeRows:
+    """`rows` is parallel to the table.
+
+    Its columns are status (the text read), event (1, 0 or NaN), competing and problem ("" if the
+    row is usable). All but a response have a time, and some an entry.
+    """
 
     endpoint: Endpoint
     label: str
@@ -35,26 +37,79 @@ class Outcome:
     notes: tuple[str, ...]
 
 
-def read_outcome(table: Table, ids: pd.Series, options: ReadOptions, mark: str | None) -> Outcome:
+def read_outcome(
+    table: Table, ids: pd.Series, options: ReadOptions, mark: str | None
+) -> OutcomeRows:
     endpoint, notes = choose_endpoint(table, options)
-    if endpoint.start and not ids.is_unique:
-        table = _spread(table, endpoint.start, ids)
-    columns, unit = _times(table, endpoint, options, mark, notes)
-    times, split = pd.concat(columns, axis=1), endpoint.n_event_times
-    at_event, last_seen = times.iloc[:, :split].min(axis=1), times.iloc[:, split:].max(axis=1)
-    marks = " or ".join(endpoint.time[:split])
+    for name in (endpoint.start, endpoint.entry):
+        if name and not ids.is_unique:
+            table = _spread(table, name, ids)
+    times = read_times(table, endpoint, options, mark, notes)
     if endpoint.event:
-        status, event = _status(table, endpoint.event, endpoint.key, options, notes)
+        rows = _stated(table, endpoint.event, endpoint.key, options, notes)
     else:
-        written = [table.text(name).str.contains(r"\d").eq(True) for name in endpoint.time[:split]]
-        event = pd.concat(written, axis=1).any(axis=1).astype(float)
-        status = event.map({1: f"{marks} given", 0: f"{marks} empty"})
-        notes.append(f"There is no status column, so a patient with {marks} had the event.")
+        rows = _implied(table, endpoint, options, notes)
+    rows = _timed(rows, times, endpoint, notes)
+    if table.named(VISIT) and (earlier := _superseded(ids, rows)).any():
+        rows.loc[earlier, "problem"] = "An earlier follow-up"
+        notes.append("Where a patient has several follow-ups, the last one gives the outcome.")
+    if rows["event"][rows["problem"] == ""].eq(1).all():
+        notes.append("Every patient was read as having had the event: nobody is censored.")
+    label = _cause(rows, endpoint) if options.competing else endpoint_label(endpoint.key)
+    return OutcomeRows(endpoint, label, times.unit, rows, tuple(notes))
 
+
+def _stated(
+    table: Table, name: str, endpoint: str, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame:
+    if is_response(table, name):
+        doubt = f"{name} is a response, not the status of a follow-up time."
+        if not options.event_value:
+            raise InputError(
+                f"{doubt} Use it as a yes/no outcome (--response), or choose the time's own "
+                "status (--event)."
+            )
+        notes.append(f"{doubt} Check that the time is that at which it was found.")
+    found = read_status(table, name, endpoint, options)
+    notes += found.notes
+    status = table.text(name)
+    event, competing = status.map(found.events).astype(float), status.isin(found.competing)
+    if options.blank_status == "censored":
+        status, event = status.where(event.notna(), "(blank)"), event.fillna(0)
+    elif options.blank_status is None and event.hasnans and event[~competing].min() == 1:
+        raise Question(
+            f"The column {name} marks only events, and is blank for the other patients. "
+            "Are they censored, or is their status unknown?",
+            "blank_status",
+            CHOICES["blank_status"],
+        )
+    return pd.DataFrame({"status": status, "event": event, "competing": competing})
+
+
+def _implied(
+    table: Table, endpoint: Endpoint, options: ReadOptions, notes: list[str]
+) -> pd.DataFrame:
+    """Without a status column, whoever has the time of an event had it."""
+    if options.competing:
+        raise InputError("A competing event (--competing) needs a status column (--event).")
+    names = endpoint.time[: endpoint.n_event_times]
+    written = [table.text(name).str.contains(r"\d").eq(True) for name in names]
+    event, marks = pd.concat(written, axis=1).any(axis=1).astype(float), " or ".join(names)
+    notes.append(f"There is no status column, so a patient with {marks} had the event.")
+    status = event.map({1: f"{marks} given", 0: f"{marks} empty"})
+    return pd.DataFrame({"status": status, "event": event, "competing": False})
+
+
+def _timed(rows: pd.DataFrame, times: Times, endpoint: Endpoint, notes: list[str]) -> pd.DataFrame:
+    """With each row's time, entry and problem."""
+    event, split, unit = rows["event"], endpoint.n_event_times, times.unit
+    at_event = times.ends.iloc[:, :split].min(axis=1)
+    last_seen = times.ends.iloc[:, split:].max(axis=1)
     problems = {f"No status in {endpoint.event}": event.isna()}
-    if 0 < split < len(columns):
-        time = at_event.where(event == 1, last_seen)
-        problems[f"Censored, yet has a value in {marks}"] = (event == 0) & at_event.notna()
+    if 0 < split < len(endpoint.time):
+        time = at_event.where((event == 1) | (rows["competing"] & at_event.notna()), last_seen)
+        censored, marks = (event == 0) & ~rows["competing"], " or ".join(endpoint.time[:split])
+        problems[f"Censored, yet has a value in {marks}"] = censored & at_event.notna()
     else:
         time = at_event if split else last_seen
     sources = " or ".join(name for name in endpoint.columns if name != endpoint.event)
@@ -63,26 +118,28 @@ def read_outcome(table: Table, ids: pd.Series, options: ReadOptions, mark: str |
     too_long = time * (DAYS_IN[unit] if unit else 0) > LIFETIME_DAYS
     problems["The time is a code for unknown, such as 9999"] = too_long & time.isin(MISSING_CODES)
     problem = np.select(list(problems.values()), list(problems), "").astype(object)
-    if table.named(VISIT) and (earlier := _superseded(ids, time.where(problem == ""), event)).any():
-        problem[earlier] = "An earlier follow-up"
-        notes.append("Where a patient has several follow-ups, the last one gives the outcome.")
-
-    if event[problem == ""].eq(1).all():
-        notes.append("Every patient was read as having had the event: nobody is censored.")
     if (longest := time[too_long & (problem == "")].max()) > 0:
         notes.append(
             f"The longest time is {longest:g} {unit}, more than a lifetime. Check the unit, "
             "and whether that value stands for missing."
         )
-    rows = pd.DataFrame({"time": time, "event": event, "status": status, "problem": problem})
-    return Outcome(endpoint, endpoint_label(endpoint.key), unit, rows, tuple(notes))
+    rows = rows.assign(time=time, problem=problem)
+    return rows if times.entry is None else rows.assign(entry=times.entry)
 
 
-def _superseded(ids: pd.Series, time: pd.Series, event: pd.Series) -> pd.Series:
-    """The censored rows of patients who were seen again, or had the event on the same day."""
+def _cause(rows: pd.DataFrame, endpoint: Endpoint) -> str:
+    """What a cumulative incidence is of: `Relapse`, or `status = 2`."""
+    values = sorted(rows["status"][rows["event"] == 1].unique())
+    worded = all(len(value) > 2 and value[0].isalpha() for value in values)
+    return listing(values, 3) if worded else f"{endpoint.event} = {listing(values, 3)}"
+
+
+def _superseded(ids: pd.Series, rows: pd.DataFrame) -> pd.Series:
+    """The censored rows of patients who were seen again, or had an event on the same day."""
+    time, ended = rows["time"].where(rows["problem"] == ""), rows["competing"] | rows["event"].eq(1)
     last_seen = time.groupby(ids).transform("max")
-    at_event = time.where(event == 1).groupby(ids).transform("max")
-    return (event == 0) & ((time < last_seen) | (time == at_event))
+    at_event = time.where(ended).groupby(ids).transform("max")
+    return ~ended & ((time < last_seen) | (time == at_event))
 
 
 def _spread(table: Table, name: str, ids: pd.Series) -> Table:
@@ -92,81 +149,3 @@ def _spread(table: Table, name: str, ids: pd.Series) -> Table:
     spread = by_patient.transform("first").where(by_patient.transform("nunique") == 1, cells)
     column = pa.array(spread, pa.large_string(), from_pandas=True)
     return replace(table, columns=table.columns | {name: column})
-
-
-def _status(
-    table: Table, name: str, endpoint: str, options: ReadOptions, notes: list[str]
-) -> tuple[pd.Series, pd.Series]:
-    """Each row's status as written, and as 1, 0 or NaN."""
-    meaning, found = read_status(table, name, endpoint, options.event_value)
-    notes += found
-    status = table.text(name)
-    event = status.map(meaning).astype(float)
-    if options.blank_status == "censored":
-        return status.where(event.notna(), "(blank)"), event.fillna(0)
-    if options.blank_status is None and event.hasnans and event.min() == 1:
-        raise Question(
-            f"The column {name} marks only events, and is blank for the other patients. "
-            "Are they censored, or is their status unknown?",
-            "blank_status",
-            CHOICES["blank_status"],
-        )
-    return status, event
-
-
-def _times(
-    table: Table, endpoint: Endpoint, options: ReadOptions, mark: str | None, notes: list[str]
-) -> tuple[list[pd.Series], TimeUnit | None]:
-    def numbers(name: str, unit: TimeUnit | None = None) -> pd.Series:
-        """A cell that names its own unit, as `10 days` does among months, is converted."""
-        cells, own = _own_units(table.columns[name])
-        column = read_column(name, cells, mark, "number")
-        scale = (own.map(DAYS_IN) / DAYS_IN[unit]).fillna(1) if unit else pd.Series(1, own.index)
-        notes.extend(column.notes)
-        if converted := int((scale != 1).sum()):
-            notes.append(f"In {name}, {counted(converted, 'cell')} in another unit became {unit}.")
-        return column.values * scale
-
-    first = endpoint.time[0]
-    if endpoint.start is None:
-        if are_dates(table.text(first)):
-            raise InputError(
-                f"{first} holds dates, not times. Let time run between two dates (--start, --end)."
-            )
-        unit = options.time_unit or _stated_unit(table, first)
-        return [numbers(name, unit) for name in endpoint.time], unit
-
-    names = (endpoint.start, *endpoint.time)
-    start, *ends = to_days([table.text(name) for name in names], options.date_order)
-    if 2 * start.count() >= table.text(endpoint.start).count():
-        unit = options.time_unit or "days"
-        return [(end - start) / DAYS_IN[unit] for end in ends], unit
-    # Not dates, but two readings of one clock, such as ages or study days.
-    start, *ends = map(numbers, names)
-    return [end - start for end in ends], options.time_unit or unit_in(first)
-
-
-def _own_units(cells: pa.Array) -> tuple[pa.Array, pd.Series]:
-    """The cells without their units of time, and those units."""
-    endings = pc.struct_field(pc.extract_regex(cells, rf"\d ?(?P<unit>{UNIT_WORD})"), "unit")
-    units = pd.Series(endings.to_numpy(zero_copy_only=False))
-    units = units.map({word: unit_in(word) for word in units.dropna().unique()})
-    bare = pc.replace_substring_regex(cells, f" ?{UNIT_WORD}", "")
-    return pc.if_else(units.notna().to_numpy(), bare, cells), units
-
-
-def _stated_unit(table: Table, column: str) -> TimeUnit | None:
-    """From the column's name, the columns that describe it, or its cells ("12 months")."""
-    texts = [column, table.labels.get(column, "")]
-    for name in table.named(f"avalu|param|(time|{words(column)}) units?"):
-        texts.append(" ".join(table.text(name).dropna().unique()[:100]))
-    if unit := next(filter(None, map(unit_in, texts)), None):
-        return unit
-    own = _own_units(table.columns[column])[1].dropna()
-    if 0 < 2 * len(own) < table.text(column).count():
-        raise Question(
-            f"Only some cells of {column} name their unit. Which unit are the others in?",
-            "time_unit",
-            DAYS_IN,
-        )
-    return next(iter(own.mode()), None)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Exclusion
@@ -13,7 +14,7 @@ from ctcore.cohort.names import counted, find_column, listing, words
 from ctcore.cohort.select import Condition, passing
 from ctcore.errors import InputError
 from ctcore.intake.options import Question
-from ctcore.intake.table import UNNAMED, Table
+from ctcore.intake.table import TOTAL, UNNAMED, Table
 
 NUMBERED = r" ?(id|identifier|no|nr|num|number|nummer|code|barcode|key)"
 # In order of preference. These name the patient however often their values repeat.
@@ -30,6 +31,7 @@ ROW_NAMES = rf"row ?names?|{UNNAMED.lower()} \d+|x|index|no|nr|"
 # The patient's part of a TCGA or MSK sample barcode.
 BARCODE = re.compile(r"(TCGA[-.]\w\w[-.]\w{4}|P-\d{7})[-.].+", re.I)
 FEW_VALUES = 10
+MOST_ROWS = 0.8
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,12 @@ class Patients:
     excluded: tuple[Exclusion, ...]
     notes: tuple[str, ...]
 
+    def without(self, reasons: pd.Series) -> "Patients":
+        """`reasons` is indexed by the ids to leave out."""
+        kept = ~pd.Index(self.ids).isin(reasons.index)
+        excluded = (*self.excluded, *map(Exclusion, reasons.index, reasons))
+        return replace(self, rows=self.rows[kept], ids=self.ids[kept], excluded=excluded)
+
 
 def id_column(table: Table, wanted: str | None) -> str | None:
     if wanted:
@@ -58,7 +66,7 @@ def id_column(table: Table, wanted: str | None) -> str | None:
     for name in (name for pattern in LIKELY_IDS for name in table.named(pattern)):
         cells = table.text(name)
         trusted = name == first or not words(name).endswith(("no", "num", "number", "code"))
-        if trusted and cells.notna().all() and 2 * cells.nunique() > len(table):
+        if trusted and cells.notna().mean() >= MOST_ROWS and 2 * cells.nunique() > len(table):
             return name
     cells = table.text(first)
     coded = len(table) > FEW_VALUES and cells.str.fullmatch(r"[^\W\d]\S*\d\S*").eq(True).all()
@@ -67,12 +75,37 @@ def id_column(table: Table, wanted: str | None) -> str | None:
     return None
 
 
-def identified(table: Table, column: str | None) -> Table:
-    """Without the rows that name no patient: they are mostly totals, and would pass for data."""
-    named = np.ones(len(table), dtype=bool) if column is None else table.text(column).notna()
+def identified(table: Table, column: str | None, *, keep: bool) -> Table:
+    """Without the rows that name no patient, since they may be totals or a patient's second line.
+
+    With `keep`, those that are not plainly a total or a note stay, under their row's number.
+    """
+    if column is None or not table.columns[column].null_count:
+        return table
+    if keep:
+        ids = table.text(column)
+        rows = np.flatnonzero(ids.isna() & ~_remarks(table, ids.isna().to_numpy()))
+        ids[rows] = given = [f"Row {line}" for line in table.lines[rows]]
+        note = f"{counted(len(rows), 'row')} with no patient id kept, as {listing(given, 3)}."
+        table = replace(
+            table,
+            columns=table.columns | {column: pa.array(ids, pa.large_string())},
+            notes=(*table.notes, *[note] * bool(given)),
+        )
+    named = table.text(column).notna().to_numpy()
     if not named.any():
         raise InputError(f"No row has a patient id in {column}. Choose another id (--id).")
-    return table.keeping(np.asarray(named), "No patient id")
+    return table.keeping(named, "No patient id")
+
+
+def _remarks(table: Table, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Rows that say `Total`, hold a lone cell, or end the table mostly empty, as sums do."""
+    filled = np.sum([cells.is_valid().to_numpy(False) for cells in table.columns.values()], axis=0)
+    found = (filled <= 1) & (np.median(filled) > 2)
+    found[-1] |= 2 * filled[-1] < np.median(filled)
+    for cells in table.take(np.flatnonzero(among)).columns.values():
+        found[among] |= [bool(TOTAL.fullmatch(text or "")) for text in cells.to_pylist()]
+    return found
 
 
 def patient_ids(table: Table, column: str | None) -> pd.Series:
@@ -166,7 +199,7 @@ def _varies(cells: pd.Series, ids: pd.Series) -> bool:
 
 def _conflicts(ids: pd.Series, outcome: pd.DataFrame) -> NDArray[np.object_]:
     rows = outcome.loc[ids.index].assign(id=ids).query("problem == ''")
-    distinct = rows.drop_duplicates(["id", "time", "event"])["id"]
+    distinct = rows.drop_duplicates(rows.columns.difference(["status"]))["id"]
     return distinct[distinct.duplicated()].unique()
 
 

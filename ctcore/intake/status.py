@@ -1,13 +1,15 @@
 """Which values of a status column mean that the event happened."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ctcore.cohort.names import YES_NO, listing, words
+from ctcore.errors import InputError
 from ctcore.intake.cells import DASHES, regular
-from ctcore.intake.options import Question
+from ctcore.intake.options import Question, ReadOptions
 from ctcore.intake.suggest.vocabulary import CENSOR, DEATH, DEATH_RECORD, OS, UNSTATED, has
 from ctcore.intake.table import Table
 
@@ -39,58 +41,68 @@ MEANINGS = {
 }
 COMPETING = (
     "Censoring a competing event overstates absolute risk: curves and survival probabilities "
-    "show what would happen if that event could not occur."
+    "show what would happen if that event could not occur. If there is one, name it (--competing)."
 )
+OFFER = "One may be a competing event, such as death from another cause (--competing). "
 
 
-def read_status(
-    table: Table, name: str, endpoint: str, event_values: Sequence[str]
-) -> tuple[dict[str, bool], list[str]]:
-    """Whether each value is an event, and what the user should know about that reading."""
-    cells, label = table.text(name), table.labels.get(name, "")
-    legend = next(filter(_legend, (name, label)), None)
-    keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
-    values = sorted(set(keys.values()))
+@dataclass(frozen=True)
+class Status:
+    """`events` says of each value whether it is the event. `notes` are about that reading."""
+
+    events: dict[str, bool]
+    competing: set[str]
+    notes: list[str]
+
+
+def read_status(table: Table, name: str, endpoint: str, options: ReadOptions) -> Status:
+    keys, shown = value_keys(table.text(name))
+    competing = chosen_values(name, shown, options.competing, "competing")
+    values = [key for key in shown if key not in competing]
     notes: list[str] = []
-    events: dict[str, bool] | None
-    doubt = ""
-    if event_values:
-        events = _chosen(name, values, event_values)
-    elif legend and all(value.isdigit() for value in values):
-        events = _by_legend(legend, values, endpoint)
-    elif not (events := _by_prefix(values) or _by_words(values, endpoint)):
-        events = _by_code(name, values, notes)
-        if values == ["0", "1"] and has("vital", words(name)) and table.named(REGISTRY):
-            doubt = "Cancer registries write 0 for dead, but the file may have been recoded. "
-        elif events and endpoint in (OS, UNSTATED):
-            doubt = _contradiction(table, cells.map(keys).map(events).astype(float), events)
-    if events is None or doubt:
-        shown = {key: text for text, key in reversed(keys.items())}
+    if options.event_value:
+        chosen = chosen_values(name, shown, options.event_value, "event_value")
+        if both := [shown[key] for key in sorted(chosen & competing)]:
+            raise InputError(
+                f"In {name}, {listing(both)} cannot be both the event (--event-value) and a "
+                "competing event (--competing)."
+            )
+        events, doubt = {value: value in chosen for value in values}, ""
+    else:
+        events, doubt = _usual_reading(table, name, endpoint, keys, values, notes)
+    if not events or doubt:
+        offer = OFFER if len(values) > 2 and not competing else ""
         raise Question(
-            f"The column {name} has the values {listing(shown[key] for key in values)}. "
-            f"{doubt}Which of them mean that the event happened?",
+            f"The column {name} has the values {listing(shown.values())}. "
+            f"{doubt}{offer}Which of them mean that the event happened?",
             "event_value",
-            (shown[key] for key in values),
+            (shown[key] for key in values or shown),
         )
     censored = [value for value in values if not events[value]]
-    if event_values and (len(censored) > 1 or any(has(DEAD, value) for value in censored)):
+    if options.event_value and (len(censored) > 1 or any(has(DEAD, text) for text in censored)):
         notes.append(f"In {name}, these count as censored: {listing(censored)}. {COMPETING}")
-    elif endpoint in ("DSS", "TTP"):
+    elif endpoint in ("DSS", "TTP") and not competing:
         notes.append(f"This endpoint censors some deaths. {COMPETING}")
-    return {text: events[key] for text, key in keys.items()}, notes
+    return Status(
+        {text: events.get(key, False) for text, key in keys.items()},
+        {text for text, key in keys.items() if key in competing},
+        notes,
+    )
 
 
-def _key(text: str) -> str:
-    """One spelling for each value. SPSS writes 1 as `1.00`, and 0 as `.00`."""
-    whole = re.fullmatch(r"(\d{1,18})([.,]0*)?|[.,]0+", key := regular(text).casefold())
-    return str(int(whole[1] or 0)) if whole else key
+def value_keys(cells: pd.Series) -> tuple[dict[str, str], dict[str, str]]:
+    """The key that stands for each text in a column; and, in order, each key's first text."""
+    keys = {text: _key(text) for text in cells.dropna().unique() if text not in DASHES}
+    return keys, dict(sorted({key: text for text, key in reversed(keys.items())}.items()))
 
 
-def _chosen(name: str, values: list[str], wanted: Sequence[str]) -> dict[str, bool]:
-    """A value is named in full, by its code or by its words."""
+def chosen_values(
+    name: str, shown: Mapping[str, str], wanted: Sequence[str], option: str
+) -> set[str]:
+    """The keys of `shown` that a user named: in full, by their code or by their words."""
     spellings = {
         value: {value, *(coded.groups() if (coded := CODED.fullmatch(value)) else ())}
-        for value in values
+        for value in shown
     }
     known = set().union(*spellings.values())
     keys = {
@@ -100,11 +112,45 @@ def _chosen(name: str, values: list[str], wanted: Sequence[str]) -> dict[str, bo
     }
     if unknown := sorted(keys - known):
         raise Question(
-            f"The column {name} has no value {listing(unknown)}. Which values are the event?",
-            "event_value",
-            values,
+            f"The column {name} has no value {listing(unknown)}. Which values are meant?",
+            option,
+            shown.values(),
         )
-    return {value: bool(spellings[value] & keys) for value in values}
+    return {value for value in shown if spellings[value] & keys}
+
+
+def _usual_reading(
+    table: Table,
+    name: str,
+    endpoint: str,
+    keys: dict[str, str],
+    values: list[str],
+    notes: list[str],
+) -> tuple[dict[str, bool], str]:
+    """Which of `values` are events, as far as that is clear, and any reason to doubt it."""
+    legend = next(filter(legend_in, (name, table.labels.get(name, ""))), None)
+    beside_competing = len(values) < len(set(keys.values()))
+    if legend and all(value.isdigit() for value in values):
+        return _by_legend(legend, values, endpoint) or {}, ""
+    if events := _by_prefix(values) or _by_words(values, endpoint):
+        return events, ""
+    if beside_competing:
+        # Three causes are numbered in every order. Only 0 for censored is a convention.
+        clear = len(values) == 2 and values[0] == "0" and words(name) != "cnsr"
+        return {value: value != "0" for value in values if clear}, ""
+    events = _by_code(name, values, notes) or {}
+    if values == ["0", "1"] and has("vital", words(name)) and table.named(REGISTRY):
+        return events, "Cancer registries write 0 for dead, but the file may have been recoded. "
+    if events and endpoint in (OS, UNSTATED):
+        event = table.text(name).map(keys).map(events).astype(float)
+        return events, _contradiction(table, event, events)
+    return events, ""
+
+
+def _key(text: str) -> str:
+    """One spelling for each value. SPSS writes 1 as `1.00`, and 0 as `.00`."""
+    whole = re.fullmatch(r"(\d{1,18})([.,]0*)?|[.,]0+", key := regular(text).casefold())
+    return str(int(whole[1] or 0)) if whole else key
 
 
 def _by_prefix(values: list[str]) -> dict[str, bool] | None:
@@ -137,7 +183,7 @@ def _by_words(values: list[str], endpoint: str) -> dict[str, bool] | None:
     return {value: meanings[value] not in ("none", "alive with disease") for value in values}
 
 
-def _legend(text: str) -> dict[str, str]:
+def legend_in(text: str) -> dict[str, str]:
     """The codes that a text explains. `5-year status` explains none."""
     pairs = max((list(form.finditer(text)) for form in LEGENDS), key=len)
     legend = {pair["code"]: pair["label"].strip(" /.-").casefold() for pair in pairs}
@@ -147,7 +193,9 @@ def _legend(text: str) -> dict[str, str]:
 
 def _by_legend(name: str, values: list[str], endpoint: str) -> dict[str, bool] | None:
     """From a name such as `status (0=alive, 1=dead)`. One of two codes may go unexplained."""
-    legend = _legend(name)
+    legend = legend_in(name)
+    if set(values) < set(legend) and len(values) > 1:
+        legend = {value: legend[value] for value in values}
     labels = list(legend.values())
     events = _by_words(labels, endpoint) or _by_code(re.split(r"[(\[]", name)[0], labels, [])
     others = set(values) - set(legend)
@@ -182,7 +230,7 @@ def _by_code(name: str, values: list[str], notes: list[str]) -> dict[str, bool] 
 def _contradiction(table: Table, event: pd.Series, events: dict[str, bool]) -> str:
     """What in the file, if anything, speaks against the usual reading of bare codes."""
     for remark in table.remarks:
-        for code, label in _legend(remark).items():
+        for code, label in legend_in(remark).items():
             meaning = _meaning(label)
             if meaning in ("death", "event", "none") and events.get(code) == (meaning == "none"):
                 return f"A note in the file says {code} = {label}. "

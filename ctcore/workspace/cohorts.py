@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.select import split
 from ctcore.cohort.storage import load_cohort, save_cohort
+from ctcore.cohort.summary import counts_text
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import COHORT_FILE, Workspace
 
@@ -28,11 +29,10 @@ def add_cohort(
     derived_from: Sequence[str] = (),
 ) -> Entry:
     chosen = _filtered(whole, where).chosen
-    events = "no outcomes" if chosen.event is None else f"{chosen.event.sum():,} events"
     entry = Entry(
         shelf="cohorts",
         name=workspace.free_name("cohorts", _name(whole, where)),
-        detail=f"{len(chosen):,} patients, {events}",
+        detail=counts_text(chosen),
         simulated=whole.simulated,
         arguments=tuple(arguments),
         where=tuple(where),
@@ -65,6 +65,9 @@ def _filtered(whole: Cohort, where: Sequence[str]) -> OpenCohort:
     if not where:
         return OpenCohort(whole, whole, None)
     chosen, rest = split(whole, where)
+    if whole.has_outcome:
+        others = [text for text in whole.warnings if text not in whole.outcome.cautions()]
+        chosen = replace(chosen, warnings=(*others, *chosen.outcome.cautions()))
     return OpenCohort(whole, chosen, rest or None)
 
 

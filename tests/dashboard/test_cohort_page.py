@@ -1,5 +1,7 @@
-from tests.dashboard.pages import open_page
+from dashboard.views.cohort import draft
+from tests.dashboard.pages import labelled, open_page
 from tests.intake.datahub import datahub
+from tests.intake.support import clean_frame
 
 
 def click(page, label):
@@ -46,3 +48,34 @@ def test_offline_the_page_says_what_to_do(monkeypatch):
         page = open_page("cohort")
     click(page, "The paper's cohort")
     assert "upload it on the Cohort page" in page.error[0].value
+
+
+def draft_of(tmp_path, frame):
+    frame.to_csv(tmp_path / "ours.csv", index=False)
+    page = open_page("cohort")
+    page.session_state[draft.KEY] = draft.Draft(tmp_path / "ours.csv")
+    return page.run()
+
+
+def test_a_third_status_is_offered_as_a_competing_event(tmp_path):
+    page = draft_of(tmp_path, clean_frame().assign(os_status=[0, 1, 2] * 8))
+    labelled(page.multiselect, "Your answer").select("1").run()
+    labelled(page.multiselect, "Competing events").select("2").run()
+    click(page, "Continue")
+    labelled(page.selectbox, "Delayed entry").select("age").run()
+    assert "not supported" in page.error[0].value
+    labelled(page.number_input, "Landmark").set_value(0.01).run()
+    click(page, "Use this cohort")
+    assert "24 patients, 8 events, 8 competing events" in text(page)
+    assert "Cumulative incidence" in text(page)
+    assert "landmark at 0.01" in text(page)
+
+
+def test_a_response_within_strata(tmp_path):
+    page = draft_of(tmp_path, clean_frame().assign(best=["CR", "SD", "PD", "NE"] * 6))
+    labelled(page.radio, "Outcome").set_value("Response, yes or no").run()
+    labelled(page.selectbox, "Compare patients only within").select("sex").run()
+    click(page, "Use this cohort")
+    assert "18 patients, 6 responders" in text(page)
+    assert "33% (95% CI" in text(page)
+    assert "within strata of sex" in text(page)

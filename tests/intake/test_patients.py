@@ -34,6 +34,7 @@ def test_every_row_is_used_or_listed(tmp_path):
     )
     cohort = read(tmp_path, frame)
     assert len(cohort) == 21
+    assert warned(cohort, "No patient id", "1 row left out", "Row 2")
     assert reasons(cohort.excluded) == {
         "Row 2": "No patient id",
         "0002": "Negative time",

@@ -61,3 +61,11 @@ def test_nobody_is_dropped_for_lacking_an_outcome():
 
 def test_an_unclear_status_does_not_stop_scoring():
     assert len(read_cohort(CASES / "censor_flag.csv", **SCORING)) == 24
+
+
+def test_a_row_without_an_id_is_scored_unless_it_is_a_total(tmp_path):
+    text = "id,AGE,stage,STK11\nA,50,I,0\n,60,II,1\n,70,Total,1\nB,55,I,1\n,58,,\n"
+    cohort = read(tmp_path, text, **SCORING)
+    assert cohort.ids == ["A", "Row 3", "B"]
+    assert warned(cohort, "no patient id kept", "Row 3")
+    assert warned(cohort, "2 rows left out", "Row 4, Row 6")

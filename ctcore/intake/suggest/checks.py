@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted, listing
+from ctcore.outcomes import Outcome
 from ctcore.survival.concordance import Pairs
 
 MAX_PATIENTS = 5000
@@ -32,9 +33,9 @@ def recorded_after_event(table: pd.DataFrame, event: NDArray[np.bool_]) -> list[
 
 
 def leak_warnings(cohort: Cohort) -> list[str]:
-    time, event = cohort.survival.time, cohort.survival.event
     rows = np.random.default_rng(0).permutation(len(cohort))[:MAX_PATIENTS]
-    time, event = time[rows], event[rows]
+    outcome = cohort.outcome.take(rows)
+    event = outcome.event
     table = cohort.table.iloc[rows][[feature.name for feature in cohort.features]]
     if len(rows) < MIN_PATIENTS or table.empty:
         return []
@@ -42,7 +43,7 @@ def leak_warnings(cohort: Cohort) -> list[str]:
     text = table.drop(columns=numbers.columns)
     rates = text.apply(lambda cells: _event_rates(cells, event)) if text.shape[1] else text
     values = pd.concat([numbers, rates], axis=1).astype(float)
-    return [*_too_good(values, time, event), *_telling_gaps(table.isna(), event)]
+    return [*_too_good(values, outcome), *_telling_gaps(table.isna(), event)]
 
 
 def code_warnings(table: pd.DataFrame) -> list[str]:
@@ -84,10 +85,10 @@ def _threshold(n_tests: int) -> float:
     return float(-ndtri(FALSE_ALARMS / 2 / max(n_tests, 1)))
 
 
-def _too_good(values: pd.DataFrame, time: NDArray, event: NDArray[np.bool_]) -> list[str]:
-    ranks = values.rank(pct=True)
+def _too_good(values: pd.DataFrame, outcome: Outcome) -> list[str]:
+    event, ranks = outcome.event, values.rank(pct=True)
     matrix = np.nan_to_num((ranks - ranks.mean()).to_numpy())
-    z = np.maximum(_z_scores(matrix, event), _z_scores(matrix, pd.Series(time).rank().to_numpy()))
+    z = np.maximum(_z_scores(matrix, event), _z_scores(matrix, outcome.pooled().ranks[1]))
     warnings = []
     for position in np.argsort(-z)[:SHORTLIST]:
         if z[position] < _threshold(len(z)):
@@ -95,10 +96,10 @@ def _too_good(values: pd.DataFrame, time: NDArray, event: NDArray[np.bool_]) -> 
         cells = values.iloc[:, position]
         known = cells.notna().to_numpy()
         risk, had_event = cells.to_numpy()[known], event[known]
-        c_index = Pairs(time[known], had_event).concordance(risk)
+        c_index = outcome.take(known).concordance(risk)
         auc = Pairs(~had_event, had_event).concordance(risk)
         if abs(c_index - 0.5) >= SUSPICIOUS_C - 0.5:
-            finding = f"alone, it has a C-index of {max(c_index, 1 - c_index):.2f}"
+            finding = f"alone, its {outcome.terms.measure} is {max(c_index, 1 - c_index):.2f}"
         elif abs(auc - 0.5) >= SUSPICIOUS_AUC - 0.5:
             finding = f"alone, it tells who had the event with an AUC of {max(auc, 1 - auc):.2f}"
         else:

@@ -44,7 +44,7 @@ class Endpoint:
 
     `time` is one column, or `n_event_times` columns with the time of an event, followed by times
     of last contact. With `start`, they are dates. Without `event`, a patient with the time of an
-    event had it.
+    event had it. A response has only `event`.
     """
 
     key: str
@@ -52,6 +52,7 @@ class Endpoint:
     event: str | None
     start: str | None = None
     n_event_times: int = 1
+    entry: str | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -61,10 +62,11 @@ class Endpoint:
 def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[str]]:
     """The endpoint asked for, or else overall survival, or else the only one. With notices."""
     names = outcome_columns(table)
-    time, start, event = (
+    time, start, event, entry = (
         find_column(name, table.columns, table.labels) if name else None
-        for name in (options.time, options.start, options.event)
+        for name in (options.time, options.start, options.event, options.entry)
     )
+    names.pop(entry or "", None)
     ends = [find_column(name, table.columns, table.labels) for name in options.end]
     notes: list[str] = []
     given = [names[name].endpoint for name in (event, time) if name in names]
@@ -94,7 +96,9 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
             "event",
             _plausible(table, lambda count: count <= MANY_VALUES, times),
         )
-    endpoint = Endpoint(key, times, event, start, n_event_times)
+    endpoint = Endpoint(key, times, event, start, n_event_times, entry)
+    if entry in endpoint.columns:
+        raise InputError(f"The entry (--entry) needs a column of its own, not {entry}.")
     if len(set(endpoint.columns)) < len(endpoint.columns):
         raise InputError(f"The time and the event need different columns, not {event or start}.")
     if len({key for key in given if key}) > 1:
@@ -208,7 +212,8 @@ def _dates(table: Table, key: str, start: str | None, ends: list[str]) -> tuple[
     if not start and not ends and len(dates) < 2:
         raise Question(
             "No column is named like a follow-up time. Which holds the time to the event or to "
-            "last contact? (For two dates, give a start and an end instead.)",
+            "last contact? You can also let time run between two dates (--start, --end), or use "
+            "a response as the outcome (--response).",
             "time",
             _plausible(table, lambda count: count > 2, ()),
         )

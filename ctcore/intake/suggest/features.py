@@ -12,7 +12,8 @@ from ctcore.cohort.genes import NUMBERED_SYMBOL
 from ctcore.cohort.names import words
 from ctcore.intake.dates import are_dates
 from ctcore.intake.patients import PATIENT_IDS, ROW_NAMES
-from ctcore.intake.suggest.vocabulary import has
+from ctcore.intake.suggest.responses import are_responses
+from ctcore.intake.suggest.vocabulary import days_in_name, has
 
 IDENTIFIER = "An identifier"
 DATE = "A date"
@@ -90,8 +91,12 @@ def reasons_against(
     labels: Mapping[str, str],
     outcomes: set[str],
     genes: set[str],
+    known_by: float = 0,
 ) -> dict[str, str]:
-    """The columns that are not features by default. No outcome value is looked at."""
+    """The columns that are not features by default. No outcome value is looked at.
+
+    A column whose name dates it within `known_by` days of the start counts as baseline.
+    """
     reasons = _uninformative(table, genes)
     gdc = any(words(name) == "treatment or therapy" for name in table.columns)
     cdisc = any(name.upper() == "USUBJID" for name in table.columns)
@@ -99,6 +104,8 @@ def reasons_against(
     outcomes |= set(filter(ADDED_BY_ANALYSIS.fullmatch, table.columns))
     for name in table.columns.difference([*reasons, *genes], sort=False):
         reason = OTHER_OUTCOME if name in outcomes else _by_name(name, labels.get(name, ""))
+        if reason in (AFTER_BASELINE, OTHER_OUTCOME) and _known_by(name, known_by):
+            reason = None
         if gdc and (name.startswith("treatments.") or words(name).startswith("treatment ")):
             reason = reason or AFTER_BASELINE
         if cdisc and CDISC_DATE.fullmatch(name.upper()):
@@ -111,6 +118,11 @@ def reasons_against(
     reasons |= dict.fromkeys(_counters(numbers), IDENTIFIER)
     free = [name for name in table if name not in reasons and name not in genes]
     return reasons | _repeats(table[free], kinds)
+
+
+def _known_by(name: str, days: float) -> bool:
+    measured = days_in_name(words(name))
+    return bool(measured and measured <= days and not has("after|beyond|since", words(name)))
 
 
 def _endpoint_pairs(table: pd.DataFrame, kinds: Mapping[str, Kind]) -> set[str]:
@@ -168,7 +180,7 @@ def _by_text(cells: pd.Series) -> str | None:
     levels = {level.casefold() for level in cells.unique()}
     if are_dates(cells):
         return DATE
-    if levels <= RESPONSES:
+    if levels <= RESPONSES or (len(levels) <= MANY_LEVELS and are_responses(levels)):
         return AFTER_BASELINE
     if levels <= SPLITS:
         return ADMINISTRATIVE

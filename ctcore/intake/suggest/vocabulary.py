@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from ctcore.cohort.cohort import TimeUnit
+from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.cohort.names import words
 
 OS, UNSTATED = "OS", ""
@@ -29,6 +29,10 @@ UNITS: dict[TimeUnit, str] = {
     "weeks": r"weeks?|wks?",
     "months": r"months?|mos?|mons?|mths?|m|monate|mois|meses",
     "years": r"years?|yrs?|y|jahre",
+}
+MOMENTS = {
+    unit: re.compile(rf"\b(?<!per )(({own}) ?(?P<number>\d+)|(?P<count>\d+) ?({own}))\b")
+    for unit, own in UNITS.items()
 }
 DEATH = r"vital|death|dead|died|deceased|mortality|dth"
 TIME = r"time|times|duration|length|tte|follow up|followup|fu|fup|aval"
@@ -126,6 +130,16 @@ def outcome_name(name: str) -> OutcomeName | None:
 def unit_in(text: str) -> TimeUnit | None:
     found = [unit for unit, pattern in UNITS.items() if has(pattern, words(text))]
     return found[0] if len(found) == 1 else None
+
+
+def days_in_name(text: str) -> float | None:
+    """The latest time that words such as `week12 ctdna` or `psa 3 mo` name, in days."""
+    found = [
+        int(match["number"] or match["count"]) * DAYS_IN[unit]
+        for unit, pattern in MOMENTS.items()
+        for match in pattern.finditer(text)
+    ]
+    return max(found, default=None)
 
 
 def endpoint_label(key: str) -> str:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
+from ctcore.cohort.summary import counts_text
 from ctcore.errors import InputError
 from ctcore.intake.options import Question, ReadOptions
 from dashboard import state, ui
@@ -14,7 +15,7 @@ from dashboard.views.cohort import columns, summary
 from dashboard.views.cohort import draft as cohort_draft
 from dashboard.views.cohort.draft import Draft
 
-SEVERAL_ANSWERS = ("event_value", "end")
+SEVERAL_ANSWERS = ("event_value", "competing", "response_value", "end")
 KINDS = {"number": "Number", "category": "Category", "flag": "Yes or no"}
 
 
@@ -23,6 +24,9 @@ def show(draft: Draft) -> None:
     headline = st.container()
     cohort = None
     with headline:
+        if draft.refusal:
+            st.error(ui.text(cohort_draft.without_flags(draft.refusal)))
+            draft.refusal = ""
         try:
             cohort = draft.cohort(draft.options)
         except Question as question:
@@ -42,19 +46,26 @@ def show(draft: Draft) -> None:
 
 def _ask(draft: Draft, question: Question) -> None:
     with st.container(border=True):
-        st.info(ui.text(question.prompt), icon=":material/help:")
+        st.info(ui.text(cohort_draft.without_flags(question.prompt)), icon=":material/help:")
         pick = st.multiselect if question.option in SEVERAL_ANSWERS else st.selectbox
         blank = {} if question.option in SEVERAL_ANSWERS else {"index": None}
         answer = pick("Your answer", question.choices, key=draft.key("answer"), **blank)  # type: ignore[operator]
+        answers = {question.option: answer}
+        if question.option == "event_value" and len(question.choices) > 2:
+            answers["competing"] = st.multiselect(
+                "Competing events, if any",
+                [value for value in question.choices if value not in answer],
+                help="These prevent the event. The remaining values are censored.",
+                key=draft.key("competing answer"),
+            )
         if st.button("Continue", type="primary", disabled=not answer):
-            draft.answer(**{question.option: answer})
+            draft.answer(**answers)
 
 
 def _verdict(cohort: Cohort) -> None:
-    patients, events = len(cohort), cohort.outcome.n_events
     st.markdown(
-        f"**{counted(patients, 'patient')}, {counted(events, 'event')}** and "
-        f"{counted(len(cohort.features), 'feature')}. Endpoint: {ui.text(cohort.endpoint)}."
+        f"**{counts_text(cohort)}** and {counted(len(cohort.features), 'feature')}. "
+        f"Endpoint: {ui.text(cohort.endpoint)}."
     )
     ui.notices(map(cohort_draft.without_flags, cohort.warnings))
     if cohort.excluded:
@@ -78,7 +89,8 @@ def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
     st.subheader("Features", anchor=False)
     st.caption("Tick a column to learn from it. Use only what was known when follow-up began.")
     roles = cohort.roles
-    names = cohort.table.columns.difference([roles.id, roles.event, *roles.time], sort=False)
+    fixed = [roles.id, roles.event, *roles.time, roles.start, roles.entry, roles.strata]
+    names = cohort.table.columns.difference(fixed, sort=False)
     reasons = {column.name: column.reason for column in cohort.unused}
     text = set(cohort.table.select_dtypes(object))
     kinds = {name: "category" if name in text else "number" for name in names}

@@ -13,6 +13,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
 from ctcore.intake.limits import LIMITS, MEGABYTE
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.read import from_source
@@ -28,6 +29,7 @@ class Draft:
     """`options` names uploads by their file names, as the command that repeats it would.
 
     `last_source` outlives a failed reading, so that the controls that can mend it stay in view.
+    `refusal` says why the last answer was not taken.
     """
 
     file: UploadedFile | Path
@@ -35,6 +37,7 @@ class Draft:
     options: ReadOptions = field(default_factory=ReadOptions)
     attachments: dict[str, UploadedFile] = field(default_factory=dict)
     revision: int = 0
+    refusal: str = ""
     last_source: Source | None = None
     _loaded_with: ReadOptions | None = None
     _readings: dict[ReadOptions, Cohort] = field(default_factory=dict)
@@ -44,8 +47,11 @@ class Draft:
         return f"draft:{self.revision}:{name}"
 
     def answer(self, **changes: Any) -> None:
-        self.options = replace(self.options, **changes)
         self.revision += 1
+        try:
+            self.options = replace(self.options, **changes)
+        except InputError as error:
+            self.refusal = str(error)
         st.rerun()
 
     def attach(self, uploads: list[UploadedFile], **changes: Any) -> None:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.names import counted
 from ctcore.cohort.select import split
+from ctcore.cohort.summary import counts_text
 from dashboard import state, ui
 
 MAX_CHOICES = 500
@@ -33,11 +33,7 @@ def show() -> None:
         # Values of one column are alternatives, so a new choice replaces the earlier one.
         where = [text for text in where if text.partition("=")[0] not in columns] + added
         chosen, rest = split(whole, where)
-        events = "" if chosen.event is None else f", with {counted(chosen.event.sum(), 'event')}"
-        st.write(
-            f"{counted(len(chosen), 'patient')}{events}. "
-            f"The other {len(rest):,} stay at hand for pre-training."
-        )
+        st.write(f"{counts_text(chosen)}. The other {len(rest):,} stay at hand for pre-training.")
         if st.button("Use this sub-cohort", type="primary"):
             state.add_subcohort(where)
             st.rerun()

@@ -1,5 +1,6 @@
 """Who is in the open cohort."""
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -7,11 +8,13 @@ from ctcore.cohort import summary
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
 from ctcore.figures.cohort import MAX_BARS, missingness_figure, oncoprint_figure
-from ctcore.figures.survival import kaplan_meier_figure
-from ctcore.survival.wording import NOT_REACHED, interval_text
+from ctcore.figures.outcomes import outcome_figure
+from ctcore.figures.style import CATEGORIES
 from dashboard import state, ui
 from dashboard.views.cohort import filters
 from dashboard.views.cohort.draft import without_flags
+
+OUTCOME_TABS = {"survival": "Survival", "competing": "Cumulative incidence", "response": "Response"}
 
 
 def show(cohort: Cohort) -> None:
@@ -20,12 +23,13 @@ def show(cohort: Cohort) -> None:
         st.caption(ui.text(f"Only patients with {'; '.join(cohort.selection)}"))
     if cohort.has_outcome:
         _overview(cohort)
-    ui.ask_time_unit()
+    if cohort.time is not None:
+        ui.ask_time_unit()
     if st.button("Next: train a model", type="primary"):
         ui.go("train")
     filters.show()
     panels = {
-        "Survival": _survival,
+        OUTCOME_TABS[cohort.kind]: _outcome,
         "Baseline table": _baseline,
         "Oncoprint": _oncoprint,
         "Missing values": _missing,
@@ -46,23 +50,22 @@ def rows_left_out(cohort: Cohort) -> None:
 
 
 def _overview(cohort: Cohort) -> None:
-    found = summary.overview(cohort)
-    unit = f" in {cohort.time_unit}" if cohort.time_unit else ""
-    follow_up, survival = (
-        interval_text(median, ",.1f", unknown=NOT_REACHED, prefix="95% CI ")
-        for median in (found.follow_up, found.survival)
-    )
-    st.markdown(
-        f"**{counted(found.n_patients, 'patient')}, {counted(found.n_events, 'event')}.** "
-        f"Median follow-up{unit}, by reverse Kaplan-Meier: {follow_up}. "
-        f"{ui.text(cohort.endpoint)}, median{unit}: {survival}."
-    )
+    st.markdown(f"**{summary.counts_text(cohort)}.** {ui.text(summary.outcome_text(cohort))}")
+    if design := summary.design_text(cohort):
+        st.caption(ui.text(design))
+    ui.notices(map(without_flags, cohort.outcome.cautions()))
 
 
-def _survival(cohort: Cohort) -> None:
-    curves = {"All patients": cohort.survival.curve}
-    figure = kaplan_meier_figure(curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint)
-    ui.figure(figure, "cohort survival")
+def _outcome(cohort: Cohort) -> None:
+    outcome, strata = cohort.outcome, summary.strata_table(cohort)
+    groups = {"All patients": np.ones(len(cohort), dtype=bool)}
+    if 1 < len(strata) <= len(CATEGORIES):
+        groups = {name: outcome.strata == name for name in strata["stratum"]}
+    colours = CATEGORIES if len(groups) > 1 else None
+    ui.figure(outcome_figure(cohort, groups, colours=colours), f"cohort {outcome.kind}")
+    if len(strata):
+        names = ["Stratum", "Patients", f"{outcome.terms.event.capitalize()}s"]
+        ui.table(strata.set_axis(names, axis=1), "strata")
 
 
 def _baseline(cohort: Cohort) -> None:
@@ -107,9 +110,10 @@ def _missing(cohort: Cohort) -> None:
 
 
 def _reading(cohort: Cohort) -> None:
-    ui.notices(map(without_flags, cohort.warnings))
+    shown = set(state.view().notices)
+    ui.notices(note for note in map(without_flags, cohort.warnings) if note not in shown)
     if cohort.roles.status:
-        read = (f"{s.value} = {'event' if s.event else 'censored'}" for s in cohort.roles.status)
+        read = (f"{s.value} = {summary.status_text(cohort, s)}" for s in cohort.roles.status)
         st.write(ui.text(f"Status: {'; '.join(read)}."))
     st.write(f"**{counted(len(cohort.excluded), 'row')} left out**")
     if cohort.excluded:
