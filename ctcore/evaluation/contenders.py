@@ -95,7 +95,7 @@ def _transformer(
     model = train(
         SHUFFLES[shuffled](training, seed) if shuffled else training, seed=seed, **options
     )
-    return model.risk(model.values(test)), model.calibration
+    return model.using(new_patients=True).predict(test)["risk"].to_numpy(), model.calibration
 
 
 def _baseline(

@@ -16,14 +16,13 @@ from ctcore.evaluation.contenders import Contender
 from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Role, SweepPoint
-from ctcore.evaluation.scores import learned_from, model_checks
+from ctcore.evaluation.scores import learned_from
 from ctcore.evaluation.splits import MIN_PATIENTS, N_FOLDS, check_size, is_enough, repeated_splits
 from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
 from ctcore.progress import OnProgress, Progress
 from ctcore.training.members import Members
-from ctcore.training.seen import Source, recognise
 from ctcore.training.settings import Settings
-from ctcore.training.train import MAX_SEED, pool, pretrain
+from ctcore.training.train import MAX_SEED, pool, pretrain, seen_before
 from ctcore.training.trained import Model
 
 FEW_EVENTS = 50
@@ -107,15 +106,14 @@ def _compare(
 ) -> Evaluation:
     cohort = run.cohort
     pooled = _with_snapshot(pretrain_on, cohort, snapshot, run.seed)
-    sources = tuple(source.inherited() for source in start.sources) if start else ()
-    sources += () if pooled is None else (Source.of(pooled),)
-    before = recognise(sources, cohort, settings.n_folds, settings.n_repeats)
+    start = start.using(rename=rename) if start else None
+    before = seen_before(cohort, settings, start, [] if pooled is None else [pooled])[1]
     check_size(cohort, ~before.seen, before.notices)
     judge = Judge.of(cohort, ~before.seen, run.plan.horizon)
     # The snapshot is already among every split's training patients.
     rivals, variants = run.rivals(settings), run.plan.variants(settings)
 
-    transfer: dict[str, Any] = {"start": start, "rename": rename} if start else {}
+    transfer: dict[str, Any] = {"start": start} if start else {}
     if pooled is not None:
         transfer["pretrain_on"] = pooled
     if pooled is not None and start is None:
@@ -173,7 +171,7 @@ def _validate(run: _Run, model: Model) -> Evaluation:
         cautions.append(f"{n_own:,} patients are from the model's own cohort, and are left out.")
     if n_own and model.summary.transfer and run.pooled is None:
         cautions.append("The model was pre-trained on patients whom no baseline could pool.")
-    notices = [*recognition.notices, *model_checks(model, cohort), *cautions]
+    notices = [*recognition.notices, *model.check(cohort), *cautions]
     evaluation = _summarise(run, Scoreboard(judge, predictions, fixed=True), shown, notices)
     return replace(evaluation, saved_model=True)
 

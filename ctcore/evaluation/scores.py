@@ -45,15 +45,10 @@ def model_score(model: Model, cohort: Cohort) -> Score:
     """Only held-out patients have a risk, each from the members that never saw them."""
     recognition = model.recognise(cohort)
     risk = model.risk(model.values(cohort), recognition.members)
-    notices = (*recognition.notices, *model_checks(model, cohort))
+    notices = (*recognition.notices, *model.check(cohort))
     values = np.where(recognition.held_out, risk, np.nan)
     by_folds = bool((recognition.seen & recognition.held_out).any())
     return Score("Transformer", values, is_risk=True, notices=notices, cross_validated=by_folds)
-
-
-def model_checks(model: Model, cohort: Cohort) -> tuple[str, ...]:
-    """How a cohort differs from the model's own."""
-    return () if model.summary.digest == cohort.digest else model.check(cohort)
 
 
 def learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> Cohort | None:

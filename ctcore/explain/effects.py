@@ -8,10 +8,11 @@ import pandas as pd
 from scipy import stats
 
 from ctcore.explain.contrasts import Contrast
-from ctcore.explain.what_if import affordable, risk_changes
+from ctcore.explain.what_if import affordable
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
+from ctcore.training.strength import risk_changes
 from ctcore.training.trained import Model
 
 # Small cohorts are shuffled several times, to this many patients in all.

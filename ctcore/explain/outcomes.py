@@ -10,11 +10,11 @@ from ctcore.errors import InputError
 from ctcore.explain.groups import SET_ASIDE, Grouping
 from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
-from ctcore.explain.what_if import strengths
 from ctcore.outcomes import Survival
 from ctcore.survival.arrays import Floats
 from ctcore.survival.kaplan_meier import Curve
 from ctcore.training.schema import Values
+from ctcore.training.strength import strengths
 
 N_SIMILAR = 8
 N_MARKERS = 3

@@ -16,9 +16,10 @@ from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import records
 from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
-from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest, typical_patient
+from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
+from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 
 OTHERS = "All other features"

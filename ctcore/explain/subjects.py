@@ -100,9 +100,7 @@ class Subjects:
 
     @cached_property
     def faults(self) -> tuple[str, ...]:
-        """Where the file does not fit the model. The model's own cohort always fits."""
-        is_own = self.cohort.digest == self.model.summary.digest
-        return () if is_own else self.model.check(self.cohort)
+        return self.model.check(self.cohort)
 
     @cached_property
     def notices(self) -> tuple[str, ...]:

@@ -1,7 +1,6 @@
 """Ask a model what it would say of edited patients. It is a black box over a matrix of values."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +8,13 @@ from numpy.typing import NDArray
 from ctcore.explain.contrasts import Contrast
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
+from ctcore.training.strength import risk_changes, strengths
 from ctcore.training.trained import Model
 
-CELLS_AT_ONCE = 2**22
 # Tokens x width x layers that one analysis may score: a few seconds on a laptop.
 BUDGET = 1.6e7
 MOST_BACKGROUNDS = 8
 MOST_FEATURES, MOST_WIDE_FEATURES = 100, 24
-# A number's 1st and 99th percentiles lie this many standard deviations apart.
-PROFILE_WIDTH = 4.65
-
-
-def typical_patient(model: Model) -> Values:
-    """The training cohort's medians and commonest levels, with every flag at 0."""
-    typical = [model.summary.profiles[name].typical for name in model.schema.names]
-    return np.where(model.schema.kinds == "flag", 0, typical).astype(np.float32)
 
 
 def n_tokens(model: Model) -> float:
@@ -36,56 +27,6 @@ def n_tokens(model: Model) -> float:
 def affordable(model: Model) -> float:
     """How many times one member may score one patient, within the budget."""
     return BUDGET / (n_tokens(model) * model.settings.d_model * model.settings.n_layers)
-
-
-def risk_changes(
-    model: Model, values: Values, members: Mask, columns: Sequence[int], edits: Values
-) -> Floats:
-    """How each member's risk moves when one column is replaced: [members, edits, patients].
-
-    Edit e puts `edits[e]`, a value for each patient, in `columns[e]`. NaN where `members` is false.
-    """
-    base = model.member_risk(values, members)
-    changes = np.repeat(0 * base[:, None], len(columns), axis=1)
-    places = np.asarray(columns, dtype=int)
-    old = values[:, places].T
-    edit, patient = np.nonzero((edits != old) & ~(np.isnan(edits) & np.isnan(old)))
-    step = max(CELLS_AT_ONCE // values.shape[1], 1)
-    for first in range(0, len(edit), step):
-        e, p = edit[first : first + step], patient[first : first + step]
-        edited = values[p]
-        edited[np.arange(len(p)), places[e]] = edits[e, p]
-        changes[:, e, p] = model.member_risk(edited, members[:, p]) - base[:, p]
-    return changes
-
-
-@lru_cache(maxsize=4)
-def strengths(model: Model) -> Floats:
-    """Roughly how far each feature's usual variation moves a typical patient's risk."""
-    share = model.members.used.mean(axis=0)
-    # In a wide cohort, what most members dropped is noise, and not worth the time to try.
-    enough = np.sort(share)[::-1][:MOST_FEATURES][-1]
-    tried = {c: _tried_values(model, c) for c in np.flatnonzero(share >= min(enough, 0.5)).tolist()}
-    columns = [column for column, (own, _) in tried.items() for _ in own]
-    edits = np.concatenate([own for own, _ in tried.values()]).astype(np.float32)[:, None]
-    everyone = np.ones((len(model.members), 1), dtype=bool)
-    moved = risk_changes(model, typical_patient(model)[None], everyone, columns, edits)
-    strength = np.zeros(len(share))
-    for column, (_, spread) in tried.items():
-        own = moved[:, np.equal(columns, column), 0].mean(axis=0)
-        strength[column] = spread * np.ptp(np.append(own, 0))
-    return strength
-
-
-def _tried_values(model: Model, column: int) -> tuple[list[float], float]:
-    """Values that span a feature, and its standard deviation as a share of that span."""
-    feature = model.features[column]
-    profile = model.summary.profiles[feature.name]
-    if feature.kind == "number":
-        return [profile.low, profile.high], 1 / PROFILE_WIDTH
-    if feature.kind == "flag":
-        return [1.0], (profile.typical * (1 - profile.typical)) ** 0.5
-    return [float(level) for level in range(len(model.schema.levels[column]))], 1 / 3
 
 
 def strongest(model: Model) -> NDArray[np.int64]:

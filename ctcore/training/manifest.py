@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,7 @@ from ctcore.training.seen import Source
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Summary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "model.json"
 SHIPPED = ("pan-cancer", "nsclc")
 MAX_FILE_BYTES = 2**30
@@ -25,7 +25,10 @@ MAX_FILE_BYTES = 2**30
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    """`weights` and `private` are those files' SHA-256. An exported model has no `private`."""
+    """`weights` and `private` are those files' SHA-256. An exported model has no `private`.
+
+    What format 1 lacks has a default here and in the classes within, which is its migration.
+    """
 
     __pydantic_config__ = ConfigDict(ser_json_inf_nan="strings")
 
@@ -39,6 +42,7 @@ class Manifest:
     agreement: float
     sources: tuple[Source, ...]
     summary: Summary
+    part_calibrations: dict[str, Calibration] = field(default_factory=dict)
 
     def to_json(self) -> bytes:
         return TypeAdapter(Manifest).dump_json(self, indent=1)

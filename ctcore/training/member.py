@@ -44,17 +44,18 @@ class Member:
     blend: Floats
 
     def score(self, values: Values) -> Floats:
-        return self.blend[:2] @ self.terms(values) + self.blend[2]
+        return self.blend[:2] @ self.terms(values, bool(self.blend[1])) + self.blend[2]
 
-    def terms(self, values: Values) -> Floats:
+    def terms(self, values: Values, with_network: bool = True) -> Floats:
         """[2, patients]: the linear term and the network's output."""
-        terms = np.empty((2, len(values)))
+        terms = np.zeros((2, len(values)))
         step = max(CELLS_AT_ONCE // values.shape[1], 1)
         for first in range(0, len(values), step):
             rows = slice(first, first + step)
             encoded = self.encoding.encode(self.schema, values[rows], self.settings)
             terms[0, rows] = self.linear(self.schema, encoded)
-            terms[1, rows] = run_network(self.network, as_tokens(encoded))
+            if with_network:
+                terms[1, rows] = run_network(self.network, as_tokens(encoded))
         return terms
 
     @torch.inference_mode()

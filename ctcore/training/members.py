@@ -77,6 +77,14 @@ class Members:
         chosen = np.arange(values.shape[1]) if features is None else np.asarray(features, int)
         return self.each[member].attention(values, layer, chosen)
 
+    def parts(self) -> dict[str, "Members"]:
+        """Each term alone. The linear one is centred already, so the offset is the network's."""
+        kept = {"linear": [1, 0, 0], "network": [0, 1, 1]} if self.settings.linear_term else {}
+        return {
+            name: Members(tuple(replace(own, blend=own.blend * mask) for own in self.each))
+            for name, mask in kept.items()
+        }
+
     def renamed(self, names: Mapping[str, str]) -> "Members":
         schema = self.schema.renamed(names)
         return Members(tuple(replace(member, schema=schema) for member in self.each))

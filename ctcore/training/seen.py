@@ -1,7 +1,7 @@
 """Which patients a model has seen, so that none of them is ever counted as held out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import plain_key
-from ctcore.training.roster import EVERY_MEMBER, Roster, registry_of
+from ctcore.survival.arrays import Mask, Rows
+from ctcore.training.registry import hashed_folds, registry_of
+from ctcore.training.roster import EVERY_MEMBER, NO_MEMBER, Found, Roster
 from ctcore.training.schema import MIN_PATIENTS
+from ctcore.training.sketch import Sketch
 
 NEGATED = re.compile(r"not \((.*)\)")
 
@@ -41,7 +44,10 @@ class Rule:
 
 @dataclass(frozen=True)
 class Source:
-    """A cohort that a model learned from. All but the roster may be shared."""
+    """A cohort that a model learned from. All but the roster may be shared.
+
+    `hashed` names the registries whose patients had the fold of their id's hash.
+    """
 
     name: str
     n_patients: int
@@ -50,92 +56,162 @@ class Source:
     registry: str | None
     digest: str
     roster: Roster | None = None
+    sketch: Sketch | None = None
+    hashed: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, cohort: Cohort, folds: NDArray[np.int64] | None = None) -> "Source":
+    def of(cls, cohort: Cohort, folds: Rows | None = None, hashed: Iterable[str] = ()) -> "Source":
         """`folds` is [repeats, patients]. Without it, every member learned from every patient."""
-        registries = {registry_of(patient) for patient in cohort.ids}
+        registries, roster = set(map(registry_of, cohort.ids)), Roster.of(cohort, folds)
         return cls(
             name=cohort.name,
             n_patients=len(cohort),
             study=cohort.study,
             selection=tuple(_rules(cohort)),
-            registry=registries.pop() if len(registries) == 1 else None,
+            registry=next(iter(registries)) if len(registries) == 1 else None,
             digest=cohort.digest,
-            roster=Roster.of(cohort, folds),
+            roster=roster,
+            sketch=Sketch.of(cohort, roster),
+            hashed=tuple(name for name in hashed if name in registries),
         )
 
     def inherited(self) -> "Source":
-        """As a model that starts from this one has seen it: through all of its members."""
-        return replace(self, roster=self.roster and replace(self.roster, folds=()))
+        """As a model that starts from this one has seen it: through all of its members.
 
-    def may_include(self, cohort: Cohort) -> NDArray[np.bool_]:
-        """Without a roster: the patients of the same study or registry whom the rule lets in."""
-        possible = self.related(cohort)
-        for rule in self.selection:
-            possible &= ~rule.excludes(cohort.table, self._same_study(cohort))
-        return possible
+        Hashed folds stay, since such a model gives those patients the same folds again.
+        """
+        return replace(
+            self,
+            roster=self.roster and replace(self.roster, folds=()),
+            sketch=self.sketch and replace(self.sketch, folds=()),
+        )
 
-    def related(self, cohort: Cohort) -> NDArray[np.bool_]:
-        """The patients of the same study or registry."""
-        related = np.full(len(cohort), self._same_study(cohort))
+    def renamed(self, names: Mapping[str, str]) -> "Source":
+        return replace(
+            self,
+            roster=self.roster and self.roster.renamed(names),
+            sketch=self.sketch and self.sketch.renamed(names),
+        )
+
+    def find(self, cohort: Cohort, same_units: bool) -> tuple[Found, list[str]]:
+        """Who was, or may have been, among these patients, and what the user should know of it."""
+        hashed = np.array([registry_of(patient) in self.hashed for patient in cohort.ids])
+        folds = self.sketch.own_folds(cohort) if self.sketch and not self.roster else None
+        notices: list[str] = []
+        if self.roster is not None:
+            found = self.roster.find(cohort)
+        elif folds is not None:
+            found = Found(folds, np.ones(len(cohort), dtype=bool))
+        elif hashed.all():
+            found = Found(np.full((1, len(cohort)), EVERY_MEMBER), ~hashed)
+        else:
+            found, notices = self._without_roster(cohort, hashed, same_units)
+        by_hash = hashed & (found.folds[0] == EVERY_MEMBER)
+        if not by_hash.any():
+            return found, notices
+        notices.append(
+            f"{by_hash.sum():,} patients have ids of {' or '.join(self.hashed)}, as did those of "
+            f"{self.name}. Each is scored only by members that never saw them, but for them this "
+            "is no test on another centre's patients."
+        )
+        return Found(
+            np.where(by_hash, hashed_folds(cohort.ids), found.folds), found.sure, by_hash
+        ), notices
+
+    def _without_roster(
+        self, cohort: Cohort, hashed: Mask, same_units: bool
+    ) -> tuple[Found, list[str]]:
+        """The patients of the same study or registry whom the rules let in, and the sketch's."""
+        same_study = cohort.digest == self.digest or (
+            bool(self.study) and cohort.study == self.study
+        )
+        related = hashed | same_study
         if self.registry is not None:
             related |= np.array([registry_of(patient) == self.registry for patient in cohort.ids])
-        return related
-
-    def _same_study(self, cohort: Cohort) -> bool:
-        named = self.study is not None and cohort.study == self.study
-        return named or cohort.digest == self.digest
+        possible = related.copy()
+        for rule in self.selection:
+            possible &= ~rule.excludes(cohort.table, same_study)
+        if self.sketch is not None and not related.all():
+            suspects = self.sketch.suspects(cohort.take(~related), same_units)
+            # A file without a registry's ids is rarely that registry's; any may be a private one.
+            private = not (self.registry or self.hashed)
+            possible[~related] = private if suspects is None else suspects
+        found = Found(
+            np.where(possible, EVERY_MEMBER, NO_MEMBER)[None],
+            related & possible & same_study & ~hashed,
+        )
+        rules = f" ({'; '.join(map(str, self.selection))})" if self.selection else ""
+        learned = f"The model, or one that it started from, learned from {self.study or self.name}"
+        if n_possible := int((possible & ~hashed).sum()):
+            return found, [
+                f"{learned}{rules} and keeps no ids. {n_possible:,} patients here could be among "
+                "them."
+            ]
+        if related.all():
+            return found, []
+        checked = "was checked only for the file as a whole" if self.sketch else "cannot be checked"
+        return found, [
+            f"{learned} and keeps no ids, so overlap {checked}. If it saw these patients, figures "
+            "flatter it."
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class Recognition:
     """`members`, [members, patients], marks who scores each patient.
 
-    `seen` patients were, or may have been, used in training or pre-training. `held_out` ones are
-    scored only by members that never saw them: new patients, and cohort patients by their folds.
+    `held_out` patients are known to be scored only by members that never saw them. `seen` ones are
+    the model's own, or are not held out. `doubted` ones are not held out only because it cannot be
+    told whether the model saw them.
     """
 
-    members: NDArray[np.bool_]
-    held_out: NDArray[np.bool_]
-    seen: NDArray[np.bool_]
+    members: Mask
+    held_out: Mask
+    seen: Mask
+    doubted: Mask
     notices: tuple[str, ...]
 
 
 def recognise(
-    sources: tuple[Source, ...], cohort: Cohort, n_folds: int, n_repeats: int
+    sources: Sequence[Source],
+    cohort: Cohort,
+    n_folds: int,
+    n_repeats: int,
+    *,
+    stated_new: Container[int] = (),
+    same_units: bool = True,
 ) -> Recognition:
-    """Member `repeat * n_folds + fold` never saw that fold of that repeat."""
-    fresh = np.ones((n_repeats, n_folds, len(cohort)), dtype=bool)
-    seen, notices = np.zeros(len(cohort), dtype=bool), []
-    for source in sources:
-        if source.roster is None:
-            found = source.may_include(cohort)
-            folds = np.full((1, len(cohort)), EVERY_MEMBER)
-            if found.any() or not source.related(cohort).all():
-                notices.append(_without_roster(source, int(found.sum())))
-        else:
-            found, folds = source.roster.find(cohort)
-        fresh &= (folds[:, None] == np.arange(n_folds)[:, None]) | ~found
-        seen |= found
-    members = fresh.reshape(-1, len(cohort))
+    """Member `repeat * n_folds + fold` never saw that fold of that repeat.
+
+    For the sources at the positions `stated_new`, only patients who are surely theirs count.
+    """
+    fresh = np.ones((2, n_repeats, n_folds, len(cohort)), dtype=bool)
+    sure, notices = np.zeros(len(cohort), dtype=bool), []
+    for position, source in enumerate(sources):
+        found, said = source.find(cohort, same_units)
+        folds, firm = found.folds[:, None], found.sure | found.by_hash
+        unseen = (folds == np.arange(n_folds)[:, None]) | (folds == NO_MEMBER)
+        fresh[0] &= unseen | ~firm
+        fresh[1] &= unseen | (~firm & (position in stated_new))
+        sure |= found.sure
+        notices += said
+    but_for_doubt, members = fresh.reshape(2, -1, len(cohort))
     held_out = members.sum(axis=0) > 0
-    if not held_out.all():
+    doubted = but_for_doubt.any(axis=0) & ~held_out
+    of_all = f"of {len(cohort):,} patients"
+    if n_seen := int((~held_out & ~doubted).sum()):
         notices.append(
-            f"{(~held_out).sum():,} of {len(cohort):,} patients were or may have been seen by "
-            "every member of the model, and are left out of held-out figures."
+            f"{n_seen:,} {of_all} were or may have been seen by every member of the model, and "
+            "are left out of held-out figures."
         )
-    return Recognition(members | ~held_out, held_out, seen, tuple(dict.fromkeys(notices)))
-
-
-def _without_roster(source: Source, n_found: int) -> str:
-    rule = f" ({'; '.join(map(str, source.selection))})" if source.selection else ""
-    learned = f"The model, or one that it started from, learned from {source.study or source.name}"
-    if n_found:
-        return f"{learned}{rule} and keeps no ids. {n_found:,} patients here could be among them."
-    return (
-        f"{learned} and keeps no ids, so overlap cannot be checked. If it saw these patients, "
-        "figures flatter it."
+    if doubted.any():
+        notices.append(
+            f"{doubted.sum():,} {of_all} cannot be told apart from those that the model learned "
+            "from, and are left out of held-out figures. If the model was not trained on them, "
+            "say so (--new-patients)."
+        )
+    return Recognition(
+        members | ~held_out, held_out, sure | ~held_out, doubted, tuple(dict.fromkeys(notices))
     )
 
 

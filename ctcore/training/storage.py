@@ -3,6 +3,7 @@
 import hashlib
 import io
 import zipfile
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -36,17 +37,25 @@ WEIGHTS, PRIVATE = "weights-{:.12}.safetensors", "private-{:.12}.json"
 ROSTERS = TypeAdapter(list[Roster | None])
 
 
-def check_destination(folder: str | Path) -> None:
-    """A model may replace a model, and nothing else."""
+def check_destination(folder: str | Path) -> list[Path]:
+    """A model may replace a model, and nothing else. Returns the files that the old one names."""
     path = Path(folder)
-    occupied = path.is_file() or (path.is_dir() and any(path.iterdir()))
-    if occupied and not any(path.glob(WEIGHTS.format("*"))):
-        raise InputError(f"{path} exists and is not a model. Choose a new or empty folder.")
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return []
+    with suppress(InputError):
+        if path.is_dir():
+            old = read_manifest(path.resolve())
+            names = [
+                WEIGHTS.format(old.weights),
+                *[PRIVATE.format(old.private or "")] * bool(old.private),
+            ]
+            return [path / Path(name).name for name in names]
+    raise InputError(f"{path} exists and is not a model. Choose a new or empty folder.")
 
 
 def save_model(model: Model, folder: str | Path, *, private: bool = True) -> None:
     """Write a model to a folder. The private part lists its patients: see `export_model`."""
-    check_destination(folder)
+    replaced = check_destination(folder)
     path, files = Path(folder), _files(model, private)
     if not path.exists():
         with new_folder(path) as draft:
@@ -55,10 +64,9 @@ def save_model(model: Model, folder: str | Path, *, private: bool = True) -> Non
         return
     for name, content in files.items():
         write_atomically(path / name, content)
-    for pattern in (WEIGHTS, PRIVATE):
-        for old in path.glob(pattern.format("?" * 12)):
-            if old.name not in files:
-                old.unlink()
+    for old in replaced:
+        if old.name not in files:
+            old.unlink(missing_ok=True)
 
 
 def export_model(model: Model) -> bytes:
@@ -88,7 +96,12 @@ def load_model(where: str | Path) -> Model:
     except (safetensors.SafetensorError, LookupError, ValueError, RuntimeError):
         raise damaged(path, f"its weights do not fit {MANIFEST}") from None
     return Model(
-        Members(members), manifest.calibration, manifest.agreement, sources, manifest.summary
+        Members(members),
+        manifest.calibration,
+        manifest.agreement,
+        sources,
+        manifest.summary,
+        manifest.part_calibrations,
     )
 
 
@@ -108,6 +121,7 @@ def _files(model: Model, private: bool) -> dict[str, bytes]:
         agreement=model.agreement,
         sources=tuple(replace(source, roster=None) for source in model.sources),
         summary=model.summary,
+        part_calibrations=model.part_calibrations,
     )
     files = {WEIGHTS.format(manifest.weights): weights}
     if manifest.private:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 
 from ctcore.cohort.cohort import TimeUnit
+from ctcore.outcomes import KINDS, Survival
+from ctcore.outcomes.base import Terms
 from ctcore.progress import Progress
 from ctcore.survival.concordance import CHANCE, Estimate
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
@@ -39,7 +41,8 @@ class Summary:
     """`n_patients` is `n_held_out` plus `n_seen_before`, the patients used in pre-training.
 
     `held_out_c` is None when no patient was held out. `risk_quantiles` are the held-out risk's
-    percentiles, 0 to 100. `curve` has one entry for each epoch of each stage.
+    percentiles, 0 to 100. `curve` has one entry for each epoch of each stage. With a column of
+    `strata`, `held_out_c` compares patients within them, and `pooled_c` across them too.
     """
 
     cohort: str
@@ -59,6 +62,14 @@ class Summary:
     curve: tuple[Progress, ...]
     transfer: Transfer | None
     notices: tuple[str, ...]
+    outcome: str = Survival.kind
+    strata: str | None = None
+    landmark: float | None = None
+    pooled_c: Estimate | None = None
+
+    @property
+    def terms(self) -> Terms:
+        return KINDS[self.outcome].terms
 
     def verdict(self) -> str:
         """Whether the model beats chance, allowing for its members' shared training patients."""
@@ -71,11 +82,15 @@ class Summary:
 
     def describe(self) -> str:
         """The held-out result, in a sentence."""
-        c = self.held_out_c
+        c, measure = self.held_out_c, self.terms.measure
         if c is None or math.isnan(c.value):
-            return "The held-out C-index is not estimable."
+            return f"The held-out {measure} is not estimable."
         interval = "not estimable" if math.isnan(c.low) else f"{c.low:.3f} to {c.high:.3f}"
+        within = (
+            f", within {self.strata} (pooled: {self.pooled_c.value:.3f})" if self.pooled_c else ""
+        )
         return (
-            f"Held-out C-index {c.value:.3f} (95% interval {interval}) "
-            f"on {self.n_held_out:,} {'simulated ' * self.simulated}patients; 0.5 is chance."
+            f"Held-out {measure} {c.value:.3f} (95% interval {interval}) "
+            f"on {self.n_held_out:,} {'simulated ' * self.simulated}patients{within}; "
+            "0.5 is chance."
         )

@@ -1,6 +1,6 @@
 """From a cohort to a calibrated ensemble with honest held-out scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +12,11 @@ from ctcore.cohort.names import listing, plain_key
 from ctcore.errors import InputError
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
-from ctcore.survival.folds import stratified_folds
+from ctcore.training.folds import deal_folds
+from ctcore.training.lookalikes import lookalikes
 from ctcore.training.members import Members, fit_members
 from ctcore.training.schema import Schema, Values
-from ctcore.training.seen import Source, recognise
+from ctcore.training.seen import Recognition, Source, recognise
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Profile, Summary, Transfer
 from ctcore.training.trained import Model
@@ -57,20 +58,21 @@ def train(
         if on_progress is not None:
             on_progress(progress)
 
-    parent = _parent(start, cohort, rename or {}) if start else None
-    sources = tuple(source.inherited() for source in start.sources) if start else ()
+    start = start.using(rename=rename or {}) if start else None
+    parent = _parent(start, cohort) if start else None
     in_snapshot = np.random.default_rng([seed, 0]).permutation(len(cohort)) < snapshot
+    drawn = cohort.take(in_snapshot)
     if pretrain_on is not None:
-        drawn = cohort.take(in_snapshot)
         pooled = pool(pretrain_on, drawn) if snapshot else pretrain_on
         parent = pretrained or pretrain(
             pooled, settings, start=parent, seed=seed, device=device, on_progress=report
         )
-        sources += (Source.of(pretrain_on), *([Source.of(drawn)] if snapshot else []))
-    before = recognise(sources, cohort, settings.n_folds, settings.n_repeats)
-    fresh = ~before.seen
+    earlier = [] if pretrain_on is None else [pretrain_on, *[drawn] * bool(snapshot)]
+    sources, before = seen_before(cohort, settings, start, earlier)
+    fresh, alike = ~before.seen, lookalikes(cohort)
+    hashed = sorted({registry for source in sources for registry in source.hashed})
 
-    folds = _folds(outcome.event, fresh, settings, seed)
+    folds = deal_folds(cohort, fresh, alike.group, hashed, settings, seed)
     unseen = (folds[:, None] == np.arange(settings.n_folds)[:, None]).reshape(-1, len(cohort))
     members = fit_members(
         cohort, [np.flatnonzero(~own) for own in unseen], settings, seed=seed, start=parent,
@@ -81,9 +83,13 @@ def train(
     values = members.schema.values(cohort.table)
     honest = outcome.take(fresh).n_informative >= MIN_EVENTS
     judged = fresh if honest else np.ones(len(cohort), dtype=bool)
-    by_member = members.score(values, unseen)[:, judged]
-    by_repeat = np.nansum(by_member.reshape(settings.n_repeats, settings.n_folds, -1), axis=1)
-    calibration = outcome.take(judged).calibrate(by_repeat.mean(axis=0))
+    terms = {
+        name: _by_repeat(part, values[judged], unseen[:, judged])
+        for name, part in (members.parts() or {"whole": members}).items()
+    }
+    by_repeat = np.sum([*terms.values()], axis=0)
+    held_out = outcome.take(judged)
+    calibration = held_out.calibrate(by_repeat.mean(axis=0))
     risk = calibration.risk(by_repeat.mean(axis=0))
     summary = Summary(
         cohort=cohort.name,
@@ -97,15 +103,42 @@ def train(
         n_events=outcome.n_events,
         n_held_out=int(fresh.sum()),
         n_seen_before=int(before.seen.sum()),
-        held_out_c=outcome.take(fresh).concordance_interval(risk) if honest else None,
+        held_out_c=held_out.concordance_interval(risk) if honest else None,
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
         profiles=_profiles(members.schema, values),
         curve=tuple(curve),
         transfer=_transfer(members, parent, start, pretrain_on, snapshot) if parent else None,
-        notices=(*before.notices, *_cautions(cohort, members, outcome.take(fresh).n_informative)),
+        notices=(
+            *before.notices,
+            *alike.notices,
+            *_cautions(cohort, members, outcome.take(fresh).n_informative),
+        ),
+        outcome=outcome.kind,
+        strata=cohort.roles.strata,
+        landmark=cohort.roles.landmark,
+        pooled_c=held_out.pooled().concordance_interval(risk)
+        if honest and outcome.strata is not None
+        else None,
     )
-    sources += (Source.of(cohort, folds),)
-    return Model(members, calibration, _agreement(by_repeat), sources, summary)
+    sources += (Source.of(cohort, folds, hashed),)
+    parts = {name: held_out.calibrate(terms[name].mean(axis=0)) for name in members.parts()}
+    return Model(members, calibration, _agreement(by_repeat), sources, summary, parts)
+
+
+def seen_before(
+    cohort: Cohort, settings: Settings, start: Model | None, pretrained_on: Sequence[Cohort]
+) -> tuple[tuple[Source, ...], Recognition]:
+    """What a new model will have learned from before it meets the cohort, and who is in both."""
+    sources = tuple(source.inherited() for source in start.sources) if start else ()
+    stated = [*range(len(sources))] if start and start.use.new_patients else []
+    for other in pretrained_on:
+        # Another part of the same file holds other patients, unless their ids or values say not.
+        stated += [len(sources)] * (other.name == cohort.name)
+        sources += (Source.of(other),)
+    return sources, recognise(
+        sources, cohort, settings.n_folds, settings.n_repeats, stated_new=stated,
+        same_units=not (start and start.match(cohort).rescaled),
+    )  # fmt: skip
 
 
 def pretrain(
@@ -139,11 +172,14 @@ def pool(first: Cohort, second: Cohort) -> Cohort:
 
 
 def _check_size(cohort: Cohort, called: str) -> None:
-    n_events = cohort.outcome.n_events
-    if len(cohort) < MIN_PATIENTS or n_events < MIN_EVENTS:
+    outcome = cohort.outcome
+    if len(cohort) < MIN_PATIENTS or outcome.n_informative < MIN_EVENTS:
+        counted = (
+            f"{outcome.terms.event}s" if outcome.n_informative == outcome.n_events else "responders"
+        )
         raise InputError(
-            f"{called} has {len(cohort)} patients and {n_events} events. Training needs at least "
-            f"{MIN_PATIENTS} patients and {MIN_EVENTS} events."
+            f"{called} has {len(cohort)} patients and {outcome.n_informative} {counted}. Training "
+            f"needs at least {MIN_PATIENTS} patients and {MIN_EVENTS} {counted}."
         )
 
 
@@ -159,39 +195,28 @@ def _check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, se
         )
 
 
-def _parent(start: Model, cohort: Cohort, rename: Mapping[str, str]) -> Members:
-    """The starting model's members, with their features under the cohort's names."""
-    kinds = {feature.name: feature.kind for feature in cohort.features}
-    theirs = {feature.name: feature.kind for feature in start.features}
-    for old, new in rename.items():
-        if old not in theirs:
-            raise InputError(f"The starting model has no feature {old!r}: {listing(theirs)}.")
-        if kinds.get(new) != theirs[old]:
-            raise InputError(
-                f"{old!r} is a {theirs[old]}; the cohort has no {theirs[old]} {new!r}."
-            )
-    free = {plain_key(name): name for name in kinds if name not in rename.values()}
-    # A feature whose own column was given to another must not match that column too.
-    names = {old: f"{old} (replaced)" if old in kinds else old for old in theirs}
-    names |= {old: free[plain_key(old)] for old in theirs if plain_key(old) in free}
-    names |= rename
-    if not any(kinds.get(new) == theirs[old] for old, new in names.items()):
+def _parent(start: Model, cohort: Cohort) -> Members:
+    """The starting model's members, with their features spelled as the cohort's are."""
+    ours = {(plain_key(feature.name), feature.kind): feature.name for feature in cohort.features}
+    names = {
+        f.name: ours[key] for f in start.features if (key := (plain_key(f.name), f.kind)) in ours
+    }
+    kinds = {feature.name: feature.kind for feature in start.features}
+    for old, new in start.use.rename.items():
+        if new not in names:
+            raise InputError(f"{old!r} is a {kinds[new]}; the cohort has no {kinds[new]} {new!r}.")
+    if not names:
         raise InputError(
-            f"The cohort has none of the starting model's features: {listing(theirs)}. "
+            f"The cohort has none of the starting model's features: {listing(kinds)}. "
             "Match them with --map MODEL_FEATURE=COLUMN."
         )
     return start.members.renamed(names)
 
 
-def _folds(
-    event: NDArray[np.bool_], fresh: NDArray[np.bool_], settings: Settings, seed: int
-) -> NDArray[np.int64]:
-    """[repeats, patients], balanced among the patients who will be judged and among the others."""
-    folds = np.empty((settings.n_repeats, len(event)), dtype=np.int64)
-    for repeat, own in enumerate(folds):
-        for part in (fresh, ~fresh):
-            own[part] = stratified_folds(event[part], settings.n_folds, [seed, 1, repeat])
-    return folds
+def _by_repeat(members: Members, values: Values, unseen: NDArray[np.bool_]) -> Floats:
+    """[repeats, patients]: the score from the one member of each repeat that never saw them."""
+    by_member = members.score(values, unseen)
+    return np.nansum(by_member.reshape(members.settings.n_repeats, -1, len(values)), axis=1)
 
 
 def _agreement(by_repeat: Floats) -> float:
@@ -228,7 +253,7 @@ def _transfer(
 
 
 def _cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[str]:
-    cautions = []
+    cautions = cohort.outcome.cautions()
     if n_held_out_events < MIN_EVENTS:
         cautions.append(
             "Too few patients are held out for a C-index. Risks are calibrated on patients whom "

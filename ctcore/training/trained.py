@@ -1,31 +1,32 @@
 """A trained model: members, their calibration, and who they saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import counted, listing
+from ctcore.cohort.cohort import DAYS_IN, Cohort, Feature
+from ctcore.cohort.names import counted, find_column, level_key, listing, plain_key
 from ctcore.errors import InputError
 from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
+from ctcore.training.matching import Match, match
 from ctcore.training.members import Members
 from ctcore.training.schema import Schema, Values
 from ctcore.training.seen import Recognition, Source, recognise
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Summary
-
-# Far outside: by more than this many times the width of the training range.
-FAR = 1.0
+from ctcore.training.use import Use
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`risk` is a calibrated log hazard: higher is worse, and zero is the training average.
+    """`risk` is a calibrated log hazard, or log odds of not responding: higher is worse.
 
-    `agreement` is the correlation between two members' held-out scores.
+    `agreement` is the correlation between two members' held-out scores. `part_calibrations` has
+    one for the `linear` term and one for the `network`, each taken alone.
     """
 
     members: Members
@@ -33,6 +34,8 @@ class Model:
     agreement: float
     sources: tuple[Source, ...]
     summary: Summary
+    part_calibrations: dict[str, Calibration] = field(default_factory=dict)
+    use: Use = field(default_factory=Use)
 
     @property
     def schema(self) -> Schema:
@@ -46,14 +49,57 @@ class Model:
     def settings(self) -> Settings:
         return self.members.settings
 
-    def predict(self, cohort: Cohort) -> pd.DataFrame:
+    def using(self, **choices: Any) -> "Model":
+        """This model as it is to meet a file.
+
+        `rename` maps its features to columns with other names. `new_patients=True` states that it
+        was not trained on the file's patients, where that cannot be known. `cancer` and
+        `treatment` are what the atlas is to assume.
+        """
+        labels = {feature.name: feature.label for feature in self.features}
+        try:
+            given = {
+                find_column(old, labels, labels): new
+                for old, new in choices.pop("rename", {}).items()
+            }
+        except InputError as error:
+            raise InputError(str(error).replace("column", "model feature")) from None
+        if len(set(map(plain_key, given.values()))) < len(given):
+            raise InputError("Two of the model's features are matched to one column. Choose one.")
+        # A feature whose own column is given to another must not match that column too.
+        taken = set(map(plain_key, given.values()))
+        names = {old: f"{old} (replaced)" for old in labels if plain_key(old) in taken} | given
+        profiles = {names.get(name, name): own for name, own in self.summary.profiles.items()}
+        return replace(
+            self,
+            members=self.members.renamed(names),
+            sources=tuple(source.renamed(names) for source in self.sources),
+            summary=replace(self.summary, profiles=profiles),
+            use=replace(self.use, rename=self.use.rename | given, **choices),
+        )
+
+    def parts(self) -> dict[str, "Model"]:
+        """The `linear` term and the `network` as models of their own. Empty if it is no blend.
+
+        A model of the first format kept no calibration for them, so they take the blend's.
+        """
+        return {
+            name: replace(
+                self, members=own, calibration=self.part_calibrations.get(name, self.calibration)
+            )
+            for name, own in self.members.parts().items()
+        }
+
+    def predict(self, cohort: Cohort, *, horizon: float | None = None) -> pd.DataFrame:
         """`patient_id`, `risk`, `percentile` and `held_out`, in the cohort's order.
 
         A training patient is scored by the members that never saw them, and a new one by all.
+        A `horizon` of 12 adds `event_by_12`, the probability of the event by then, in the cohort's
+        time unit or else the model's. A response model adds `response_probability`.
         """
         recognition = self.recognise(cohort)
         risk = self.risk(self.values(cohort), recognition.members)
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "patient_id": cohort.ids,
                 "risk": risk,
@@ -61,6 +107,36 @@ class Model:
                 "held_out": recognition.held_out,
             }
         )
+        if horizon is not None:
+            times = self._own_time(horizon, cohort)
+            survival = self.calibration.survival(risk, times, self.strata_in(cohort))
+            table[f"event_by_{horizon:.10g}"] = 1 - survival[:, 0]
+        elif self.calibration.odds:
+            chance = self.calibration.survival(risk, 0, self.strata_in(cohort))
+            table["response_probability"] = chance[:, 0]
+        return table
+
+    def _own_time(self, horizon: float, cohort: Cohort) -> float:
+        if self.calibration.odds:
+            raise InputError("A horizon (--horizon) does not apply to a model of response.")
+        theirs, unit = self.summary.time_unit, cohort.time_unit or self.summary.time_unit
+        scale = DAYS_IN[unit] / DAYS_IN[theirs] if unit and theirs else 1.0
+        if not 0 < horizon * scale <= self.calibration.follow_up:
+            raise InputError(
+                "The horizon must be above 0 and within the model's follow-up, which ends at "
+                f"{self.calibration.follow_up / scale:.4g} {unit or 'time units'}, not {horizon:g}."
+            )
+        return horizon * scale
+
+    def strata_in(self, cohort: Cohort) -> NDArray[np.str_] | None:
+        """Each patient's stratum as the calibration names it, or "" for one that it lacks."""
+        if self.summary.strata is None:
+            return None
+        columns = {plain_key(column): column for column in map(str, cohort.table)}
+        if (found := columns.get(plain_key(self.summary.strata))) is None:
+            return np.full(len(cohort), "")
+        known = {level_key(name): name for name in self.calibration.strata}
+        return np.array([known.get(level_key(cell), "") for cell in cohort.table[found]])
 
     def values(self, cohort: Cohort) -> Values:
         """An absent column takes a typical value: unlike a blank cell, it tells of no one."""
@@ -68,16 +144,28 @@ class Model:
         if not any(columns):
             raise InputError(
                 f"This file has none of the model's features: {listing(self.schema.names)}. "
-                "Rename its columns to match."
+                "Match them with --map MODEL_FEATURE=COLUMN."
             )
+        for mapped in self.use.rename.values():
+            find_column(mapped, cohort.table.columns, {})
         values = self.schema.values(cohort.table)
         for index, (feature, column) in enumerate(zip(self.features, columns, strict=True)):
             if column is None and feature.kind != "flag":
                 values[:, index] = self.summary.profiles[feature.name].typical
         return values
 
-    def recognise(self, cohort: Cohort) -> Recognition:
-        return recognise(self.sources, cohort, self.settings.n_folds, self.settings.n_repeats)
+    def recognise(self, cohort: Cohort, sources: tuple[Source, ...] | None = None) -> Recognition:
+        """Who scores each patient. `sources` stand in for the model's own."""
+        sources = self.sources if sources is None else sources
+        unlisted = any(source.roster is None for source in sources)
+        return recognise(
+            sources,
+            cohort,
+            self.settings.n_folds,
+            self.settings.n_repeats,
+            stated_new=range(len(sources) * self.use.new_patients),
+            same_units=not (unlisted and self.match(cohort).rescaled),
+        )
 
     def risk(self, values: Values, members: NDArray[np.bool_] | None = None) -> Floats:
         """Each patient's mean over the members that the mask, [members, patients], allows."""
@@ -101,52 +189,30 @@ class Model:
         middle = np.bincount(tie, np.linspace(0, 100, len(tie))) / np.bincount(tie)
         return np.interp(np.asarray(risk, dtype=float), risks, middle)
 
-    def check(self, cohort: Cohort) -> tuple[str, ...]:
-        """What a user should know before trusting this file's scores."""
-        values, columns = self.values(cohort), self.schema.columns_in(cohort.table)
-        given = np.array([column is not None for column in columns])
-        absent = [name for name, own in zip(self.schema.names, columns, strict=True) if not own]
-        notices = []
-        if absent:
-            notices.append(
-                f"This file lacks {len(absent)} of the model's {len(columns)} features: "
-                f"{listing(absent)}. An absent gene counts as not assayed, and any other feature "
-                "as typical of the training cohort."
-            )
-        for index, column in enumerate(columns):
-            if column is not None:
-                cells = cohort.table[column]
-                notices += self._check_column(self.features[index], cells, values[:, index])
-        slots = self.schema.missing_slot
-        learned = np.any([member.encoding.learned[slots] for member in self.members.each], axis=0)
-        if blank := np.compress(learned & np.isnan(values).any(axis=0), self.schema.names).tolist():
-            notices.append(
-                f"A missing value moves the risk in {listing(blank)}, by how training patients "
-                "without one fared. That may reflect their records and not their disease."
-            )
-        if n_empty := int(np.isnan(values[:, given]).all(axis=1).sum()):
-            notices.append(f"No feature of the model is known for {counted(n_empty, 'patient')}.")
-        return tuple(notices)
+    def match(self, cohort: Cohort) -> Match:
+        return match(self, cohort)
 
-    def _check_column(self, feature: Feature, cells: pd.Series, values: Values) -> list[str]:
-        faults = {"Cannot be read": cells.notna().to_numpy() & np.isnan(values)}
-        if feature.kind == "category":
-            faults["Unseen or too rare in training"] = values < 0
-        notices = [
-            f"{fault}, so the model learns nothing from {feature.name} in "
-            f"{counted(found.sum(), 'patient')}: {listing(cells[found].astype(str).unique())}."
-            for fault, found in faults.items()
-            if found.any()
-        ]
-        profile = self.summary.profiles[feature.name]
-        margin = FAR * (profile.high - profile.low)
-        far = (values < profile.low - margin) | (values > profile.high + margin)
-        known = values[~np.isnan(values)]
-        shifted = len(known) > 1 and ((known < profile.low).all() or (known > profile.high).all())
-        if feature.kind == "number" and (far.any() or shifted):
-            patients = counted(len(known) if shifted else far.sum(), "patient")
-            notices.append(
-                f"{feature.name} is far outside the training range (mostly {profile.low:.4g} to "
-                f"{profile.high:.4g}) in {patients}. Check the unit."
+    def check(self, cohort: Cohort) -> tuple[str, ...]:
+        """Where this file does not fit the model. The model's own cohort always fits."""
+        self.values(cohort)
+        if cohort.digest == self.summary.digest:
+            return ()
+        notices, strata = self.match(cohort).notices, self.strata_in(cohort)
+        if strata is not None and (n_unknown := int((strata == "").sum())):
+            notices += (
+                f"For {counted(n_unknown, 'patient')}, {self.summary.strata} is not one of the "
+                "model's strata, so their probabilities come from all its strata together.",
             )
         return notices
+
+    def notices(self, cohort: Cohort) -> tuple[str, ...]:
+        """All that must travel with these patients' risks: `check`, and who was seen."""
+        recognition, said = self.recognise(cohort), []
+        if n_own := int((recognition.seen & recognition.held_out).sum()):
+            said.append(
+                f"{n_own:,} of {len(cohort):,} patients were seen in training. Each is scored only "
+                "by the members that never saw them."
+            )
+        if self.use.new_patients:
+            said.append("The user stated that the model was not trained on these patients.")
+        return (*self.check(cohort), *recognition.notices, *said)

@@ -11,8 +11,8 @@ from ctcore.explain.patient import (
     head_attention,
 )
 from ctcore.explain.subjects import subjects_of
-from ctcore.explain.what_if import typical_patient
 from ctcore.training.member import Member
+from ctcore.training.strength import typical_patient
 from tests.explain.examples import UNASSAYED, example
 
 

@@ -8,7 +8,7 @@ from lifelines.utils import concordance_index
 
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.patient import explain_values
-from ctcore.explain.what_if import typical_patient
+from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 from tests.explain.examples import example
 

@@ -32,14 +32,14 @@ def test_format_1_always_opens_and_scores_the_same(name):
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-4, rtol=1e-3)
 
 
-def test_an_export_names_no_patient_and_counts_none_of_its_own_as_held_out(cohort, model, tmp_path):
+def test_an_export_names_no_patient_and_gives_the_same_risks(cohort, model, tmp_path):
     content = export_model(model)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         assert not any(b"SIM-" in archive.read(name) for name in archive.namelist())
     (tmp_path / "model.zip").write_bytes(content)
     opened, new = load_model(tmp_path / "model.zip"), simulate(20, seed=9)
     assert opened.predict(new).equals(model.predict(new))
-    assert not opened.predict(cohort).held_out.any()
+    assert opened.predict(cohort).equals(model.predict(cohort))
 
 
 @pytest.mark.parametrize("pattern", ["model.json", "weights-*", "private-*"])
@@ -53,7 +53,7 @@ def test_a_cut_off_file_is_refused(folder, pattern):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(format_version=2), "newer version"),
+        (lambda manifest: manifest.update(format_version=3), "newer version"),
         (lambda manifest: manifest.pop("calibration"), "damaged"),
         (lambda manifest: manifest["settings"].update(d_model=8), "damaged"),
         (lambda manifest: manifest["settings"].update(n_folds=9), "damaged"),

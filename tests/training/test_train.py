@@ -62,8 +62,8 @@ def test_an_unassayed_gene_is_no_signal(quick):
 def test_a_new_files_faults_are_reported(model):
     new = simulate(30, seed=9)
     table = new.table.drop(columns="KRAS").assign(age=new.table.age * 365, cancer_type="Glioma")
-    notices = "\n".join(model.check(replace(new, table=table)))
-    assert "features: KRAS." in notices
+    notices = "\n".join(model.check(replace(new, table=table, features=())))
+    assert "of its information: KRAS." in notices
     assert "nothing from cancer_type in 30 patients: Glioma" in notices
     assert "age is far outside" in notices
     assert model.check(new) == ()

@@ -12,12 +12,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from ctcore.cohort.cohort import Cohort
 from ctcore.explain.patient import patient_table, row_of
 from ctcore.explain.subjects import Subjects, subjects_of
-from ctcore.explain.what_if import typical_patient
 from ctcore.figures.export import csv_bytes
 from ctcore.intake.options import Question
 from ctcore.intake.read import read_cohort
 from ctcore.survival.arrays import Mask
 from ctcore.training.schema import Values
+from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 from dashboard import state, ui
 from dashboard.views.cohort.draft import without_flags

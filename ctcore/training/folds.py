@@ -1,0 +1,36 @@
+"""Which members hold each patient out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.survival.arrays import Mask, Rows
+from ctcore.survival.folds import stratified_folds
+from ctcore.training.registry import N_HASHED_FOLDS, hashed_folds, registry_of
+from ctcore.training.settings import Settings
+
+
+def deal_folds(
+    cohort: Cohort, fresh: Mask, group: Rows, hashed: Sequence[str], settings: Settings, seed: int
+) -> Rows:
+    """[repeats, patients], balanced among the `fresh` patients, who are judged, and the others.
+
+    A `group` shares a fold. A patient of one of the `hashed` registries has the fold of their id.
+    """
+    if hashed and settings.n_folds != N_HASHED_FOLDS:
+        raise InputError(
+            f"A model that starts from an atlas has the atlas's {N_HASHED_FOLDS} folds, so that "
+            f"neither has seen a patient whom it scores. It cannot have {settings.n_folds}."
+        )
+    # A group with anyone who is judged is dealt among the judged.
+    judged = np.isin(group, group[fresh])
+    folds = np.empty((settings.n_repeats, len(cohort)), dtype=np.int64)
+    for repeat, own in enumerate(folds):
+        for part in (judged, ~judged):
+            event = cohort.outcome.event[part]
+            own[part] = stratified_folds(event, settings.n_folds, [seed, 1, repeat], group[part])
+    registered = np.array([registry_of(patient) in hashed for patient in cohort.ids])
+    folds[:, registered] = hashed_folds(np.compress(registered, cohort.ids))
+    return folds

@@ -1,0 +1,74 @@
+"""A model's typical patient, and how far each feature moves that patient's risk."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ctcore.survival.arrays import Floats, Mask
+from ctcore.training.schema import Values
+
+if TYPE_CHECKING:
+    from ctcore.training.trained import Model
+
+CELLS_AT_ONCE = 2**22
+FEWEST_TRIED = 100
+# A number's 1st and 99th percentiles lie this many standard deviations apart.
+PROFILE_WIDTH = 4.65
+
+
+def typical_patient(model: "Model") -> Values:
+    """The training cohort's medians and commonest levels, with every flag at 0."""
+    typical = [model.summary.profiles[name].typical for name in model.schema.names]
+    return np.where(model.schema.kinds == "flag", 0, typical).astype(np.float32)
+
+
+def risk_changes(
+    model: "Model", values: Values, members: Mask, columns: Sequence[int], edits: Values
+) -> Floats:
+    """How each member's risk moves when one column is replaced: [members, edits, patients].
+
+    Edit e puts `edits[e]`, a value for each patient, in `columns[e]`. NaN where `members` is false.
+    """
+    base = model.member_risk(values, members)
+    changes = np.repeat(0 * base[:, None], len(columns), axis=1)
+    places = np.asarray(columns, dtype=int)
+    old = values[:, places].T
+    edit, patient = np.nonzero((edits != old) & ~(np.isnan(edits) & np.isnan(old)))
+    step = max(CELLS_AT_ONCE // values.shape[1], 1)
+    for first in range(0, len(edit), step):
+        e, p = edit[first : first + step], patient[first : first + step]
+        edited = values[p]
+        edited[np.arange(len(p)), places[e]] = edits[e, p]
+        changes[:, e, p] = model.member_risk(edited, members[:, p]) - base[:, p]
+    return changes
+
+
+@lru_cache(maxsize=4)
+def strengths(model: "Model") -> Floats:
+    """Roughly how far each feature's usual variation moves a typical patient's risk."""
+    share = model.members.used.mean(axis=0)
+    # In a wide cohort, what most members dropped is noise, and not worth the time to try.
+    enough = np.sort(share)[::-1][:FEWEST_TRIED][-1]
+    tried = {c: _tried_values(model, c) for c in np.flatnonzero(share >= min(enough, 0.5)).tolist()}
+    columns = [column for column, (own, _) in tried.items() for _ in own]
+    edits = np.concatenate([own for own, _ in tried.values()]).astype(np.float32)[:, None]
+    everyone = np.ones((len(model.members), 1), dtype=bool)
+    moved = risk_changes(model, typical_patient(model)[None], everyone, columns, edits)
+    strength = np.zeros(len(share))
+    for column, (_, spread) in tried.items():
+        own = moved[:, np.equal(columns, column), 0].mean(axis=0)
+        strength[column] = spread * np.ptp(np.append(own, 0))
+    return strength
+
+
+def _tried_values(model: "Model", column: int) -> tuple[list[float], float]:
+    """Values that span a feature, and its standard deviation as a share of that span."""
+    feature = model.features[column]
+    profile = model.summary.profiles[feature.name]
+    if feature.kind == "number":
+        return [profile.low, profile.high], 1 / PROFILE_WIDTH
+    if feature.kind == "flag":
+        return [1.0], (profile.typical * (1 - profile.typical)) ** 0.5
+    return [float(level) for level in range(len(model.schema.levels[column]))], 1 / 3
