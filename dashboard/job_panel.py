@@ -1,15 +1,16 @@
 """Jobs on a page: start one, follow it, cancel it, or learn why it failed."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
 
 from ctcore.errors import InputError
 from ctcore.progress import Progress
+from ctcore.tasks.request import Request
 from ctcore.workspace import jobs
 from ctcore.workspace.entry import Entry
+from ctcore.workspace.requests import request_of
 from dashboard import state, ui
 
 _POLL_SECONDS = 1.0
@@ -18,22 +19,15 @@ ShowSteps = Callable[[list[Progress]], None]
 
 
 def result(
-    task: str,
-    options: dict[str, Any],
-    *,
-    title: str,
-    button: str | None,
-    command: str = "",
-    page: str = "",
-    with_model: bool = True,
+    request: Request, *, title: str, button: str | None, page: str, flags: Sequence[str] = ()
 ) -> dict[str, Any] | None:
     """The saved result of this very work. Until there is one, show its button or its progress."""
-    cohort, model = state.cohort_entry(), state.model_entry() if with_model else None
-    wanted = (model and model.id, cohort and cohort.time_unit, json.loads(json.dumps(options)))
-    job = next((j for j in of_cohort(task) if (j.model, j.time_unit, j.options) == wanted), None)
+    cohort, wanted = state.cohort_entry(), request.to_json()
+    same_unit = (j for j in of_cohort(request.task) if cohort and j.time_unit == cohort.time_unit)
+    job = next((j for j in same_unit if request_of(j).to_json() == wanted), None)
     if job is None:
-        if button is None or st.button(button, type="primary", key=f"start:{task}:{title}"):
-            start(task, options, title=title, model=model, command=command, page=page)
+        if button is None or st.button(button, type="primary", key=f"start:{request.task}:{title}"):
+            start(request, title=title, page=page, flags=flags)
             st.rerun()
         return None
     if jobs.state_of(state.view().workspace, job) == "done":
@@ -56,14 +50,21 @@ def of_cohort(task: str) -> list[Entry]:
     ]
 
 
-def start(
-    task: str, options: dict[str, Any], *, title: str, model: Entry | None, command: str, page: str
-) -> None:
+def start(request: Request, *, title: str, page: str, flags: Sequence[str] = ()) -> None:
+    """`flags` complete the command that repeats it, such as by saying where to write."""
     cohort = state.cohort_entry()
     if cohort is None:
         raise InputError("This needs a cohort. Add one on the Cohort page.")
+    # A comparison that only started from a model stays when that model is deleted.
+    needs_model = request.recipe is None or request.task == "train"
+    model = state.view().models.get(request.model or "") if needs_model else None
     job = jobs.describe_job(
-        task, options, name=title, cohort=cohort, model=model, command=command, page=page
+        request,
+        name=title,
+        cohort=cohort,
+        model=model,
+        command=state.command_of(request, *flags),
+        page=page,
     )
     bring_forward(jobs.submit(state.view().workspace, job))
 

@@ -18,6 +18,8 @@ import streamlit as st
 
 from ctcore.cohort.cohort import Cohort, TimeUnit
 from ctcore.errors import InputError
+from ctcore.tasks.request import NoOptions, Request
+from ctcore.training.use import Use
 from ctcore.workspace import choices, cohorts, jobs
 from ctcore.workspace.commands import command_line
 from ctcore.workspace.entry import Entry
@@ -104,11 +106,33 @@ def whole() -> Cohort | None:
 
 
 def model() -> Model | None:
-    return saved_model(entry.id) if (entry := model_entry()) else None
+    """The open model, as the user has matched it to the open cohort."""
+    return saved_model(entry.id, use_of(entry.id)) if (entry := model_entry()) else None
 
 
-def saved_model(id: str) -> Model:
-    return _load_model(str(view().workspace.model_folder(id)))
+def required_model() -> Model:
+    """For code that runs only after `matching.need_model` has let the page go on."""
+    if found := model():
+        return found
+    raise InputError("That model has been deleted. Choose another.")
+
+
+def use_of(model_id: str, scope: str = "") -> Use:
+    return Use(**recall(f"use/{model_id}/{scope}", {}, per_model=False))
+
+
+def saved_model(id: str, use: Use | None = None) -> Model:
+    model = _load_model(str(view().workspace.model_folder(id)))
+    if use is None or use == Use():
+        return model
+    return once(("model", id, repr(use)), lambda: model.using(**vars(use)))
+
+
+def request(task: str, options: Any = None) -> Request:
+    """A request on the open model as it is."""
+    entry = model_entry()
+    used: dict[str, Any] = {"model": entry.id, "use": use_of(entry.id)} if entry else {}
+    return Request(task=task, options=options or NoOptions(), **used)
 
 
 def add_cohort(whole: Cohort, arguments: Sequence[str] = (), where: Sequence[str] = ()) -> None:
@@ -169,17 +193,22 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @wraps(function)
     def recalled(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        entry = cohort_entry()
-        identity = (key(name), entry and entry.time_unit, args, tuple(kwargs.items()))
-        return _remembered(identity, lambda: function(*args, **kwargs))
+        entry, model = cohort_entry(), model_entry()
+        chosen = (entry and entry.time_unit, model and repr(use_of(model.id)))
+        identity = (key(name), chosen, args, tuple(kwargs.items()))
+        return once(identity, lambda: function(*args, **kwargs))
 
     return recalled
 
 
 def command(name: str, *flags: str, model: bool = False) -> str:
-    return command_line(
-        view().workspace, name, cohort_entry(), model_entry() if model else None, flags
-    )
+    """The command line that repeats a page's own work, with the open `model` if it needs one."""
+    return command_of(request(name) if model else Request(task=name), *flags)
+
+
+def command_of(request: Request, *flags: str) -> str:
+    """The command line that repeats a request on the open cohort."""
+    return command_line(view().workspace, request, cohort_entry(), flags)
 
 
 def _required_cohort() -> Entry:
@@ -206,5 +235,6 @@ def _load_model(folder: str) -> Model:
 
 
 @st.cache_resource(max_entries=128, show_spinner="Working it out")
-def _remembered(identity: Hashable, _compute: Callable[[], Any]) -> Any:
+def once(identity: Hashable, _compute: Callable[[], Any]) -> Any:
+    """The result of `_compute`, kept under an `identity` that says all it depends on."""
     return _compute()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import pandas as pd
 import streamlit as st
@@ -19,9 +19,6 @@ from ctcore.errors import InputError
 from ctcore.figures.export import csv_bytes, file_name
 from ctcore.figures.style import PAPER_LAYOUT
 from dashboard import state
-
-if TYPE_CHECKING:
-    from ctcore.training.trained import Model
 
 _HERE = Path(__file__).parent
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -80,15 +77,6 @@ def need_cohort() -> Cohort:
     if cohort is None:
         empty("This page needs a cohort. Upload one, or try an example.", "Add a cohort", "cohort")
     return cohort
-
-
-def need_model() -> "Model":
-    model = state.model()
-    if model is None:
-        need_cohort()
-        message = "This cohort has no model yet. Train one, or choose a model in the sidebar."
-        empty(message, "Train a model", "train")
-    return model
 
 
 def ask_time_unit() -> None:

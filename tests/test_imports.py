@@ -11,7 +11,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 # Each may import only itself and what comes before it.
 LAYERS = (
     "errors bundle files progress versions survival outcomes cohort intake model training atlas "
-    "evaluation explain questions reproduce figures report workspace cli dashboard"
+    "evaluation explain questions reproduce figures report tasks workspace cli dashboard"
 )
 
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from ctcore.cli.destination import refuse_overwriting
 from ctcore.errors import InputError
 
 COMMANDS = (
@@ -33,6 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     try:
+        refuse_overwriting(args)
         args.run(args)
     except (InputError, OSError) as error:
         print(f"ctcore: {error}", file=sys.stderr)

@@ -2,11 +2,11 @@
 
 import argparse
 
-from ctcore.cli.cohort_options import add_cohort_options, cohort_from
-from ctcore.cli.output import notify, print_json, show_progress
-from ctcore.cli.training_options import add_training_options, settings_from, transfer_from
+from ctcore.cli.cohort_options import add_cohort_options
+from ctcore.cli.model_options import inputs_from
+from ctcore.cli.output import notify, print_json
+from ctcore.cli.training_options import add_training_options, training_request
 from ctcore.evaluation.plan import BASELINES, SPLITS, SWEEPS, Plan, read_sweep
-from ctcore.training.settings import Settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,19 +41,11 @@ def run(args: argparse.Namespace) -> None:
         sweep={} if args.sweep is None else read_sweep(args.sweep or list(SWEEPS)),
         horizon=args.horizon,
     )
-    settings = settings_from(args)
+    request = training_request(args, "evaluate", plan)
 
     from ctcore.evaluation import tables
-    from ctcore.evaluation.evaluate import evaluate
-    from ctcore.training.storage import load_model
 
-    model = load_model(args.model) if args.model else None
-    cohort, rest = cohort_from(args, model_features=model.features if model else ())
-    evaluation = evaluate(
-        cohort, None if model and settings == Settings() else settings, plan=plan, model=model,
-        **transfer_from(args, rest), others=rest, seed=args.seed, device=args.device,
-        scheduler=args.scheduler, on_progress=show_progress,
-    )  # fmt: skip
+    evaluation = request.run(inputs_from(args, request)).value
     notify([*evaluation.notices, *[tables.SWEEP_CAUTION] * bool(evaluation.sweep)])
     if args.json:
         print_json(evaluation.to_json())

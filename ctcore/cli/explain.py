@@ -1,24 +1,26 @@
 """Show which features and pairs of features a model relies on, in a cohort or in one patient."""
 
 import argparse
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ctcore.cli.cohort_options import add_cohort_options, cohort_from
+from ctcore.cli.cohort_options import add_cohort_options
+from ctcore.cli.model_options import MODEL_HELP, add_model_options, model_from, scored_cohort
 from ctcore.cli.output import notify, print_json
 from ctcore.errors import InputError
 
 if TYPE_CHECKING:
-    from ctcore.cohort.cohort import Cohort, Feature
+    from ctcore.cohort.cohort import Cohort
+    from ctcore.training.trained import Model
 
 N_SHOWN = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a saved model, pan-cancer or nsclc")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_cohort_options(parser)
+    add_model_options(parser)
     add = parser.add_argument
     add("--layer", type=int, metavar="N", help="the layer of attention, from 1 (default: the last)")
     add("--group-by", default="survival", metavar="G", help="survival (default), risk or a column")
@@ -45,11 +47,10 @@ def run(args: argparse.Namespace) -> None:
     from ctcore.explain.gene_sets import read_gmt
     from ctcore.explain.patient import explain_patient
     from ctcore.explain.results import records
-    from ctcore.training.storage import load_model
 
-    model = load_model(args.model)
+    model = model_from(args)
     gene_sets = read_gmt(args.gene_sets.read_bytes(), model.features) if args.gene_sets else None
-    cohort = _read(args, model.features)
+    cohort = _read(args, model)
     patient = None
     if args.patient is not None:
         patient = explain_patient(model, cohort, args.patient, layer=args.layer)
@@ -76,13 +77,13 @@ def run(args: argparse.Namespace) -> None:
         print("\n".join(_lines(result)))
 
 
-def _read(args: argparse.Namespace, features: Sequence["Feature"]) -> "Cohort":
+def _read(args: argparse.Namespace, model: "Model") -> "Cohort":
     """The patients who have outcomes, as the pages take them, or else everyone."""
     with suppress(InputError):
-        cohort, _ = cohort_from(args, model_features=features)
+        cohort, _ = scored_cohort(args, model)
         if args.patient is None or args.patient in cohort.table.index:
             return cohort
-    return cohort_from(args, need_outcome=False, model_features=features)[0]
+    return scored_cohort(args, model, need_outcome=False)[0]
 
 
 def _lines(result: dict[str, Any]) -> list[str]:

@@ -3,14 +3,16 @@
 import argparse
 from pathlib import Path
 
-from ctcore.cli.cohort_options import add_cohort_options, cohort_from
+from ctcore.cli.cohort_options import add_cohort_options
+from ctcore.cli.model_options import MODEL_HELP, add_model_options, model_from, scored_cohort
 from ctcore.cli.output import show_progress
 from ctcore.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a saved model, pan-cancer or nsclc")
+    parser.add_argument("model", metavar="MODEL", help=MODEL_HELP)
     add_cohort_options(parser)
+    add_model_options(parser)
     parser.add_argument("--out", required=True, type=Path, metavar="FILE.html")
     parser.add_argument("--patient", metavar="ID", help="one page on this patient instead")
 
@@ -23,11 +25,10 @@ def run(args: argparse.Namespace) -> None:
         )
 
     from ctcore.report.write import write_report
-    from ctcore.training.storage import load_model
 
-    model = load_model(args.model)
+    model = model_from(args)
     need_outcome = args.patient is None
-    cohort, rest = cohort_from(args, need_outcome=need_outcome, model_features=model.features)
+    cohort, rest = scored_cohort(args, model, need_outcome=need_outcome)
     write_report(
         model, cohort, args.out, patient=args.patient, rest=rest, on_progress=show_progress
     )

@@ -2,9 +2,10 @@
 
 import argparse
 
-from ctcore.cli.cohort_options import add_cohort_options, cohort_from
-from ctcore.cli.output import notify, show_progress
-from ctcore.cli.training_options import add_training_options, settings_from, transfer_from
+from ctcore.cli.cohort_options import add_cohort_options
+from ctcore.cli.model_options import inputs_from
+from ctcore.cli.output import notify
+from ctcore.cli.training_options import add_training_options, training_request
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,18 +15,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = settings_from(args)
-    cohort, rest = cohort_from(args)
+    request = training_request(args, "train")
+    inputs = inputs_from(args, request)
 
     from ctcore.training.storage import check_destination, save_model
-    from ctcore.training.train import train
 
     check_destination(args.out)
-    model = train(
-        cohort, settings, **transfer_from(args, rest), seed=args.seed, device=args.device,
-        on_progress=show_progress,
-    )  # fmt: skip
-    save_model(model, args.out)
-    notify(model.summary.notices)
-    print(model.summary.describe())
+    result = request.run(inputs)
+    save_model(result.value, args.out)
+    notify(result.notices)
+    print(result.value.summary.describe())
     print(f"Saved in {args.out}")

@@ -2,13 +2,13 @@
 
 import argparse
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ctcore.cli.model_options import MODEL_HELP, add_model_options, use_from
 from ctcore.errors import InputError
-from ctcore.training.settings import PRESETS, Settings
-
-if TYPE_CHECKING:
-    from ctcore.cohort.cohort import Cohort
+from ctcore.tasks.recipe import Recipe
+from ctcore.tasks.request import NoOptions, Request
+from ctcore.training.settings import PRESETS
 
 # Flag, setting, type and help.
 SETTINGS: tuple[tuple[str, str, type, str], ...] = (
@@ -28,13 +28,7 @@ SETTINGS: tuple[tuple[str, str, type, str], ...] = (
 def add_training_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("training")
     group.add_argument("--preset", choices=list(PRESETS), help="default: that of --from, if any")
-    group.add_argument(
-        "--from", dest="start_model", metavar="MODEL", help="a saved model, pan-cancer or nsclc"
-    )
-    group.add_argument(
-        "--map", action="append", default=[], metavar="MODEL_FEATURE=COLUMN",
-        help="match a feature of --from to a column with another name",
-    )  # fmt: skip
+    group.add_argument("--from", dest="start_model", metavar="MODEL", help=MODEL_HELP)
     group.add_argument(
         "--pretrain-on-rest", action="store_true", help="pre-train on those --where leaves out"
     )
@@ -49,32 +43,34 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
     group.add_argument("--seed", type=int, default=0)
     group.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    add_model_options(parser)
 
 
-def settings_from(args: argparse.Namespace) -> Settings:
-    settings = PRESETS[args.preset or "default"]
-    if args.start_model and not args.preset:
-        from ctcore.training.manifest import read_manifest
-
-        settings = read_manifest(args.start_model).settings
+def training_request(args: argparse.Namespace, task: str, options: Any = None) -> Request:
     names = [*(setting for _, setting, _, _ in SETTINGS), "shared_embedding"]
-    given = {name: value for name in names if (value := getattr(args, name)) is not None}
-    return replace(settings, **given)
-
-
-def transfer_from(args: argparse.Namespace, rest: "Cohort | None") -> dict[str, Any]:
-    """`train`'s `start`, `rename`, `pretrain_on` and `snapshot`."""
-    from ctcore.training.storage import load_model
-
-    if args.pretrain_on_rest and not rest:
-        raise InputError("--pretrain-on-rest needs a --where that leaves some patients out.")
-    if args.map and not args.start_model:
-        raise InputError("--map matches the features of a starting model. Add --from MODEL.")
-    if unclear := [pair for pair in args.map if "=" not in pair]:
-        raise InputError(f"Write --map as MODEL_FEATURE=COLUMN, not {unclear[0]!r}.")
-    return {
-        "start": load_model(args.start_model) if args.start_model else None,
-        "rename": dict(pair.split("=", 1) for pair in args.map),
-        "pretrain_on": rest if args.pretrain_on_rest else None,
-        "snapshot": args.snapshot,
-    }
+    recipe = Recipe(
+        preset=args.preset,
+        changes={name: value for name in names if (value := getattr(args, name)) is not None},
+        device=args.device,
+        pretrain_on_rest=args.pretrain_on_rest,
+        snapshot=args.snapshot,
+    )
+    if not args.start_model:
+        recipe.settings()  # refuse impossible settings before any file is read
+    saved = getattr(args, "model", None)
+    if saved and (
+        args.start_model
+        or replace(recipe, preset=None, device="auto") != Recipe()
+        or args.preset == "paper"
+    ):
+        raise InputError(
+            "A saved model is judged as it is. Leave out the training options, or the model."
+        )
+    return Request(
+        task=task,
+        options=options or NoOptions(),
+        recipe=None if saved else recipe,
+        model=saved or args.start_model,
+        use=use_from(args),
+        seed=args.seed,
+    )

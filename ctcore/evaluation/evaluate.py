@@ -66,7 +66,7 @@ def evaluate(
             "A saved model is judged as it is. Leave out the training options, controls and "
             "sweep, or leave out the model."
         )
-    return _validate(run, model)
+    return _validate(run, model.using(rename=rename) if rename else model)
 
 
 @dataclass(frozen=True)

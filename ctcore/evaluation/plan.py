@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from ctcore.errors import InputError
 from ctcore.training.settings import Settings
@@ -25,6 +26,8 @@ class Plan:
     Without `subgroups`, the first few clinical features serve. `horizon` is the time of the AUC
     and the calibration plot, by default near the median.
     """
+
+    MODEL_OPTION: ClassVar[str] = "--model"
 
     splits: int = SPLITS
     baselines: Sequence[str] = BASELINES

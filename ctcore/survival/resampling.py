@@ -6,11 +6,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from ctcore.survival.concordance import Estimate
+from ctcore.survival.concordance import Estimate, Pairs, on_logit_scale
 
 # Each patient's outcome helps to score the others, which can double the variance of a statistic of
 # cross-validated risks. Tests that take the risks as fixed are short of this factor, at worst.
 CROSS_VALIDATION_WIDENING = math.sqrt(2)
+
+
+def cross_validated_concordance(pairs: Pairs, risk: ArrayLike) -> Estimate:
+    """The C-index of risks that were each learned from the other patients."""
+    value, influence = pairs.influence(risk)
+    return on_logit_scale(value, CROSS_VALIDATION_WIDENING * math.sqrt(influence @ influence))
 
 
 def across_splits(values: ArrayLike, test_share: float) -> Estimate:

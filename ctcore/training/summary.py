@@ -42,7 +42,8 @@ class Summary:
 
     `held_out_c` is None when no patient was held out. `risk_quantiles` are the held-out risk's
     percentiles, 0 to 100. `curve` has one entry for each epoch of each stage. With a column of
-    `strata`, `held_out_c` compares patients within them, and `pooled_c` across them too.
+    `strata`, `held_out_c` compares patients within them, and `pooled_c` across them too. The
+    interval in a model of the first format never `allows_for_folds` sharing their patients.
     """
 
     cohort: str
@@ -62,6 +63,7 @@ class Summary:
     curve: tuple[Progress, ...]
     transfer: Transfer | None
     notices: tuple[str, ...]
+    allows_for_folds: bool = False
     outcome: str = Survival.kind
     strata: str | None = None
     landmark: float | None = None
@@ -73,12 +75,10 @@ class Summary:
 
     def verdict(self) -> str:
         """Whether the model beats chance, allowing for its members' shared training patients."""
-        c = self.held_out_c
-        if c is None or not c.low > CHANCE:
-            return "The model is not shown to beat chance, so treat its risks with doubt."
-        if c.value - CROSS_VALIDATION_WIDENING * (c.value - c.low) > CHANCE:
+        c, widening = self.held_out_c, 1 if self.allows_for_folds else CROSS_VALIDATION_WIDENING
+        if c is not None and c.value - widening * (c.value - c.low) > CHANCE:
             return "The model ranks patients better than chance."
-        return "The model may rank patients better than chance, but the evidence is weak."
+        return "The model is not shown to beat chance, so treat its risks with doubt."
 
     def describe(self) -> str:
         """The held-out result, in a sentence."""

@@ -12,6 +12,7 @@ from ctcore.cohort.names import listing, plain_key
 from ctcore.errors import InputError
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
+from ctcore.survival.resampling import cross_validated_concordance
 from ctcore.training.folds import deal_folds
 from ctcore.training.lookalikes import lookalikes
 from ctcore.training.members import Members, fit_members
@@ -103,7 +104,7 @@ def train(
         n_events=outcome.n_events,
         n_held_out=int(fresh.sum()),
         n_seen_before=int(before.seen.sum()),
-        held_out_c=held_out.concordance_interval(risk) if honest else None,
+        held_out_c=cross_validated_concordance(held_out.pairs, risk) if honest else None,
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
         profiles=_profiles(members.schema, values),
         curve=tuple(curve),
@@ -113,10 +114,11 @@ def train(
             *alike.notices,
             *_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
+        allows_for_folds=True,
         outcome=outcome.kind,
         strata=cohort.roles.strata,
         landmark=cohort.roles.landmark,
-        pooled_c=held_out.pooled().concordance_interval(risk)
+        pooled_c=cross_validated_concordance(held_out.pooled().pairs, risk)
         if honest and outcome.strata is not None
         else None,
     )

@@ -5,31 +5,25 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from ctcore.tasks.request import Request
 from ctcore.workspace.entry import Entry
-from ctcore.workspace.store import COHORT_FILE, SHIPPED, Workspace
+from ctcore.workspace.requests import with_model_path
+from ctcore.workspace.store import COHORT_FILE, Workspace
 
 
 def command_line(
-    workspace: Workspace,
-    name: str,
-    cohort: Entry | None,
-    model: Entry | None = None,
-    flags: Sequence[str] = (),
+    workspace: Workspace, request: Request, cohort: Entry | None, flags: Sequence[str] = ()
 ) -> str:
-    words = ["ctcore", name]
-    if model:
-        words.append(model_word(workspace, model.id))
+    """A command that is never queued, such as `explain`, needs no module of its own in `tasks`."""
+    before, after = with_model_path(workspace, request).arguments()
+    words = ["ctcore", request.task, *before]
     if cohort:
         words += cohort.arguments or [str(workspace.folder(cohort) / COHORT_FILE)]
         words += [f"--where={condition}" for condition in cohort.where]
         if cohort.time_unit:
             words.append(f"--time-unit={cohort.time_unit}")
     quote = quote_for_powershell if sys.platform == "win32" else shlex.quote
-    return " ".join(map(quote, [*words, *flags]))
-
-
-def model_word(workspace: Workspace, model_id: str) -> str:
-    return model_id if model_id in SHIPPED else str(workspace.model_folder(model_id))
+    return " ".join(map(quote, [*words, *after, *flags]))
 
 
 def quote_for_powershell(word: str) -> str:

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from ctcore.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 Shelf = Literal["cohorts", "models", "jobs"]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
@@ -22,8 +22,8 @@ class Entry(BaseModel):
     """A finished job is a result, so one record serves both.
 
     A cohort is read by the command-line words `arguments`, and filtered by `where`. A model or a
-    job was made from `cohort` (whose hash is `digest`) and `model`, with `options`, and `command`
-    repeats it. An entry is deleted with any entry in `derived_from`.
+    job was made from `cohort` (whose hash is `digest`) and `model`, by the request in `options`,
+    and `command` repeats it. An entry is deleted with any entry in `derived_from`.
     """
 
     model_config = ConfigDict(frozen=True)

@@ -19,6 +19,7 @@ import psutil
 from ctcore.errors import InputError
 from ctcore.files import write_atomically
 from ctcore.progress import Progress
+from ctcore.tasks.request import Request
 from ctcore.versions import versions
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import Unreadable, Workspace
@@ -44,8 +45,7 @@ class Timeline:
 
 
 def describe_job(
-    task: str,
-    options: dict[str, Any],
+    request: Request,
     *,
     name: str,
     cohort: Entry,
@@ -58,9 +58,9 @@ def describe_job(
         shelf="jobs",
         name=name,
         detail=cohort.name,
-        task=task,
+        task=request.task,
         page=page,
-        options=options,
+        options=request.to_json(),
         cohort=cohort.id,
         model=model.id if model else None,
         derived_from=tuple(id for source in sources for id in (source.id, *source.derived_from)),

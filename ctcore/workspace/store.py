@@ -25,7 +25,11 @@ from ctcore.workspace.entry import Entry, Shelf, new_id, parse_entry
 ENTRY_FILE = "entry.json"
 COHORT_FILE = "cohort.ctcohort"
 MODEL_FOLDER = "model"
-SHIPPED = {"nsclc": "NSCLC model (shipped)", "pan-cancer": "Pan-cancer model (shipped)"}
+SHIPPED = {
+    "atlas": "Atlas (shipped)",
+    "nsclc": "NSCLC model (shipped)",
+    "pan-cancer": "Pan-cancer model (shipped)",
+}
 
 _OPEN_FILE = "open.json"
 _OWNER_ONLY = 0o700

@@ -6,7 +6,6 @@ import sys
 import time
 import traceback
 from dataclasses import asdict
-from importlib import import_module
 from typing import Any
 
 from filelock import FileLock
@@ -49,9 +48,9 @@ def _run(workspace: Workspace, job: Entry) -> dict[str, Any]:
             log.write(json.dumps(asdict(progress) | {"clock": time.monotonic()}) + "\n")
 
     report(Progress("Starting", 0, 1))
-    from ctcore.workspace.work import Work  # a job that waits in the queue stays small
+    from ctcore.workspace import requests  # a job that waits in the queue stays small
 
-    return import_module(f"ctcore.workspace.tasks.{job.task}").run(Work(workspace, job, report))
+    return requests.carry_out(workspace, job, report)
 
 
 def _explain(error: Exception) -> str:

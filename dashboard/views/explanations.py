@@ -10,7 +10,7 @@ from ctcore.explain.gene_sets import GeneSets, read_gmt
 from ctcore.explain.results import Explanation
 from ctcore.explain.storage import load_explanations
 from ctcore.explain.subjects import Subjects, subjects_of
-from dashboard import state, ui
+from dashboard import matching, state, ui
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Source:
 
 def source() -> Source:
     """Stops the page if there is nothing to explain."""
-    model, cohort = ui.need_model(), state.cohort()
+    model, cohort = matching.need_model(), state.cohort()
     subjects = None if cohort is None else subjects_of(model, cohort)
     if not (subjects and subjects.held_out) and _carried():
         why = "It may have seen the open cohort's patients" if subjects else "No cohort is open"
@@ -56,7 +56,7 @@ def upload_gmt() -> bytes | None:
 
 @state.cached
 def gene_sets(gmt: bytes | None) -> GeneSets | None:
-    return None if gmt is None else read_gmt(gmt, ui.need_model().features)
+    return None if gmt is None else read_gmt(gmt, state.required_model().features)
 
 
 def needs_patients(what: str) -> None:
@@ -70,7 +70,7 @@ def needs_patients(what: str) -> None:
 @state.cached
 def _computed(gmt: bytes | None = None, **options: Any) -> tuple[Explanation, ...]:
     """Every layer at once, so that changing the layer costs nothing."""
-    model, cohort, sets = ui.need_model(), ui.need_cohort(), gene_sets(gmt)
+    model, cohort, sets = state.required_model(), ui.need_cohort(), gene_sets(gmt)
     return tuple(
         explain_cohort(model, cohort, layer=layer + 1, gene_sets=sets, **options)
         for layer in range(model.settings.n_layers)

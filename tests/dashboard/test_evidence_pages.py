@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from dataclasses import asdict
 
 import pytest
 
@@ -10,10 +9,11 @@ from ctcore.cli import main
 from ctcore.evaluation import scores
 from ctcore.evaluation.strata import stratify
 from ctcore.evaluation.strata_tables import describe
+from ctcore.tasks.recipe import Recipe
+from ctcore.tasks.request import Request
 from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.models import add_model
-from ctcore.workspace.recipe import Recipe
 from ctcore.workspace.store import Workspace
 from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
 from tests.evaluation.examples import QUICK, model, patients
@@ -40,7 +40,7 @@ def test_a_new_cutoff_scores_nobody_again(monkeypatch):
 def test_a_model_that_saw_everyone_shows_no_curves():
     stock(patients(), train(patients(40, seed=1), QUICK, start=model()))
     app = open_page("risk_groups")
-    assert "may have seen all" in app.info[0].value and not app.dataframe
+    assert "may have seen all" in app.info[0].value and not app.get("plotly_chart")
     labelled(app.segmented_control, "Group by").set_value("Ridge Cox").run()
     assert "Among 200 held-out" in words_on(app)
 
@@ -55,8 +55,9 @@ def test_a_feature_needs_no_model():
 
 def test_a_comparison_is_found_again_and_its_command_repeats_it(capsys):
     entry, workspace = stock(patients(80)), Workspace.default()
-    recipe = Recipe(changes={"epochs": 1, "n_folds": 2, "n_repeats": 1}, seed=3)
-    add_model(workspace, model(), "First", cohort=entry.id, options=asdict(recipe))
+    recipe = Recipe(changes={"epochs": 1, "n_folds": 2, "n_repeats": 1})
+    made_by = Request(task="train", recipe=recipe, seed=3).to_json()
+    add_model(workspace, model(), "First", cohort=entry.id, options=made_by)
     app = open_page("compare")
     labelled(app.number_input, "Splits").set_value(2)
     labelled(app.multiselect, "Single markers").set_value(["tmb"])
@@ -71,7 +72,7 @@ def test_a_comparison_is_found_again_and_its_command_repeats_it(capsys):
     assert main([*shlex.split(workspace.entries("jobs")[0].command)[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == result
 
-    add_model(workspace, model(), "Second", cohort=entry.id, options=asdict(Recipe()))
+    add_model(workspace, model(), "Second", cohort=entry.id, options=made_by | {"seed": 0})
     assert result["verdict"] not in words_on(app.run()), "that was another model's result"
 
 

@@ -33,10 +33,10 @@ def test_a_mapped_column_transfers_and_the_command_gives_the_same_model(tmp_path
 
     app = open_page("train")
     labelled(app.selectbox, "Start from").set_value(start.id).run()
-    assert any(f"{n - 1} of the model's {n} features" in text.value for text in app.markdown)
+    assert any(f"{n - 1} of the model's {n} features" in fold.label for fold in app.expander)
     app.multiselect[0].set_value(["age"]).run()
     labelled(app.selectbox, "Column for").set_value("Alter (Jahre)").run()
-    assert any(f"{n} of the model's {n} features" in text.value for text in app.markdown)
+    assert any(f"{n} of the model's {n} features" in fold.label for fold in app.expander)
     labelled(app.number_input, "Epochs").set_value(2)
     labelled(app.button, "Train").click().run()
 
@@ -85,5 +85,6 @@ def test_a_starting_model_tells_whom_it_saw_and_which_categories_it_lacks():
     app = open_page("train")
     labelled(app.selectbox, "Start from").set_value(start.id).run()
     assert "60 of these 100 patients" in app.warning[0].value
-    (note,) = [line.value for line in app.caption if line.value.startswith("Categories")]
-    assert note.replace("\\", "").endswith("afresh: Homme (the model has Female, Male).")
+    assert f"sex in {(sex == 'Homme').sum()} patients: Homme." in " ".join(
+        app.dataframe[0].value["To check"]
+    )

@@ -99,7 +99,7 @@ def test_names_stay_text(report, model, parts):
 
 def test_a_model_that_may_have_seen_everyone_gets_no_held_out_figure(model, parts, tmp_path):
     (tmp_path / "shared.zip").write_bytes(export_model(model))
-    report = cohort_report(load_model(tmp_path / "shared.zip"), parts[0])
+    report = cohort_report(load_model(tmp_path / "shared.zip"), parts[0].take(range(40)))
     assert "used to judge the model 0 0" in words(report)
     assert "Use patients whom the model has not seen" in words(report)
     assert "hazard ratio of" not in words(report)

@@ -1,21 +1,20 @@
 from dataclasses import replace
-from math import nan
 
 import pytest
 
 from ctcore.survival.concordance import Estimate
-from ctcore.training.manifest import read_summary
 
 
 @pytest.mark.parametrize(
-    ("c_index", "words"),
+    ("c", "allows_for_folds", "words"),
     [
-        (Estimate(0.65, 0.60, 0.70), "ranks patients better"),
-        (Estimate(0.56, 0.51, 0.61), "evidence is weak"),
-        (Estimate(0.54, 0.49, 0.59), "not shown"),
-        (Estimate(1.0, nan, nan), "not shown"),
-        (None, "not shown"),
+        (None, True, "not shown"),
+        (Estimate(0.55, 0.49, 0.61), True, "not shown"),
+        (Estimate(0.57, 0.51, 0.63), True, "better than chance"),
+        (Estimate(0.57, 0.51, 0.63), False, "not shown"),
+        (Estimate(0.62, 0.56, 0.68), False, "better than chance"),
     ],
 )
-def test_the_verdict_allows_for_shared_training_patients(c_index, words):
-    assert words in replace(read_summary("nsclc"), held_out_c=c_index).verdict()
+def test_the_verdict_allows_for_shared_training_patients(model, c, allows_for_folds, words):
+    summary = replace(model.summary, held_out_c=c, allows_for_folds=allows_for_folds)
+    assert words in summary.verdict()

@@ -6,6 +6,7 @@ import pytest
 
 from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
+from ctcore.tasks.request import Request
 from ctcore.training.settings import preset
 from ctcore.training.storage import load_model
 from ctcore.training.train import train
@@ -52,12 +53,14 @@ def test_a_model_arrives_without_its_patients_and_scores_the_same(workspace, els
 
 
 def test_a_result_arrives_with_its_record_and_belongs_to_no_cohort(workspace, saved):
-    job = jobs.describe_job("evaluate", {"seed": 3}, name="Comparison", cohort=saved, command="c")
+    job = jobs.describe_job(
+        Request(task="evaluate", seed=3), name="Comparison", cohort=saved, command="c"
+    )
     with workspace.adding(job) as folder:
         (folder / jobs.RESULT_FILE).write_text('{"c": 0.6}')
     arrived = import_entry(workspace, "r.zip", export_entry(workspace, job))
     assert jobs.result_of(workspace, arrived) == {"c": 0.6}
-    assert (arrived.digest, arrived.options, arrived.command) == (saved.digest, {"seed": 3}, "c")
+    assert (arrived.digest, arrived.options, arrived.command) == (saved.digest, job.options, "c")
     assert arrived.cohort is None
 
 

@@ -8,7 +8,7 @@ import pytest
 from ctcore.workspace import jobs
 from ctcore.workspace.cohorts import open_cohort
 from ctcore.workspace.exchange import import_entry
-from ctcore.workspace.recipe import Recipe
+from ctcore.workspace.requests import request_of
 from ctcore.workspace.store import Workspace
 
 FIXTURE = Path(__file__).parent / "format_1"
@@ -35,7 +35,7 @@ def test_its_job_keeps_its_recipe_and_progress(old):
     job = old.get("jobs", JOB)
     assert jobs.state_of(old, job) == "done"
     assert jobs.timeline(old, job).steps[-1].loss == 0.4
-    assert Recipe(**job.options).flags() == [
+    assert request_of(job).arguments()[1] == [
         "--from=pan-cancer", "--map=AGE=age", "--pretrain-on-rest", "--snapshot=5", "--epochs=2",
         "--seed=7",
     ]  # fmt: skip

@@ -5,15 +5,17 @@ import time
 
 import pytest
 
+from ctcore.tasks.recipe import Recipe
+from ctcore.tasks.request import Request
 from ctcore.training.manifest import read_summary
 from ctcore.workspace import jobs, worker
 
-ENDLESS = {"changes": {"epochs": 10_000}}
-QUICK = {"changes": {"epochs": 2}, "seed": 7}
+ENDLESS = Request(task="train", recipe=Recipe(changes={"epochs": 10_000}))
+QUICK = Request(task="train", recipe=Recipe(changes={"epochs": 2}), seed=7)
 
 
-def submit(workspace, cohort, options):
-    job = jobs.describe_job("train", options, name="Training", cohort=cohort, command="ctcore …")
+def submit(workspace, cohort, request):
+    job = jobs.describe_job(request, name="Training", cohort=cohort, command="ctcore …")
     return jobs.submit(workspace, job)
 
 
@@ -24,8 +26,8 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def unstarted(workspace, cohort, options=QUICK):
-    job = jobs.describe_job("train", options, name="Training", cohort=cohort)
+def unstarted(workspace, cohort, request=QUICK):
+    job = jobs.describe_job(request, name="Training", cohort=cohort)
     with workspace.adding(job):
         return job
 
@@ -55,12 +57,12 @@ def test_jobs_take_turns_and_a_killed_one_runs_again(workspace, saved):
     model = workspace.get("models", jobs.result_of(workspace, again)["model"])
     summary = read_summary(workspace.model_folder(model.id))
     assert (summary.seed, summary.digest) == (7, saved.digest)
-    assert (model.cohort, model.options, model.command) == (saved.id, QUICK, "ctcore …")
+    assert (model.cohort, model.options, model.command) == (saved.id, QUICK.to_json(), "ctcore …")
     assert jobs.timeline(workspace, again).steps[-1].done == 2
 
 
 def test_a_job_that_cannot_be_done_says_why(workspace, saved):
-    job = unstarted(workspace, saved, {"snapshot": 5})
+    job = unstarted(workspace, saved, Request(task="train", recipe=Recipe(snapshot=5)))
     worker.carry_out(workspace, job)
     assert jobs.state_of(workspace, job) == "failed"
     assert "snapshot" in jobs.cause_of_failure(workspace, job)

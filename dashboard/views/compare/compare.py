@@ -5,7 +5,7 @@ import streamlit as st
 from ctcore.evaluation import tables
 from ctcore.evaluation.results import Evaluation
 from ctcore.figures import comparison
-from dashboard import state, ui
+from dashboard import matching, state, ui
 from dashboard.views.compare import job, options
 
 
@@ -53,19 +53,23 @@ def show_curves(evaluation: Evaluation) -> None:
 
 cohort = ui.need_cohort()
 cohort.require_outcome()
+entry = state.model_entry()
+if entry and (own := state.cohort_entry()) and entry.cohort != own.id:
+    matching.fit(entry.id, cohort, scoring=False)
 answer = st.container()
 with st.expander("Settings"):
-    plan, recipe = options.ask(cohort)
+    request = options.ask(cohort)
 with answer:
     invitation = st.empty()
-    evaluation = job.result(plan, recipe, button="Run the comparison")
+    evaluation = job.result(request, button="Run the comparison")
     if evaluation:
         show(evaluation)
     else:
         how = (
-            f"Every model is trained afresh on the same {plan.splits} splits, and judged on the "
-            "patients it did not see. On a few hundred patients this takes a minute or two."
-            if recipe
+            f"Every model is trained afresh on the same {request.options.splits} splits, and "
+            "judged on the patients it did not see. On a few hundred patients this takes a minute "
+            "or two."
+            if request.recipe
             else "The open model is judged as it is, on the patients it did not see, beside "
             "baselines that learn from this cohort."
         )
@@ -73,4 +77,4 @@ with answer:
 if evaluation:
     with st.expander("Method"):
         st.markdown(ui.text(tables.method_text(evaluation)))
-        ui.repeat(job.command(plan, recipe))
+        ui.repeat(state.command_of(request))

@@ -8,8 +8,10 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.columns import column_labels
 from ctcore.evaluation.learners import LEARNERS
 from ctcore.evaluation.plan import MAX_SPLITS, SWEEPS, Plan, read_sweep
+from ctcore.tasks.recipe import Recipe
+from ctcore.tasks.request import NoOptions, Request
 from ctcore.workspace.entry import Entry
-from ctcore.workspace.recipe import Recipe
+from ctcore.workspace.requests import request_of
 from dashboard import job_panel, state, ui
 from dashboard.views.compare.job import TASK
 
@@ -20,41 +22,43 @@ AFRESH, SAVED, EARLIER = (
 )
 
 
-def ask(cohort: Cohort) -> tuple[Plan, Recipe | None]:
+def ask(cohort: Cohort) -> Request:
     """No recipe means that the open model is judged as it is."""
     subjects = _subjects()
     job = _last_job(list(subjects.values()))
     usual, subject = Plan(), next(iter(subjects))
     if job:
-        usual, recipe = Plan(**job.options["plan"]), _recipe_of(job)
-        subject = next((name for name, own in subjects.items() if own == recipe), EARLIER)
-        subjects[subject] = recipe
+        usual, earlier = request_of(job).options, _subject_of(job)
+        subject = next((name for name, own in subjects.items() if own == earlier), EARLIER)
+        subjects[subject] = earlier
     prefix = state.key(f"compare:{job.id if job else ''}")
     if len(subjects) > 1:
         place = list(subjects).index(subject)
         subject = st.radio("The transformer", subjects, place, horizontal=True, key=prefix)
-    plan = _rivals(cohort, usual, prefix)
-    if recipe := subjects[subject]:
+    plan, request = _rivals(cohort, usual, prefix), subjects[subject]
+    if request.recipe:
         plan = _checks(plan, usual, prefix)
-        plan.variants(recipe.settings())  # refuse an impossible sweep now, rather than in the queue
-    return plan, recipe
+        plan.variants(request.recipe.settings())  # refuse an impossible sweep now
+    return replace(request, options=plan)
 
 
-def _subjects() -> dict[str, Recipe | None]:
+def _subjects() -> dict[str, Request]:
     """The usual one comes first: this cohort's model is repeated, and another's is validated."""
     cohort, model = state.cohort_entry(), state.model_entry()
+    afresh = Request(task=TASK, recipe=Recipe())
     if not cohort or not model:
-        return {AFRESH: Recipe()}
+        return {AFRESH: afresh}
     if model.cohort == cohort.id:
-        return {AFRESH: Recipe(**model.options), SAVED: None}
-    return {SAVED: None, AFRESH: Recipe()}
+        return {AFRESH: _subject_of(model), SAVED: state.request(TASK)}
+    return {SAVED: state.request(TASK), AFRESH: afresh}
 
 
-def _recipe_of(job: Entry) -> Recipe | None:
-    return job.options["recipe"] and Recipe(**job.options["recipe"])
+def _subject_of(entry: Entry) -> Request:
+    """The request that made a model or a comparison, as a comparison without its plan."""
+    return replace(request_of(entry), task=TASK, options=NoOptions())
 
 
-def _last_job(recipes: list[Recipe | None]) -> Entry | None:
+def _last_job(subjects: list[Request]) -> Entry | None:
     """The one just started or opened, until another model is chosen. Otherwise the newest."""
     model, pair = state.model_entry(), state.key("")
     jobs = [job for job in job_panel.of_cohort(TASK) if job.model in (None, model and model.id)]
@@ -64,7 +68,7 @@ def _last_job(recipes: list[Recipe | None]) -> Entry | None:
                 st.session_state.compared = (job.id, pair)
             if st.session_state.compared[1] == pair:
                 return job
-    return next((job for job in jobs if _recipe_of(job) == recipes[0]), None)
+    return next((job for job in jobs if _subject_of(job) == subjects[0]), None)
 
 
 def _rivals(cohort: Cohort, usual: Plan, prefix: str) -> Plan:

@@ -57,7 +57,7 @@ def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) 
 @state.cached
 def _curves(a: str, b: str) -> Figure:
     cohort = ui.need_cohort()
-    curves = combination_curves(subjects_of(ui.need_model(), cohort), a, b)
+    curves = combination_curves(subjects_of(state.required_model(), cohort), a, b)
     return kaplan_meier_figure(
         curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=COLOURS
     )

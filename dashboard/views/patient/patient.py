@@ -3,12 +3,12 @@
 import streamlit as st
 
 from ctcore.explain.patient import explain_values
-from dashboard import state, ui
+from dashboard import matching, state, ui
 from dashboard.views.patient import attention
 from dashboard.views.patient import choice as patient_choice
 from dashboard.views.patient import risk as patient_risk
 
-model = ui.need_model()
+model = matching.need_model()
 choice = patient_choice.choose(model)
 patient = explain_values(model, choice.values, choice.members, held_out=choice.held_out)
 

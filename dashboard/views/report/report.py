@@ -7,12 +7,12 @@ import streamlit as st
 from ctcore.explain.patient import row_of
 from ctcore.figures.export import file_name
 from ctcore.report.patient import patient_report
-from dashboard import job_panel, state, ui
+from dashboard import job_panel, matching, state, ui
 
 MOST_LISTED = 3000
 PREVIEW_HEIGHT = 760
 
-cohort, model = ui.need_cohort(), ui.need_model()
+cohort, model = ui.need_cohort(), matching.need_model()
 model.values(cohort)  # refuse a model that does not fit, before anything is queued
 st.write("A report is one HTML file that opens without a network. For a PDF, print it.")
 whole, single = st.columns(2, border=True)
@@ -25,9 +25,9 @@ with whole, ui.guard():
         "features, networks and limits. It holds no patient's id."
     )
     cohort.require_outcome()
-    command = state.command("report", "--out=report.html", model=True)
+    request, flags = state.request("report"), ["--out=report.html"]
     made = job_panel.result(
-        "report", {}, title="Report", button="Make the report", command=command, page="report"
+        request, title="Report", button="Make the report", page="report", flags=flags
     )
     if made:
         html = made["html"]
@@ -48,4 +48,4 @@ with single, ui.guard():
 if html:
     st.iframe(html, height=PREVIEW_HEIGHT)
     with st.expander("Method"):
-        ui.repeat(command)
+        ui.repeat(state.command_of(request, *flags))

@@ -6,7 +6,7 @@ import streamlit as st
 from ctcore.evaluation import scores, strata_tables
 from ctcore.evaluation.strata import OPTIMAL, QUANTILES, stratify
 from ctcore.figures.strata import strata_figure
-from dashboard import state, ui
+from dashboard import matching, state, ui
 from dashboard.views.compare.options import labelled_columns
 from dashboard.views.risk_groups import panels
 
@@ -21,7 +21,7 @@ def score_of(source: str, column: str | None = None) -> scores.Score:
         return scores.feature_score(cohort, column)
     if source == COX:
         return scores.cox_score(cohort, state.model(), state.rest())
-    return scores.model_score(ui.need_model(), cohort)
+    return scores.model_score(state.required_model(), cohort)
 
 
 def ask_custom(score: scores.Score) -> float:
@@ -40,7 +40,7 @@ def show() -> None:
     controls = st.container(horizontal=True, gap="medium")
     source = controls.segmented_control("Group by", SOURCES, default=TRANSFORMER, required=True)
     if source == TRANSFORMER:
-        ui.need_model()
+        matching.need_model()
     with controls:
         if source == FEATURE:
             column = st.selectbox("Feature", labels, format_func=labels.__getitem__, width=260)

@@ -1,15 +1,17 @@
 """The Train page's choices: where to start from, and the settings."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.tasks.recipe import Recipe
+from ctcore.tasks.request import Request
+from ctcore.training.manifest import read_manifest
 from ctcore.training.settings import PRESETS, Settings
-from ctcore.workspace.recipe import Recipe
 from dashboard import state
-from dashboard.views.train import start as train_start
+from dashboard.views.train import start
 
 _PRESET_NAMES = {"default": "Default", "paper": "As in the paper (slower)"}
 _DEVICES = {"auto": "A GPU if there is one", "cpu": "The processor"}
@@ -30,11 +32,15 @@ _SHAPE: tuple[tuple[str, str, Any, Any, Any], ...] = (
 )
 
 
-def ask(cohort: Cohort) -> Recipe:
-    recipe = Recipe()
-    if chosen := train_start.ask(cohort):
-        recipe = Recipe(start=chosen.id, inherited=asdict(chosen.settings), rename=chosen.rename)
-    return _settings(_pretraining(recipe, cohort))
+def ask(cohort: Cohort) -> Request:
+    model_id, use = start.ask(cohort)
+    recipe = _pretraining(Recipe(), cohort)
+    return _settings(Request(task="train", recipe=recipe, model=model_id, use=use), recipe)
+
+
+def settings_of(request: Request) -> Settings:
+    folder = request.model and state.view().workspace.model_folder(request.model)
+    return (request.recipe or Recipe()).settings(read_manifest(folder).settings if folder else None)
 
 
 def _pretraining(recipe: Recipe, cohort: Cohort) -> Recipe:
@@ -44,7 +50,7 @@ def _pretraining(recipe: Recipe, cohort: Cohort) -> Recipe:
         return recipe
     if not st.checkbox(
         f"Pre-train on the other {len(rest):,} patients",
-        key=train_start.key("pre-train"),
+        key=start.kept("pre-train"),
         help="Learn first from those that the cohort's filters leave out, then fine-tune.",
     ):
         return recipe
@@ -55,27 +61,38 @@ def _pretraining(recipe: Recipe, cohort: Cohort) -> Recipe:
         0,
         step=10,
         width=420,
-        key=train_start.key("snapshot"),
+        key=start.kept("snapshot"),
         help="The paper uses 50. They are then left out of every held-out figure.",
     )
     return replace(recipe, pretrain_on_rest=True, snapshot=snapshot)
 
 
-def _settings(recipe: Recipe) -> Recipe:
+def _settings(request: Request, recipe: Recipe) -> Request:
     with st.expander("Settings"):
         first, second, third = st.columns(3)
-        seed = first.number_input("Seed", 0, 2**32 - 1, 0)
-        device = second.selectbox("Run on", list(_DEVICES), format_func=_DEVICES.__getitem__)
-        if recipe.start:
+        seed = first.number_input("Seed", 0, 2**32 - 1, 0, key=start.kept("seed"))
+        device = second.selectbox(
+            "Run on", list(_DEVICES), format_func=_DEVICES.__getitem__, key=start.kept("device")
+        )
+        if request.model:
             third.caption("The layers, heads and width are those of the starting model.")
         else:
-            name = third.selectbox("Preset", list(PRESETS), format_func=_PRESET_NAMES.__getitem__)
-            recipe = replace(recipe, preset=name)
-        changes = _changes(recipe.settings(), _LEARNING if recipe.start else _LEARNING + _SHAPE)
-    return replace(recipe, changes=changes, seed=seed, device=device)
+            name = third.selectbox(
+                "Preset",
+                list(PRESETS),
+                format_func=_PRESET_NAMES.__getitem__,
+                key=start.kept("preset"),
+            )
+            recipe = replace(recipe, preset=None if name == "default" else name)
+        usual = settings_of(replace(request, recipe=recipe))
+        fields = _LEARNING if request.model else _LEARNING + _SHAPE
+        changes = _changes(usual, fields, f"{request.model}/{recipe.preset}")
+    return replace(request, recipe=replace(recipe, changes=changes, device=device), seed=seed)
 
 
-def _changes(usual: Settings, fields: tuple[tuple[str, str, Any, Any, Any], ...]) -> dict[str, Any]:
+def _changes(
+    usual: Settings, fields: tuple[tuple[str, str, Any, Any, Any], ...], basis: str
+) -> dict[str, Any]:
     changes, columns = {}, st.columns(3)
     for position, (setting, label, low, high, step) in enumerate(fields):
         default = getattr(usual, setting)
@@ -87,6 +104,7 @@ def _changes(usual: Settings, fields: tuple[tuple[str, str, Any, Any, Any], ...]
             step,
             format="%g" if isinstance(step, float) else "%d",
             placeholder="Chosen by the cohort's size",
+            key=start.kept(f"{basis}/{setting}"),
         )
         if value is not None and value != default:
             changes[setting] = value

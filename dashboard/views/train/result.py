@@ -1,5 +1,7 @@
 """How the open model did on the patients that it never saw."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from ctcore.evaluation.plan import Plan
@@ -8,7 +10,7 @@ from ctcore.report.transfer import transfer_text
 from ctcore.training.manifest import read_summary
 from ctcore.training.summary import Summary
 from ctcore.workspace.entry import Entry
-from ctcore.workspace.recipe import Recipe
+from ctcore.workspace.requests import request_of
 from dashboard import state, ui
 from dashboard.views.compare import job as compare_job
 
@@ -20,6 +22,7 @@ def show(entry: Entry) -> None:
     if summary.transfer:
         with st.container(border=True):
             _transfer(entry, summary)
+    ui.notices(summary.notices, shown=False)
     for notice in summary.notices:
         st.caption(ui.text(notice))
     with st.container(horizontal=True):
@@ -40,8 +43,8 @@ def show(entry: Entry) -> None:
 def _transfer(entry: Entry, summary: Summary) -> None:
     """Only the same splits, trained both ways, can tell whether it helped."""
     st.write(ui.text(transfer_text(summary)))
-    recipe = Recipe(**entry.options)
-    if recipe.start and recipe.start not in state.view().models:
+    request = replace(request_of(entry), task="evaluate", options=Plan())
+    if request.model and request.model not in state.view().models:
         st.caption("Whether that helped cannot be tested: the starting model has been deleted.")
-    elif evaluation := compare_job.result(Plan(), recipe, button="Did transfer help?"):
+    elif evaluation := compare_job.result(request, button="Did transfer help?"):
         st.write(f"**{ui.text(evaluation.transfer_verdict)}** The Compare page has the details.")

@@ -59,16 +59,9 @@ elif not unfinished:
         "members of the model that never saw them. The defaults suit most cohorts."
     )
 
-recipe = options.ask(cohort)
+request = options.ask(cohort)
 if st.button("Train", type="secondary" if trained or unfinished else "primary"):
-    recipe.settings()  # refuse impossible settings now, rather than in the queue
-    job_panel.start(
-        "train",
-        asdict(recipe),
-        title="New model",
-        model=view.models.get(recipe.start or ""),
-        command=state.command("train", *recipe.flags(), "--out=model"),
-        page="train",
-    )
+    options.settings_of(request)  # refuse impossible settings now, rather than in the queue
+    job_panel.start(request, title="New model", page="train", flags=["--out=model"])
     state.choose_model(None)  # so that the new model opens by itself
     st.rerun()

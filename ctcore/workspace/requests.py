@@ -1,0 +1,65 @@
+"""The request that an entry was made by."""
+
+from dataclasses import replace
+from typing import Any
+
+from ctcore.progress import OnProgress
+from ctcore.tasks.request import Inputs, Request
+from ctcore.workspace.cohorts import open_cohort
+from ctcore.workspace.entry import Entry
+from ctcore.workspace.store import SHIPPED, Workspace
+
+
+def request_of(entry: Entry) -> Request:
+    """A job's, or that which trained a model. Its `model` is an entry's id."""
+    return Request.from_json(entry.options if "task" in entry.options else _from_format_1(entry))
+
+
+def _from_format_1(entry: Entry) -> dict[str, Any]:
+    """Its options were a recipe for training, a plan and a recipe for a comparison, or nothing."""
+    task = entry.task or "train"
+    recipe = entry.options if task == "train" else entry.options.get("recipe")
+    request = {"task": task, "options": entry.options.get("plan", {}), "model": entry.model}
+    if recipe is None:
+        return request
+    start, preset = recipe.get("start"), recipe.get("preset")
+    return request | {
+        "model": start,
+        "seed": recipe.get("seed", 0),
+        "recipe": recipe | {"preset": None if start or preset == "default" else preset},
+        "use": {"rename": recipe.get("rename", {})},
+    }
+
+
+def with_model_path(workspace: Workspace, request: Request) -> Request:
+    """As a command would name the model."""
+    if request.model is None or request.model in SHIPPED:
+        return request
+    return replace(request, model=str(workspace.model_folder(request.model)))
+
+
+def carry_out(workspace: Workspace, job: Entry, on_progress: OnProgress) -> dict[str, Any]:
+    """Run a job, save any model that it makes, and return what is to be kept as its result."""
+    request = request_of(job)
+    opened = open_cohort(workspace, workspace.get("cohorts", job.cohort))
+    folder = request.model and workspace.model_folder(workspace.get("models", request.model).id)
+    model = request.open_model(folder)
+    result = request.run(
+        Inputs(cohort=opened.chosen, rest=opened.rest, model=model, on_progress=on_progress)
+    )
+    if result.model is None:
+        return result.record
+    from ctcore.workspace.models import add_model
+
+    kind = "Transfer model" if request.transfers else "Model" if job.task == "train" else job.name
+    entry = add_model(
+        workspace,
+        result.model,
+        f"{kind} · {job.detail}",
+        cohort=job.cohort,
+        # It outlives its starting model, but not the cohorts whose patients it lists.
+        derived_from=tuple(id for id in job.derived_from if id != request.model),
+        options=job.options,
+        command=job.command,
+    )
+    return result.record | {"model": entry.id}

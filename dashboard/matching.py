@@ -1,0 +1,126 @@
+"""Where a model meets a file: what matches, what is absent, and what the user says of both."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.training.use import Use
+from dashboard import state, ui
+
+if TYPE_CHECKING:
+    from ctcore.training.matching import Match
+    from ctcore.training.trained import Model
+
+
+def need_model() -> "Model":
+    """The open model, matched to the open cohort. The page stops if it cannot score it yet."""
+    entry, cohort = state.model_entry(), state.cohort()
+    if entry is None:
+        ui.need_cohort()
+        message = "This cohort has no model yet. Train one, or choose a model in the sidebar."
+        ui.empty(message, "Train a model", "train")
+    if cohort is None:
+        return state.saved_model(entry.id)
+    return state.saved_model(entry.id, fit(entry.id, cohort))
+
+
+def fit(model_id: str, cohort: Cohort, scope: str = "", *, scoring: bool = True) -> Use:
+    """Show how the model meets this cohort, and return what the user says of that.
+
+    `scope` tells apart a file other than the open cohort. A model that is only to be trained on,
+    and is not `scoring`, may lack any features.
+    """
+    model, name = state.saved_model(model_id), f"{model_id}/{scope}"
+    if model.summary.digest == cohort.digest and model.sources[-1].roster:
+        return Use()
+    before = state.use_of(model_id, scope)
+    if before == Use() and _is_plain(model_id, cohort):
+        return before
+    match = _match(model_id, before, cohort)
+    label = f"How the model meets this file: {match.describe()}"
+    with st.expander(label, key=f"matching {name}"):
+        use = _ask(model_id, cohort, before, name)
+        ui.table(match.table(), f"matching features {scope}", height=240)
+    if scoring and use == before and not match.columns:
+        model.values(cohort)  # says that nothing fits
+    if scoring and match.mostly_absent and not use.allow_absent:
+        st.warning(f"{match.describe_absence()} Match its features above, or choose another model.")
+        if st.button("Score these patients all the same", key=f"allow {name}"):
+            use = replace(use, allow_absent=True)
+        elif use == before:
+            st.stop()
+    if use != before:
+        state.remember(f"use/{name}", vars(use), per_model=False)
+        st.rerun()
+    return use
+
+
+def _is_plain(model_id: str, cohort: Cohort) -> bool:
+    """Whether there is nothing to show or to ask."""
+    return not _match(model_id, Use(), cohort).notices and not _n_doubted(model_id, Use(), cohort)
+
+
+def _ask(model_id: str, cohort: Cohort, before: Use, name: str) -> Use:
+    def kept(what: str) -> str:
+        return state.kept(f"matching/{name}/{what}", per_model=False)
+
+    choices: dict[str, Any] = {"rename": _renames(_match(model_id, Use(), cohort), cohort, kept)}
+    if n_doubted := _n_doubted(model_id, replace(before, new_patients=False), cohort):
+        choices["new_patients"] = st.checkbox(
+            "The model was not trained on any of these patients",
+            key=kept("new"),
+            help=f"It cannot tell whether it saw {n_doubted:,} of them. Until you say that it did "
+            "not, they are left out of held-out figures.",
+        )
+    return replace(before, **choices)
+
+
+def _renames(match: "Match", cohort: Cohort, kept: Callable[[str], str]) -> dict[str, str]:
+    absent = {
+        f.name: f for f in sorted(match.absent, key=lambda f: (f.name not in match.near, f.gene))
+    }
+    if not absent:
+        return {}
+    rename: dict[str, str] = {}
+    for name in st.multiselect(
+        "Does the file have any of these under another name?",
+        list(absent),
+        format_func=lambda name: absent[name].label,
+        placeholder="Choose features of the model",
+        key=kept("absent"),
+    ):
+        taken = {*match.columns.values(), *rename.values()}
+        free = sorted(
+            _fitting(absent[name], cohort, taken), key=lambda c: c != match.near.get(name)
+        )
+        if column := st.selectbox(
+            f"Column for {ui.text(absent[name].label)}",
+            free,
+            index=None,
+            format_func=lambda column: cohort.labels.get(column, column),
+            width=420,
+            key=kept(f"column/{name}"),
+        ):
+            rename[name] = column
+    return rename
+
+
+def _fitting(feature: Feature, cohort: Cohort, taken: set[str]) -> list[str]:
+    """The free columns that could hold this feature. An outcome is none of them."""
+    table = cohort.table if feature.kind == "category" else cohort.table.select_dtypes("number")
+    outcome = {cohort.roles.id, cohort.roles.event, *cohort.roles.time}
+    return [column for column in table if column not in taken | outcome]
+
+
+def _match(model_id: str, use: Use, cohort: Cohort) -> "Match":
+    model = state.saved_model(model_id, use)
+    return state.once(("match", model_id, repr(use), cohort.digest), lambda: model.match(cohort))
+
+
+def _n_doubted(model_id: str, use: Use, cohort: Cohort) -> int:
+    model = state.saved_model(model_id, use)
+    identity = ("doubted", model_id, repr(use), cohort.digest)
+    return state.once(identity, lambda: int(model.recognise(cohort).doubted.sum()))
