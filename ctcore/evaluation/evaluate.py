@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ctcore.cluster import run_each
 from ctcore.cohort.cohort import DAYS_IN, Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders
-from ctcore.evaluation.cluster import run_each
 from ctcore.evaluation.columns import labelled_subgroups, suggested_subgroups
 from ctcore.evaluation.contenders import Contender
 from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from ctcore.cluster import run_each
 from ctcore.errors import InputError
-from ctcore.evaluation.cluster import run_each
 from ctcore.evaluation.protocol import FIRST_REPORTED_SEED
 from ctcore.progress import OnProgress, Progress
 from ctcore.reproduce.fits import Study, fit_splits
