@@ -49,5 +49,5 @@ def run_each(
                 yield positions.pop(future), future.result()
         except KilledWorker:
             raise InputError(
-                "One piece of work has killed several workers in turn. Give each worker more memory."
+                "One task has killed several workers in turn. Give each worker more memory."
             ) from None

@@ -10,8 +10,9 @@ import ctcore
 CHECKOUT = Path(__file__).resolve().parents[1]
 # Each may import only itself and what comes before it.
 LAYERS = (
-    "errors bundle cluster files progress versions survival outcomes cohort intake model training atlas "
-    "evaluation explain questions reproduce figures report tasks workspace cli dashboard"
+    "errors bundle cluster files progress versions survival outcomes cohort intake model "
+    "training atlas evaluation explain questions reproduce figures report tasks workspace cli "
+    "dashboard"
 )
 
 

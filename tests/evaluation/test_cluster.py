@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 from distributed import Client
 
+from ctcore import cluster
 from ctcore.errors import InputError
-from ctcore.evaluation import cluster
 from ctcore.evaluation.evaluate import evaluate
 from ctcore.evaluation.plan import Plan
 from ctcore.reproduce.results import Results
