@@ -27,6 +27,7 @@ def add_cohort_options(parser: argparse.ArgumentParser) -> None:
     add("--time", **COLUMN, help="time to the event or to last contact")
     add("--start", **COLUMN, help="the date at which follow-up starts, in place of --time")
     add("--end", **COLUMN, action="append", help="the date at which it ends; repeat for death")
+    add("--last-contact", **COLUMN, help="the time of those who have none in --time")
     add("--time-unit", choices=CHOICES["time_unit"], help="the unit of time")
     add("--event", **COLUMN, help="the status column")
     add("--event-value", **VALUES, help="a status that means the event")
@@ -67,6 +68,12 @@ def add_cohort_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--all-sequenced", action="store_true", help="a patient with no mutation is wild type")
     add("--copy-number", action="store_true", help="add amplifications and deep deletions")
+    add(
+        "--matrix",
+        metavar="FILE",
+        action="append",
+        help="expression or other numbers, joined by sample; may be repeated",
+    )
 
 
 def options_from(args: argparse.Namespace) -> ReadOptions:

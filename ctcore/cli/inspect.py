@@ -54,6 +54,7 @@ def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
         "unused": [asdict(column) for column in cohort.unused],
         "excluded": [asdict(row) for row in cohort.excluded],
         "warnings": list(cohort.warnings),
+        "licence": cohort.licence,
     }
 
 
@@ -74,6 +75,7 @@ def _as_text(cohort: "Cohort", n_rest: int) -> list[str]:
         *lines,
         *_by_reason("Not features (see --include)", cohort.unused),
         *_by_reason("Rows left out", cohort.excluded),
+        *[f"Licence: {cohort.licence}"] * bool(cohort.licence),
     ]
 
 

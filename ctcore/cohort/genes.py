@@ -11,10 +11,14 @@ from ctcore.errors import InputError
 
 Panels = dict[str, frozenset[str]]
 
+ENTREZ = "ENTREZ_"
 ANY_SYMBOL = re.compile(r"\w[\w.@/-]*")
 SYMBOL = re.compile(r"[A-Z][A-Z\d]*(-[A-Z\d]+)?|C[\dXY]+orf\d+")
 # Capitals with a digit, as in OS9 and ID3. PFS6 and DAY30 are no genes.
-NUMBERED_SYMBOL = re.compile(r"OS9|(?!(OS|[PDR]FS|WEEK|DAY)\d)[A-Z]{2}[A-Z-]*\d[A-Za-z\d-]*(?<!FL)")
+NUMBERED_SYMBOL = re.compile(
+    r"OS9|(?!(OS|[PDR]FS|WEEK|DAY|MONTH|TIME|EVENT|STATUS|CENSOR|OUTCOME)\d)"
+    r"[A-Z]{2}[A-Z-]*\d[A-Za-z\d-]*(?<!FL)"
+)
 
 
 @cache
@@ -27,6 +31,17 @@ def current_symbol(symbol: str) -> str:
     symbol = unicodedata.normalize("NFKC", symbol).strip().rstrip(".").upper()
     symbol = re.sub(r"(?<=\d|X|Y)ORF(?=\d)", "orf", symbol)
     return _facts()["renamed"].get(symbol, symbol)
+
+
+def entrez_symbol(text: str) -> str | None:
+    """TP53 for 7157. A gene outside the MSK-IMPACT panels is named by its id, and 0 is no gene."""
+    number = int(float(text)) if re.fullmatch(r"\d{1,10}(\.\d*(E\d)?)?", text) else 0
+    return _entrez().get(str(number), f"{ENTREZ}{number}") if number else None
+
+
+@cache
+def _entrez() -> dict[str, str]:
+    return dict(pair.split(":") for pair in _facts()["entrez"].split())
 
 
 @cache
@@ -48,7 +63,8 @@ def parse_panel(name: str, text: str) -> Panels:
     """A cBioPortal panel file, or a plain list of symbols, which takes the file's name."""
     stated = re.search(r"stable_id:([^\r\n]+)", text)
     symbols = re.split(r"""[\s,;"]+""", text.split("gene_list:")[-1])
-    genes = frozenset(map(current_symbol, filter(None, symbols))) - {"GENE", "HUGO_SYMBOL"}
+    named = (entrez_symbol(symbol) or current_symbol(symbol) for symbol in symbols if symbol)
+    genes = frozenset(named) - {"GENE", "HUGO_SYMBOL"}
     if not genes or not all(map(ANY_SYMBOL.fullmatch, genes)):
         raise InputError(f"{name} is not a gene panel. List the panel's gene symbols in it.")
     return {panel_key(stated[1] if stated else name.rsplit(".", 1)[0]): genes}

@@ -24,11 +24,14 @@ MISSING = pa.array(
         "not recorded", "not assessed", "not collected", "not allowed to collect", "no data",
         "[not available]", "[not applicable]", "[not evaluated]", "[unknown]", "[discrepancy]",
         "[completed]", "[pending]", "[not submitted]", "[not reported]", "[redacted]", "blank(s)",
+        "[null]", "[na]", "[n/a]", "[missing]", "pending", "discrepancy", "not_available",
+        "not_applicable", "[not_available]", "[not_applicable]",
         "#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?",
         *(f".{letter}" for letter in string.ascii_lowercase),  # Stata's and SAS's kinds of missing
     ],
     pa.large_string(),
 )  # fmt: skip
+MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 DASHES = {"-", "–"}
 # Categories in their own right, but plain answers where a model expects a flag.

@@ -18,8 +18,6 @@ from ctcore.intake.options import ReadOptions
 from ctcore.intake.table import Table
 
 SAMPLED_CELLS = 200_000
-# Numbers that name a disease or an operation, and measure nothing.
-CODED_COLUMNS = r".*\b(icd ?(o|9|10)\d*|primary site|surg prim site|histologic type)\b.*"
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ def read_columns(
         name: read_column(name, cells, mark, wanted.get(name))
         for name, cells in table.columns.items()
     }
-    for name in table.named(CODED_COLUMNS):
+    for name in table.hints.categories:
         column = columns[name]
         if name not in wanted and column.kind == "number" and not (column.values % 1 > 0).any():
             columns[name] = read_column(name, table.columns[name], mark, "category")

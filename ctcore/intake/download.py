@@ -11,8 +11,8 @@ import requests
 
 from ctcore.errors import InputError
 from ctcore.intake.formats.archive import open_files
-from ctcore.intake.formats.tables import decode
 from ctcore.intake.limits import check_limit
+from ctcore.intake.sources.cbioportal import terms_of
 from ctcore.progress import OnProgress, Progress
 
 DATAHUB = "https://datahub.assets.cbioportal.org"
@@ -91,7 +91,4 @@ def _licence(path: Path) -> str:
                 f"{path.name} is not a study's archive. A login page or a proxy may have answered "
                 "in its place. Download the study from cbioportal.org/datasets in a browser."
             )
-        for file, read in files.items():
-            if file.stem.casefold() in ("license", "licence"):
-                return decode(file.name, read()).strip()
-    return NO_LICENCE
+        return terms_of(files) or NO_LICENCE

@@ -36,6 +36,7 @@ class ReadOptions:
     time: str | None = None
     start: str | None = None
     end: Sequence[str] = ()
+    last_contact: str | None = None
     time_unit: Literal["days", "weeks", "months", "years"] | None = None
     event: str | None = None
     event_value: Sequence[str] = ()
@@ -61,6 +62,7 @@ class ReadOptions:
     panels: Sequence[str] = ()
     all_sequenced: bool = False
     copy_number: bool = False
+    matrix: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for option in fields(self):

@@ -9,17 +9,21 @@ import pyarrow as pa
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
+from ctcore.intake.cells import MISSING_CODES
+from ctcore.intake.intervals import join_intervals, superseded
 from ctcore.intake.options import CHOICES, Question, ReadOptions
 from ctcore.intake.status import read_status
-from ctcore.intake.suggest.checks import MISSING_CODES
-from ctcore.intake.suggest.endpoints import Endpoint, choose_endpoint
+from ctcore.intake.suggest.endpoints import Endpoint, choose_endpoint, contact_columns
+from ctcore.intake.suggest.periods import interval_columns, periods
 from ctcore.intake.suggest.responses import is_response
-from ctcore.intake.suggest.vocabulary import endpoint_label
+from ctcore.intake.suggest.vocabulary import OS, UNSTATED, endpoint_label
 from ctcore.intake.table import Table
 from ctcore.intake.times import Times, read_times
 
 LIFETIME_DAYS = 120 * 365
-VISIT = r"redcap event name|(redcap )?repeat instance"
+# If leaving rows out takes this much more of one status than of the other, results are biased.
+LOPSIDED = 0.2
+FEW_PATIENTS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class OutcomeRows:
 def read_outcome(
     table: Table, ids: pd.Series, options: ReadOptions, mark: str | None
 ) -> OutcomeRows:
-    endpoint, notes = choose_endpoint(table, options)
+    endpoint, notes = choose_endpoint(table, options, interval_columns(table, ids, options))
     for name in (endpoint.start, endpoint.entry):
         if name and not ids.is_unique:
             table = _spread(table, name, ids)
@@ -49,8 +53,21 @@ def read_outcome(
         rows = _stated(table, endpoint.event, endpoint.key, options, notes)
     else:
         rows = _implied(table, endpoint, options, notes)
+    if not options.last_contact and (contact := _last_contact(table, endpoint, times, rows)):
+        found = read_outcome(table, ids, replace(options, last_contact=contact), mark)
+        note = f"Survivors without a time in {endpoint.time[0]} take theirs from {contact}."
+        return replace(found, notes=(*found.notes, note))
     rows = _timed(rows, times, endpoint, notes)
-    if table.named(VISIT) and (earlier := _superseded(ids, rows)).any():
+    if endpoint.entry:
+        rows = join_intervals(rows, ids, notes)
+        if not options.entry and not rows["entry"][rows["problem"] == ""].any():
+            rows, endpoint = rows.drop(columns="entry"), replace(endpoint, entry=None)
+    elif starts := [start for start, stop in periods(table) if (stop,) == endpoint.time]:
+        notes.append(
+            f"If patients came under observation only at {starts[0]}, name it as their delayed "
+            "entry (--entry). Otherwise survival is overstated."
+        )
+    if table.hints.visits and (earlier := superseded(ids, rows)).any():
         rows.loc[earlier, "problem"] = "An earlier follow-up"
         notes.append("Where a patient has several follow-ups, the last one gives the outcome.")
     if rows["event"][rows["problem"] == ""].eq(1).all():
@@ -100,13 +117,42 @@ def _implied(
     return pd.DataFrame({"status": status, "event": event, "competing": False})
 
 
+def _last_contact(table: Table, endpoint: Endpoint, times: Times, rows: pd.DataFrame) -> str | None:
+    """Where survivors have their time, if many lack one that those with the event have."""
+    if len(endpoint.time) > 1 or endpoint.start:
+        return None
+    lacking, name = times.ends.iloc[:, 0].isna(), endpoint.time[0]
+    censored, events = (lacking[rows["event"] == value] for value in (0, 1))
+    if censored.sum() < FEW_PATIENTS or not censored.mean() - events.mean() >= LOPSIDED:
+        return None
+    gaps = lacking & (rows["event"] == 0)
+    filled = [own for own in table.columns if own != name and table.text(own)[gaps].notna().any()]
+    named = [own for own in contact_columns(table) if own in filled]
+    if len(named) == 1 and endpoint.key in (OS, UNSTATED):
+        return named[0]
+    raise Question(
+        f"{name} is empty for {censored.sum():,} of the {len(censored):,} patients without the "
+        "event. Leaving them out would make survival look far worse than it is. Which column has "
+        f"their time of last contact? If none does, add it to the file, or choose {name} to go on "
+        "without them.",
+        "last_contact",
+        [*(own for own in filled if own != endpoint.event and _numeric(table, own)), name],
+    )
+
+
+def _numeric(table: Table, name: str) -> bool:
+    return table.text(name).dropna().head(100).str.match(r"[\d.,]+( \w+)?$").mean() > 0.5
+
+
 def _timed(rows: pd.DataFrame, times: Times, endpoint: Endpoint, notes: list[str]) -> pd.DataFrame:
     """With each row's time, entry and problem."""
     event, split, unit = rows["event"], endpoint.n_event_times, times.unit
     at_event = times.ends.iloc[:, :split].min(axis=1)
     last_seen = times.ends.iloc[:, split:].max(axis=1)
     problems = {f"No status in {endpoint.event}": event.isna()}
-    if 0 < split < len(endpoint.time):
+    if endpoint.fills:
+        time = at_event.where(at_event.notna() | (event == 1), last_seen)
+    elif 0 < split < len(endpoint.time):
         time = at_event.where((event == 1) | (rows["competing"] & at_event.notna()), last_seen)
         censored, marks = (event == 0) & ~rows["competing"], " or ".join(endpoint.time[:split])
         problems[f"Censored, yet has a value in {marks}"] = censored & at_event.notna()
@@ -132,14 +178,6 @@ def _cause(rows: pd.DataFrame, endpoint: Endpoint) -> str:
     values = sorted(rows["status"][rows["event"] == 1].unique())
     worded = all(len(value) > 2 and value[0].isalpha() for value in values)
     return listing(values, 3) if worded else f"{endpoint.event} = {listing(values, 3)}"
-
-
-def _superseded(ids: pd.Series, rows: pd.DataFrame) -> pd.Series:
-    """The censored rows of patients who were seen again, or had an event on the same day."""
-    time, ended = rows["time"].where(rows["problem"] == ""), rows["competing"] | rows["event"].eq(1)
-    last_seen = time.groupby(ids).transform("max")
-    at_event = time.where(ended).groupby(ids).transform("max")
-    return ~ended & ((time < last_seen) | (time == at_event))
 
 
 def _spread(table: Table, name: str, ids: pd.Series) -> Table:

@@ -14,6 +14,7 @@ from ctcore.cohort.names import counted, find_column, listing, words
 from ctcore.cohort.select import Condition, passing
 from ctcore.errors import InputError
 from ctcore.intake.options import Question
+from ctcore.intake.samples import sample_order
 from ctcore.intake.table import TOTAL, UNNAMED, Table
 
 NUMBERED = r" ?(id|identifier|no|nr|num|number|nummer|code|barcode|key)"
@@ -129,6 +130,7 @@ def gather(
     outcome: pd.DataFrame | None,
     conditions: Sequence[Condition],
     preferred: NDArray[np.bool_],
+    samples: str | None,
 ) -> Patients:
     """Choose the rows that stand for each patient, and account for all the others.
 
@@ -147,10 +149,9 @@ def gather(
         lacking = (reasons == "") & ~ids.isin(ids[usable])
         reasons[lacking] = outcome["problem"][lacking]
 
-    samples = sample_column(table)
     rank = pd.DataFrame({"fails": ~passes, "spare": ~preferred})
     if samples:
-        rank["sample"] = table.text(samples).str.casefold()
+        rank["sample"] = table.text(samples)[repeated].map(sample_order, na_action="ignore")
     eligible = (reasons == "").to_numpy()
     rank = rank[eligible].sort_values(list(rank), kind="stable")
     rank = rank.iloc[np.argsort(pd.factorize(ids)[0][rank.index], kind="stable")]

@@ -11,11 +11,12 @@ from ctcore.cohort.select import split
 from ctcore.cohort.storage import SUFFIX, load_cohort
 from ctcore.errors import InputError
 from ctcore.intake.columns import with_missing
-from ctcore.intake.genomics import COPY_NUMBER_LABELS
+from ctcore.intake.copy_number import LABELS
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.reader import Reader
 from ctcore.intake.sources.cdisc import one_parameter
-from ctcore.intake.sources.source import Source, load_source
+from ctcore.intake.sources.load import load_source
+from ctcore.intake.sources.source import Source
 from ctcore.intake.suggest.checks import code_warnings, leak_warnings
 from ctcore.outcomes import Response
 
@@ -44,7 +45,7 @@ def read_split(
     """The patients who pass `options.where`, and the rest."""
     if Path(path).suffix == SUFFIX:
         return _reopen(Path(path), options)
-    needed = any(f.gene and f.name.endswith(tuple(COPY_NUMBER_LABELS)) for f in model_features)
+    needed = any(f.gene and f.name.endswith(tuple(LABELS)) for f in model_features)
     reading = replace(options, copy_number=options.copy_number or needed)
     source = load_source(Path(path).expanduser(), reading)
     if options.copy_number and source.copy_number is None:
@@ -73,8 +74,9 @@ def from_source(
     chosen, rest = split(cohort, options.where)
     if need_outcome:
         _check_outcome(chosen)
-        used = chosen.table[[*(feature.name for feature in chosen.features), *chosen.roles.time]]
-        found = (*chosen.outcome.cautions(), *code_warnings(used), *leak_warnings(chosen))
+        numbers = [feature.name for feature in chosen.features if feature.kind == "number"]
+        codes = code_warnings(chosen.table[[*numbers, *chosen.roles.time]])
+        found = (*chosen.outcome.cautions(), *codes, *leak_warnings(chosen))
         chosen = replace(chosen, warnings=(*chosen.warnings, *found))
     return chosen, rest
 

@@ -21,7 +21,7 @@ def read_response(table: Table, options: ReadOptions) -> OutcomeRows:
     keys, shown = value_keys(status)
     meanings = _meanings(name, table.labels.get(name, ""), list(shown))
     if options.response_value:
-        chosen = chosen_values(name, shown, options.response_value, "response_value")
+        chosen = chosen_values(table, name, options.response_value, "response_value")
         meanings = {key: own if own == "not evaluable" else "none" for key, own in meanings.items()}
         meanings |= dict.fromkeys(chosen, "response")
     elif None in meanings.values():

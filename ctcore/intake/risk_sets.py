@@ -75,10 +75,10 @@ def outcome_of(rows: pd.DataFrame, landmark: float | None, competing: bool) -> O
     if "time" not in rows:
         return Response(event=event, strata=strata)
     time = rows["time"].to_numpy(dtype=float) - (landmark or 0)
-    if competing:
-        other = rows["competing"].to_numpy(dtype=bool)
-        return Competing(time=time, event=event, competing=other, strata=strata)
     entry = None
     if "entry" in rows:
         entry = np.maximum(rows["entry"].to_numpy(dtype=float) - (landmark or 0), 0)
+    if competing:
+        other = rows["competing"].to_numpy(dtype=bool)
+        return Competing(time=time, event=event, entry=entry, competing=other, strata=strata)
     return Survival(time=time, event=event, entry=entry, strata=strata)

@@ -1,7 +1,7 @@
 """Which values of a status column mean that the event happened."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -24,8 +24,6 @@ LEGENDS = (
 # Under these names, 1 is as likely to mean that all is well.
 GOOD_NEWS = r"(overall )?surv(ival)?|.* free|(no|not|non) .*"
 WELL = rf"{CENSOR}|\d*(alive|living)\d*|survived|survivors?|lost|ltfu|lebt|lebend|vivant|vivo"
-# Columns of SEER, the NCDB and NAACCR, in whose files 0 is dead and 1 is alive.
-REGISTRY = r"puf .*|.*vital status recode.*|patient id number|rx summ .*|sequence number( central)?"
 DEAD = r"dead|deceased|died|death|expired|tot|verstorben|décédé|fallecido"
 MEANINGS = {
     "event": r"event|event occurred|failure|failed|uncensored",
@@ -57,11 +55,11 @@ class Status:
 
 def read_status(table: Table, name: str, endpoint: str, options: ReadOptions) -> Status:
     keys, shown = value_keys(table.text(name))
-    competing = chosen_values(name, shown, options.competing, "competing")
+    competing = chosen_values(table, name, options.competing, "competing")
     values = [key for key in shown if key not in competing]
     notes: list[str] = []
     if options.event_value:
-        chosen = chosen_values(name, shown, options.event_value, "event_value")
+        chosen = chosen_values(table, name, options.event_value, "event_value")
         if both := [shown[key] for key in sorted(chosen & competing)]:
             raise InputError(
                 f"In {name}, {listing(both)} cannot be both the event (--event-value) and a "
@@ -96,14 +94,15 @@ def value_keys(cells: pd.Series) -> tuple[dict[str, str], dict[str, str]]:
     return keys, dict(sorted({key: text for text, key in reversed(keys.items())}.items()))
 
 
-def chosen_values(
-    name: str, shown: Mapping[str, str], wanted: Sequence[str], option: str
-) -> set[str]:
-    """The keys of `shown` that a user named: in full, by their code or by their words."""
+def chosen_values(table: Table, name: str, wanted: Sequence[str], option: str) -> set[str]:
+    """The keys of the values that a user named: in full, by their code or by their words."""
+    shown = value_keys(table.text(name))[1] if wanted else {}
     spellings = {
         value: {value, *(coded.groups() if (coded := CODED.fullmatch(value)) else ())}
         for value in shown
     }
+    for code, label in table.codes.get(name, {}).items():
+        spellings.get(_key(label), set()).add(code)
     known = set().union(*spellings.values())
     keys = {
         _key(part)
@@ -139,8 +138,8 @@ def _usual_reading(
         clear = len(values) == 2 and values[0] == "0" and words(name) != "cnsr"
         return {value: value != "0" for value in values if clear}, ""
     events = _by_code(name, values, notes) or {}
-    if values == ["0", "1"] and has("vital", words(name)) and table.named(REGISTRY):
-        return events, "Cancer registries write 0 for dead, but the file may have been recoded. "
+    if values == ["0", "1"] and name in table.hints.doubts:
+        return events, table.hints.doubts[name]
     if events and endpoint in (OS, UNSTATED):
         event = table.text(name).map(keys).map(events).astype(float)
         return events, _contradiction(table, event, events)

@@ -53,7 +53,7 @@ def read_times(
     names = [name for name in (endpoint.start, *endpoint.time) if name]
     if endpoint.start is None:
         unit = options.time_unit or _stated_unit(table, first)
-        ends = [numbers(name, unit) for name in names]
+        ends = [numbers(name, unit, _other_unit(name, first)) for name in names]
     else:
         dated_entry = bool(endpoint.entry and are_dates(table.text(endpoint.entry), numbers=True))
         texts = [table.text(name) for name in (*names, *[str(endpoint.entry)] * dated_entry)]
@@ -66,8 +66,13 @@ def read_times(
             start, *ends = map(numbers, names)
             ends, unit = [end - start for end in ends], options.time_unit or unit_in(first)
     if endpoint.entry and entry is None:
-        entry = numbers(endpoint.entry, unit, unit_in(endpoint.entry))
+        entry = numbers(endpoint.entry, unit, _other_unit(endpoint.entry, first))
     return Times(pd.concat(ends, axis=1), entry, unit)
+
+
+def _other_unit(name: str, first: str) -> TimeUnit | None:
+    """The unit that a column's name states, unless the first time's name states the same."""
+    return unit_in(name) if unit_in(name) != unit_in(first) else None
 
 
 def _own_units(cells: pa.Array) -> tuple[pa.Array, pd.Series]:

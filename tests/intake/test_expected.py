@@ -8,8 +8,11 @@ from ctcore.cli import main
 from tests.conftest import SHARED
 from tests.intake.support import CASES, CLEAN
 
-EXPECTED = SHARED / "inputs" / "expected.json"
-ENTRIES = json.loads(EXPECTED.read_text()) if EXPECTED.exists() else [{"file": "", "args": []}]
+ENTRIES = [
+    entry | {"file": str(path.parent.relative_to(SHARED / "inputs") / entry["file"])}
+    for path in sorted(SHARED.glob("inputs/**/expected.json"))
+    for entry in json.loads(path.read_text())
+] or [{"file": "", "args": []}]
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda e: " ".join([e["file"], *e["args"]]))

@@ -1,6 +1,7 @@
 """Default features, their reasons, and warnings about leaks."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ctcore.cohort.simulate import simulate
@@ -22,6 +23,11 @@ def test_names_that_are_not_baseline_features(tmp_path):
         "5-year status": "outcome", "week12_ctdna": "after baseline", "_t0": "outcome",
         "XBE_1": "outcome", "PUF_90_DAY_MORT_CD": "outcome", "overallsurvival": "outcome",
         "MRD at end of course 1": "after baseline", "DISCONFL": "after baseline",
+        "Loco-regional control": "outcome", "time2": "outcome", "EVENT_2": "outcome",
+        "weight_postCRT": "after baseline", "ldh_3m": "after baseline",
+        "psa nadir": "after baseline",
+        "change from baseline": "after baseline", "months_on_study": "after baseline",
+        "surgery_to_mets_weeks": "after baseline", "number of visits": "after baseline",
     }  # fmt: skip
     found = reasons(read(tmp_path, clean_frame().assign(**dict.fromkeys(expected, VALUES))).unused)
     assert {
@@ -35,6 +41,9 @@ def test_baseline_features_with_similar_names_stay(tmp_path):
         "Oncotype recurrence score", "T", "N", "protime", "OS9", "ID3", "age_years", "PR",
         "family history of death", "treatment_type", "primary_site", "pack years", "x0",
         "BRCA1/2 mutation status", "distribution width", "diagtime", "day 1 ldh",
+        "5-FU dose", "adjuvant arm", "germinal centre score", "CMV PCR", "post menopausal", "M1",
+        "DNA damage response", "pre-op CEA", "weight loss 6 months", "heart failure", "200_at",
+        "forced vital capacity", "25 OH vitamin D", "relapsed at enrolment", "3D volume",
     ]  # fmt: skip
     cohort = read(tmp_path, clean_frame().assign(**dict.fromkeys(kept, VALUES)))
     assert names(cohort) == FEATURES + kept
@@ -62,6 +71,8 @@ def test_columns_that_their_values_rule_out(tmp_path):
         ("bcr_days", "bcr", True),
         ("Time to metastasis", "Metastasis status", True),
         ("t.tdm", "e.tdm", True),
+        ("bone_mets_in_days", "event_bone_mets", True),
+        ("months.gvhd", "gvhd.censor", True),
         ("T stage", "stage", False),
         ("smoking_years", "smoking_status", False),
     ],
@@ -114,20 +125,46 @@ def simulated_frame(**changes):
     return cohort.table.drop(columns="true_risk").assign(time=cohort.time, status=cohort.event)
 
 
-def test_the_outcome_in_disguise_is_warned_about(tmp_path):
-    frame = simulated_frame()
-    noise = np.random.default_rng(0).normal(size=400)
-    cohort = read(
-        tmp_path,
-        frame.assign(
-            visits=frame["time"] + noise,
-            group=np.where(frame["status"] ^ (noise > 2), "a", "b"),
-            marker=noise * np.where(frame["status"] & (noise < 0), np.nan, 1),
-        ),
-    )
-    assert warned(cohort, "visits predicts", "C-index")
-    assert warned(cohort, "group predicts")
+def test_the_outcome_in_disguise_is_set_aside_and_warned_about_if_put_back(tmp_path):
+    frame, random = simulated_frame(), np.random.default_rng(0)
+    time, event, noise = frame["time"], frame["status"], random.normal(size=400)
+    leaks = {
+        "a": (np.where(event ^ (noise > 2), "x", "y"), "gives the outcome"),
+        "b": ((event & (noise > -0.5)) * 1, "gives the outcome"),
+        "c": ((30 * time * random.uniform(0.1, 1, 400)).round().where(noise > 0), "Never exceeds"),
+        "d": (np.minimum(time, random.exponential(6, 400)), "Never exceeds"),
+        "f": (random.poisson(time / 2) + 1, "Grows with"),
+    }
+    frame = frame.assign(**{name: values for name, (values, _) in leaks.items()})
+    frame["marker"] = noise * np.where(event & (noise < 0), np.nan, 1)
+    cohort = read(tmp_path, frame)
+    for name, (_, why) in leaks.items():
+        assert why in reasons(cohort.unused)[name]
+        assert warned(cohort, f"{name} predicts", "--include")
     assert warned(cohort, "Missingness", "marker")
+    back = read(tmp_path, frame, include=["a", "f"])
+    assert warned(back, "a predicts", "AUC")
+    assert warned(back, "f predicts", "C-index")
+    frame["responded"] = random.integers(2, size=400)
+    assert not {*leaks} & {*names(read(tmp_path, frame, response="responded"))}
+
+
+@pytest.mark.parametrize("n", [80, 400])
+def test_a_strong_honest_predictor_stays(tmp_path, n):
+    random = np.random.default_rng(0)
+    risk, end = random.normal(size=n), random.uniform(3, 48, n)
+    time = random.exponential(15 * np.exp(-2 * risk))
+    honest = {"a": risk, "b": np.exp(-risk), "c": 38 - 4 * risk, "d": (risk > 0) * 1}
+    frame = pd.DataFrame({"days": 30 * np.minimum(time, end), "status": time < end, **honest})
+    assert names(read(tmp_path, frame)) == list(honest)
+
+
+def test_a_real_trial_keeps_its_baseline_and_loses_what_came_later(shared):
+    folder = shared / "cohorts" / "liu_melanoma"
+    cohort = read_cohort(folder / "clinical.csv.gz", mutations=folder / "mutations.csv.gz")
+    later = {"BR", "PFS", "progressed", "TimeToBR", "cyclesOnTherapy", "txOngoing", "postCTLA4"}
+    assert later <= set(reasons(cohort.unused))
+    assert {"priorCTLA4", "Tx_Start_LDH", "daysBiopsyToPD1", "BCOR", "purity"} <= set(names(cohort))
 
 
 def test_honest_features_raise_no_alarm(tmp_path):

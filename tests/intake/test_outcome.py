@@ -35,6 +35,12 @@ def recoded(event, censored, name="os_status"):
         ("tt_os_dx_mos", "os_dx_status", "months", "Overall survival"),
         ("t.dmfs", "e.dmfs", None, "Metastasis-free survival"),
         ("_t", "_d", None, "Survival"),
+        ("months_os", "event_os", "months", "Overall survival"),
+        ("clin.OS.time", "clin.OS", None, "Overall survival"),
+        ("donor_survival_time", "donor_vital_status", None, "Overall survival"),
+        ("OS (months, from biopsy)", "OS status [at cut-off]", "months", "Overall survival"),
+        ("PFS_days_inv", "PFS_event_inv", "days", "Progression-free survival"),
+        ("Days to death or last contact", "dead", "days", "Overall survival"),
         ("monthsToDeath", "Has the patient died?", "months", "Overall survival"),
     ],
 )
@@ -241,7 +247,63 @@ def test_a_column_of_dates_is_no_time(tmp_path):
         read(tmp_path, dated("2020-01-01", "2020-02-01"), time="last_contact")
 
 
-def test_losing_the_censored_is_warned_about(tmp_path):
+def test_survivors_without_a_time_are_a_question(tmp_path):
     frame = clean_frame()
-    frame["os_months"] = frame["os_months"].where(EVENTS)
-    assert warned(read(tmp_path, frame), "100% of the censored", "biases")
+    frame = frame.assign(os_months=frame["os_months"].where(EVENTS), seen=frame["os_months"])
+    with pytest.raises(Question, match="os_months is empty for 8 of the 8") as asked:
+        read(tmp_path, frame)
+    assert {"seen", "os_months"} <= set(asked.value.choices)
+    np.testing.assert_array_equal(read(tmp_path, frame, last_contact="seen").time, frame["seen"])
+    without = read(tmp_path, frame, last_contact="os_months")
+    assert warned(without, "100% of the censored", "biases")
+
+
+@pytest.mark.parametrize(
+    ("death", "contact", "scale", "status"),
+    [
+        ("Days to death (from surgery)", "Days to last contact (from surgery)", 1, False),
+        ("clin.days_to_death", "clin.days_to_last_known_alive", 1, True),
+        ("death_days", "last_seen_weeks", 1 / 7, False),
+        ("os_days", "follow_up_days", 1, True),
+    ],
+)
+def test_time_split_between_death_and_last_contact(tmp_path, death, contact, scale, status):
+    frame = clean_frame()
+    time = frame.pop("os_months")
+    frame = frame.assign(**{death: time.where(EVENTS, "NP"), contact: (time * scale).mask(EVENTS)})
+    cohort = read(tmp_path, frame if status else frame.drop(columns="os_status"))
+    np.testing.assert_allclose(cohort.time, time)
+    assert (list(cohort.event), names(cohort)) == (list(EVENTS), FEATURES)
+
+
+INTERVALS = ["a,7,9,1,30", "a,0,7,0,", "b,2,5,0,41", "b,5,8,0,35", "c,0,3,1,44", "c,3,6,0,40"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ("tstart,tstop", {}),
+        ("time1,time2", {}),
+        ("start_day,end_day", {"start": "start_day", "end": "end_day"}),
+        ("from,until", {"entry": "from", "time": "until"}),
+    ],
+)
+def test_rows_with_a_start_and_a_stop_are_joined(tmp_path, columns, options):
+    text = "\n".join([f"id,{columns},event,albumin", *INTERVALS])
+    cohort = read(tmp_path, text, **options)
+    assert (list(cohort.time), list(cohort.event)) == ([9, 8, 3], [1, 0, 1])
+    assert list(cohort.outcome.entry) == [0, 2, 0]
+    np.testing.assert_array_equal(cohort.table["albumin"], [np.nan, 41, 44])
+    assert warned(cohort, "1 patient with rows after an event")
+
+
+def test_intervals_from_zero_are_plain_survival_and_overlaps_are_refused(tmp_path):
+    text = "\n".join(["id,tstart,tstop,event,albumin", *INTERVALS])
+    assert read(tmp_path, text.replace("b,2", "b,0")).outcome.entry is None
+    with pytest.raises(InputError, match="different outcomes: b"):
+        read(tmp_path, text.replace("b,5", "b,4"))
+
+
+def test_an_unused_entry_is_pointed_out(tmp_path):
+    frame = clean_frame().rename(columns={"os_months": "age_exit"}).assign(age_entry=0.5)
+    assert warned(read(tmp_path, frame, time="age_exit"), "age_entry", "--entry")

@@ -62,3 +62,33 @@ def test_without_an_id_repeated_rows_are_pointed_out(tmp_path):
     frame = clean_frame().drop(columns="patient_id")
     assert not warned(read(tmp_path, frame), "exactly")
     assert warned(read(tmp_path, pd.concat([frame, frame.head(3)])), "3 rows", "exactly")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("", "_rep2"), ("", "b"), ("", ".1"), ("", " (2)"), ("-T1", "-T2"), ("_pre", "_post")],
+)
+def test_a_second_sample_under_a_suffix_counts_once(tmp_path, first, second):
+    frame = clean_frame()
+    again = frame.head(5).assign(patient_id=lambda own: own["patient_id"] + second, tmb=77)
+    both = pd.concat([again, frame.assign(patient_id=frame["patient_id"] + first)])
+    (tmp_path / "genes.csv").write_text(f"sample,gene\n0001{first},EGFR\n0001{second},STK11\n")
+    cohort = read(tmp_path, both, mutations=tmp_path / "genes.csv")
+    assert list(cohort.table["tmb"]) == list(frame["tmb"])
+    assert warned(cohort, "5 patients with several rows")
+    assert ("EGFR" in cohort.table, "STK11" in cohort.table) == (True, False)
+
+
+def test_patients_numbered_within_sites_stay_apart(tmp_path):
+    frame = clean_frame().assign(patient_id=[f"S{i // 3}-{i % 3}" for i in range(24)])
+    frame.loc[1:2, ["os_months", "os_status", "age"]] = frame.loc[
+        0, ["os_months", "os_status", "age"]
+    ].to_numpy()
+    assert len(read(tmp_path, frame)) == 24
+
+
+def test_a_replicate_with_another_outcome_is_refused(tmp_path):
+    frame = clean_frame()
+    frame.loc[1, "patient_id"] = "0001_rep"
+    with pytest.raises(InputError, match="different outcomes: 0001"):
+        read(tmp_path, frame)

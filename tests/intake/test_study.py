@@ -183,8 +183,8 @@ def test_the_built_in_panels_are_the_published_ones(shared):
     published = {}
     for path in (shared / "cohorts" / "gene_panels").iterdir():
         published |= parse_panel(path.name, path.read_text())
-    assert published == impact_panels()
-    assert [len(genes) for genes in impact_panels().values()] == [341, 410, 468]
+    assert published.items() <= impact_panels().items()
+    assert [len(genes) for genes in impact_panels().values()] == [341, 410, 468, 505]
 
 
 def test_the_later_layout_and_the_portal_download_agree(shared):

@@ -1,97 +1,80 @@
 """The files in a folder, a zip file or a tar file. Nothing is ever unpacked to disk."""
 
-import gzip
-import io
+import re
 import tarfile
-import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import IO, cast
 
+from ctcore.cohort.names import listing
 from ctcore.errors import InputError
+from ctcore.intake.formats.file import CHUNK, File, damage_reported
 from ctcore.intake.limits import LIMITS, check_limit
 
-Files = dict[PurePosixPath, Callable[[], bytes]]
+Files = dict[PurePosixPath, File]
 
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
-WORKBOOK_PART = "xl/workbook.xml"
+ZIP = b"PK\x03\x04"
+DOCUMENT_PARTS = {"xl/workbook.xml", "mimetype", "[Content_Types].xml"}
+EXTENSION = r"\.(txt|tsv|csv|maf|gct|xlsx?|parquet|z?sav|dta|xpt|sas7bdat|rds|rda|rdata)(\.gz)?"
 # Going back in a compressed tar file means inflating it again, so small files are kept on the way.
 SMALL_FILE = 20_000
-CHUNK = 1 << 24
-
-
-@contextmanager
-def damage_reported(name: str) -> Iterator[None]:
-    """Libraries fail on damaged bytes with any kind of exception; users get one message."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, PermissionError):
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{name} is damaged, cut short or protected by a password ({str(error)[:120]}). "
-            "Save or download it again."
-        ) from error
-
-
-def read_bytes(path: Path) -> bytes:
-    _check_file(path)
-    return path.read_bytes()
-
-
-def inflated(name: str, content: bytes) -> bytes:
-    """`content`, or what it holds if it is gzip."""
-    if not content.startswith(GZIP):
-        return content
-    result = io.BytesIO()
-    with damage_reported(name), gzip.open(io.BytesIO(content)) as stream:
-        while chunk := stream.read(CHUNK):
-            check_limit(name, result.tell() + len(chunk), "bytes")
-            result.write(chunk)
-    return result.getvalue()
 
 
 @contextmanager
 def open_files(path: Path) -> Iterator[Files]:
-    """Each visible file in `path`, with a function that reads it. A plain file holds itself."""
+    """Each visible file in `path`. A plain file holds itself."""
     if path.is_dir():
         yield _visible(_folder(path))
         return
-    _check_file(path)
-    with path.open("rb") as stream:
-        start = stream.read(len(ZIP))
+    if not path.is_file():
+        raise InputError(f"There is no file at {path}. Check the path.")
+    itself = File(path.name, partial(_open_plain, path))
     with damage_reported(path.name):
         archive: zipfile.ZipFile | tarfile.TarFile | None = None
-        if start == ZIP:
+        if itself.start(len(ZIP)) == ZIP:
             archive = zipfile.ZipFile(path)
         elif tarfile.is_tarfile(path):
             archive = tarfile.open(path)  # noqa: SIM115
-    itself: Files = {PurePosixPath(path.name): partial(read_bytes, path)}
     if archive is None:
-        yield itself
+        yield {PurePosixPath(path.name): itself}
         return
     with archive:
         with damage_reported(path.name):
             listed = _zip if isinstance(archive, zipfile.ZipFile) else _tar
             files = listed(path.name, archive)  # type: ignore[arg-type]
-        is_document = {WORKBOOK_PART, "mimetype", "[Content_Types].xml"} & set(map(str, files))
-        yield itself if is_document else _visible(files)
+        is_document = DOCUMENT_PARTS & set(map(str, files))
+        yield {PurePosixPath(path.name): itself} if is_document else _visible(files)
 
 
-def _check_file(path: Path) -> None:
-    if not path.is_file():
-        raise InputError(f"There is no file at {path}. Check the path.")
+def matching(files: Files, stem: str) -> list[PurePosixPath]:
+    """The tables whose names, less their extensions, match."""
+    return [path for path in files if re.fullmatch(f"({stem}){EXTENSION}", path.name, re.I)]
+
+
+def only_table(name: str, files: Files) -> File:
+    tables = list(files) if len(files) == 1 else matching(files, r"(?!readme|licen[sc]e).*")
+    if len(tables) != 1:
+        held = f"It holds {listing(path.name for path in files)}" if files else "It holds nothing"
+        raise InputError(
+            f"{name} is neither a cBioPortal study (with data_clinical_patient.txt) nor a "
+            f"single table. {held}. Choose the table itself."
+        )
+    return files[tables[0]]
+
+
+def _open_plain(path: Path) -> IO[bytes]:
     check_limit(path.name, path.stat().st_size, "bytes")
+    return path.open("rb")
 
 
 def _visible(files: Files) -> Files:
     return {
-        name: read
-        for name, read in sorted(files.items())
+        name: files[name]
+        for name in sorted(files)
         if not any(part.startswith((".", "__MACOSX", "~$")) for part in name.parts)
     }
 
@@ -100,7 +83,9 @@ def _folder(folder: Path) -> Files:
     paths = list(islice(folder.rglob("*"), LIMITS["files"] + 1))
     check_limit(folder.name, len(paths), "files")
     return {
-        PurePosixPath(path.relative_to(folder).as_posix()): partial(read_bytes, path)
+        PurePosixPath(path.relative_to(folder).as_posix()): File(
+            path.name, partial(_open_plain, path)
+        )
         for path in paths
         if path.is_file()
     }
@@ -111,20 +96,19 @@ def _zip(name: str, archive: zipfile.ZipFile) -> Files:
     check_limit(name, len(members), "files")
     check_limit(name, sum(member.file_size for member in members), "bytes when unpacked")
 
-    def read(member: zipfile.ZipInfo) -> bytes:
+    def opened(member: zipfile.ZipInfo) -> IO[bytes]:
         check_limit(member.filename, member.file_size, "bytes")
-        with damage_reported(name), archive.open(member) as stream:
-            return stream.read(member.file_size + 1)
+        with damage_reported(name):
+            return archive.open(member)
 
-    return {PurePosixPath(m.filename.replace("\\", "/")): partial(read, m) for m in members}
+    paths = {PurePosixPath(member.filename.replace("\\", "/")): member for member in members}
+    return {path: File(path.name, partial(opened, member)) for path, member in paths.items()}
 
 
 def _tar(name: str, archive: tarfile.TarFile) -> Files:
-    def read(member: tarfile.TarInfo) -> bytes:
+    def opened(member: tarfile.TarInfo) -> IO[bytes]:
         check_limit(member.name, member.size, "bytes")
-        with damage_reported(name):
-            stream = archive.extractfile(member)
-            return stream.read() if stream else b""
+        return cast(IO[bytes], archive.extractfile(member))
 
     files: Files = {}
     size = 0
@@ -133,9 +117,9 @@ def _tar(name: str, archive: tarfile.TarFile) -> Files:
         check_limit(name, count, "files")
         check_limit(name, size, "bytes when unpacked")
         if member.isfile():
-            small = member.size <= SMALL_FILE
-            reader = partial(bytes, read(member)) if small else partial(read, member)
-            files[PurePosixPath(member.name)] = reader
+            path = PurePosixPath(member.name)
+            file = File(path.name, partial(opened, member))
+            files[path] = File.of(path.name, file.read()) if member.size <= SMALL_FILE else file
     # gzip checks its checksum only at the end of the stream.
     while archive.fileobj and (padding := archive.fileobj.read(CHUNK)):
         size += len(padding)

@@ -1,14 +1,24 @@
 """CDISC ADTTE data sets, which hold a row for each patient and endpoint."""
 
+import re
 from dataclasses import replace
 
 from ctcore.cohort.names import listing, words
 from ctcore.cohort.select import parse
 from ctcore.intake.options import Question, ReadOptions
+from ctcore.intake.sources.source import Producer
+from ctcore.intake.suggest.names import DATE
 from ctcore.intake.suggest.vocabulary import ENDPOINTS, OS, endpoint_label
-from ctcore.intake.table import Table
+from ctcore.intake.table import Hints, Table
 
 PARAMETER = "paramcd|param"
+# Dates and study days are marked by how their names end.
+DATED = re.compile(r"[A-Z\d]+(DT[MCF]?|(?<!PLOI)(?<!BO)DY)", re.I)
+
+
+def hints(table: Table) -> Hints:
+    dated = filter(DATED.fullmatch, table.columns if table.named("usubjid") else ())
+    return Hints(dict.fromkeys(dated, DATE))
 
 
 def parameters(table: Table) -> dict[str, str]:
@@ -54,3 +64,6 @@ def _choose(found: dict[str, str], wanted: str | None) -> str:
             return code
     problem = f"The file has no endpoint {wanted}." if wanted else "The file has several endpoints."
     raise Question(f"{problem} Which PARAMCD should be used?", "endpoint", found)
+
+
+PRODUCER = Producer(hints=hints)

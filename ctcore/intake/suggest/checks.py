@@ -1,49 +1,54 @@
 """Features that may carry the outcome in disguise, and numbers that may stand for missing."""
 
+from collections.abc import Iterator
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted, listing
+from ctcore.intake.cells import MISSING_CODES
 from ctcore.outcomes import Outcome
 from ctcore.survival.concordance import Pairs
 
 MAX_PATIENTS = 5000
 MIN_PATIENTS = 15
 MIN_GROUP = 5
-MOST = 0.8
+BLOCK_CELLS = 2_000_000
 SHORTLIST = 25
 FALSE_ALARMS = 0.01
 # Real baseline features seldom pass a C-index of 0.75 alone.
 SUSPICIOUS_C = 0.85
 SUSPICIOUS_AUC = 0.92
 SUSPICIOUS_GAP = 0.2
-MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
 CODE_BAND = 0.95
 
 
-def recorded_after_event(table: pd.DataFrame, event: NDArray[np.bool_]) -> list[str]:
-    """Columns such as a cause of death: most patients with the event have a value, and no other."""
-    if min(event.sum(), (~event).sum()) < MIN_GROUP:
-        return []
-    known = table.notna().to_numpy()
-    return list(table.columns[~known[~event].any(axis=0) & (known[event].mean(axis=0) >= MOST)])
+def in_blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """A few columns at a time, so that no step copies a whole table of genes."""
+    width = BLOCK_CELLS // max(len(table), 1) + 1
+    return (table.iloc[:, start : start + width] for start in range(0, table.shape[1], width))
 
 
 def leak_warnings(cohort: Cohort) -> list[str]:
-    rows = np.random.default_rng(0).permutation(len(cohort))[:MAX_PATIENTS]
-    outcome = cohort.outcome.take(rows)
-    event = outcome.event
-    table = cohort.table.iloc[rows][[feature.name for feature in cohort.features]]
-    if len(rows) < MIN_PATIENTS or table.empty:
+    rows = sampled(len(cohort))
+    if len(rows) < MIN_PATIENTS or not cohort.features:
         return []
-    numbers = table.select_dtypes("number")
-    text = table.drop(columns=numbers.columns)
-    rates = text.apply(lambda cells: _event_rates(cells, event)) if text.shape[1] else text
-    values = pd.concat([numbers, rates], axis=1).astype(float)
-    return [*_too_good(values, outcome), *_telling_gaps(table.isna(), event)]
+    outcome, kinds = cohort.outcome.take(rows), {own.name: own.kind for own in cohort.features}
+    event, order = outcome.event, outcome.pooled().ranks[1]
+    z, gaps = [], []
+    for block in in_blocks(cohort.table):
+        table = block.iloc[rows, block.columns.isin(kinds)]
+        numbers = [name for name in table if kinds[name] == "number"]
+        values = as_numbers(table, event)
+        values = pd.concat([values.drop(columns=numbers), values[numbers].rank()], axis=1)
+        z.append(np.maximum(z_scores(values, event), z_scores(values, order)))
+        gaps.append(_gaps(table.isna(), event))
+    strongest = pd.concat(z).loc[lambda own: own >= threshold(len(own))].nlargest(SHORTLIST)
+    shortlist = as_numbers(cohort.table[strongest.index].iloc[rows], event)
+    return [*_too_good(shortlist[strongest.index], outcome), *_telling_gaps(pd.concat(gaps))]
 
 
 def code_warnings(table: pd.DataFrame) -> list[str]:
@@ -68,40 +73,51 @@ def code_warnings(table: pd.DataFrame) -> list[str]:
     return warnings
 
 
-def _event_rates(cells: pd.Series, event: NDArray[np.bool_]) -> pd.Series:
-    """Each patient's category, as its share of events. Small categories would give it away."""
-    groups = pd.Series(event, index=cells.index, dtype=float).groupby(cells)
-    return groups.transform("mean").where(groups.transform("size") >= MIN_GROUP)
+def sampled(n_patients: int) -> NDArray[np.int64]:
+    return np.random.default_rng(0).permutation(n_patients)[:MAX_PATIENTS]
 
 
-def _z_scores(matrix: NDArray[np.float64], target: NDArray) -> NDArray[np.float64]:
-    """Each column's correlation with the target, in standard errors."""
-    centred, target = matrix - matrix.mean(axis=0), target - target.mean()
+def as_numbers(table: pd.DataFrame, event: NDArray[np.bool_]) -> pd.DataFrame:
+    """With each category as its share of events. Small categories would give it away."""
+    text = table.select_dtypes(object)
+    had = pd.Series(event, index=table.index, dtype=float)
+    groups = {name: had.groupby(cells) for name, cells in text.items()}
+    rates = {
+        n: g.transform("mean").where(g.transform("size") >= MIN_GROUP) for n, g in groups.items()
+    }
+    parts = [table.drop(columns=text.columns), pd.DataFrame(rates, index=table.index)]
+    return pd.concat(parts, axis=1).astype(float)
+
+
+def z_scores(values: pd.DataFrame, target: NDArray) -> pd.Series:
+    """Each column's correlation with the target, in standard errors. A gap counts as the mean."""
+    centred, target = (
+        np.nan_to_num((values - values.mean()).to_numpy(float)),
+        target - target.mean(),
+    )
     scale = np.sqrt((centred**2).sum(axis=0) * (target**2).mean())
-    return np.abs(target @ centred) / np.maximum(scale, 1e-12)
+    return pd.Series(np.abs(target @ centred) / np.maximum(scale, 1e-12), values.columns)
 
 
-def _threshold(n_tests: int) -> float:
-    return float(-ndtri(FALSE_ALARMS / 2 / max(n_tests, 1)))
+def threshold(n_tests: int) -> float:
+    return -NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(n_tests, 1))
+
+
+def auc(values: NDArray, event: NDArray[np.bool_]) -> float:
+    return Pairs(~event, event).concordance(values)
 
 
 def _too_good(values: pd.DataFrame, outcome: Outcome) -> list[str]:
-    event, ranks = outcome.event, values.rank(pct=True)
-    matrix = np.nan_to_num((ranks - ranks.mean()).to_numpy())
-    z = np.maximum(_z_scores(matrix, event), _z_scores(matrix, outcome.pooled().ranks[1]))
-    warnings = []
-    for position in np.argsort(-z)[:SHORTLIST]:
-        if z[position] < _threshold(len(z)):
-            break
-        cells = values.iloc[:, position]
+    event, warnings = outcome.event, []
+    for _, cells in values.items():
         known = cells.notna().to_numpy()
         risk, had_event = cells.to_numpy()[known], event[known]
         c_index = outcome.take(known).concordance(risk)
-        auc = Pairs(~had_event, had_event).concordance(risk)
+        area = auc(risk, had_event)
         if abs(c_index - 0.5) >= SUSPICIOUS_C - 0.5:
             finding = f"alone, its {outcome.terms.measure} is {max(c_index, 1 - c_index):.2f}"
-        elif abs(auc - 0.5) >= SUSPICIOUS_AUC - 0.5:
-            finding = f"alone, it tells who had the event with an AUC of {max(auc, 1 - auc):.2f}"
+        elif abs(area - 0.5) >= SUSPICIOUS_AUC - 0.5:
+            finding = f"alone, it tells who had the event with an AUC of {max(area, 1 - area):.2f}"
         else:
             continue
         warnings.append(
@@ -111,20 +127,26 @@ def _too_good(values: pd.DataFrame, outcome: Outcome) -> list[str]:
     return warnings
 
 
-def _telling_gaps(missing: pd.DataFrame, event: NDArray[np.bool_]) -> list[str]:
+def _gaps(missing: pd.DataFrame, event: NDArray[np.bool_]) -> pd.DataFrame:
+    """By column: the share of events among those without a value and with one, and their z."""
     missing = missing.loc[:, missing.sum().between(MIN_GROUP, len(missing) - MIN_GROUP)]
     matrix = missing.to_numpy(dtype=float)
     without = event @ matrix / matrix.sum(axis=0)
     recorded = event @ (1 - matrix) / (1 - matrix).sum(axis=0)
-    gaps = np.abs(without - recorded)
-    clear = _z_scores(matrix, event) >= _threshold(matrix.shape[1])
-    telling = sorted(np.flatnonzero(clear & (gaps >= SUSPICIOUS_GAP)), key=lambda i: -gaps[i])
-    if not telling:
+    z = z_scores(missing.astype(float), event)
+    return pd.DataFrame({"without": without, "recorded": recorded, "z": z}, index=missing.columns)
+
+
+def _telling_gaps(gaps: pd.DataFrame) -> list[str]:
+    size = (gaps["without"] - gaps["recorded"]).abs()
+    telling = size[(gaps["z"] >= threshold(len(gaps))) & (size >= SUSPICIOUS_GAP)]
+    if telling.empty:
         return []
-    worst, names = telling[0], missing.columns[telling]
+    names = telling.sort_values(ascending=False, kind="stable").index
+    without, recorded = gaps.loc[names[0], ["without", "recorded"]]
     return [
         f"Missingness tracks the outcome in {counted(len(names), 'feature')} "
-        f"({listing(names, 5)}): {without[worst]:.0%} of patients with no value for "
-        f"{names[0]} had the event, against {recorded[worst]:.0%} of the others. This can come "
+        f"({listing(names, 5)}): {without:.0%} of patients with no value for "
+        f"{names[0]} had the event, against {recorded:.0%} of the others. This can come "
         "from a change of panel or practice, or from values recorded only in survivors."
     ]

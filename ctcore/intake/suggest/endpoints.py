@@ -1,7 +1,6 @@
 """Which columns hold the outcome."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ctcore.cohort.names import find_column, listing, words
@@ -9,8 +8,9 @@ from ctcore.errors import InputError
 from ctcore.intake.cells import MANY_VALUES
 from ctcore.intake.dates import are_dates
 from ctcore.intake.options import Question, ReadOptions
+from ctcore.intake.suggest.periods import choose_dates, is_contact, plausible
 from ctcore.intake.suggest.vocabulary import (
-    DEATH,
+    CONTACT,
     DEATH_TIME,
     LAST_SEEN,
     OS,
@@ -24,16 +24,6 @@ from ctcore.intake.suggest.vocabulary import (
 )
 from ctcore.intake.table import Table
 
-START_DATE = (
-    r"start|startdt|diagnosis|dx|first|surgery|random\w+|enrol\w*|entry|baseline|index|inclusion"
-    r"|treatment|registration"
-)
-END_DATE = (
-    r"last(fu|contact|seen|visit)?|follow ?up|fu|contact|censor\w*|exit|^end( date)?$"
-    r"|end of (study|follow ?up)"
-)
-NOT_CONTACT = r"dose|treatment|therapy|cycle|updated?|modified|edit\w*"
-DEATH_DATE = rf"{DEATH}|dod"
 # As in DeepSurv's data sets, and as Stata's stset adds them.
 LETTER_PAIRS = (("t", "e"), ("_t", "_d"))
 
@@ -44,7 +34,8 @@ class Endpoint:
 
     `time` is one column, or `n_event_times` columns with the time of an event, followed by times
     of last contact. With `start`, they are dates. Without `event`, a patient with the time of an
-    event had it. A response has only `event`.
+    event had it. With `fills`, the second time is only for those who lack the first. A response has
+    only `event`.
     """
 
     key: str
@@ -53,21 +44,38 @@ class Endpoint:
     start: str | None = None
     n_event_times: int = 1
     entry: str | None = None
+    fills: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
         return tuple(name for name in (self.start, *self.time, self.event) if name)
 
 
-def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[str]]:
-    """The endpoint asked for, or else overall survival, or else the only one. With notices."""
+def choose_endpoint(
+    table: Table, options: ReadOptions, intervals: tuple[str, str] | None = None
+) -> tuple[Endpoint, list[str]]:
+    """The endpoint asked for, or else overall survival, or else the only one. With notices.
+
+    `intervals` are the columns that start and stop each of a patient's rows, if there are such.
+    """
     names = outcome_columns(table)
-    time, start, event, entry = (
+    time, start, event, entry, contact = (
         find_column(name, table.columns, table.labels) if name else None
-        for name in (options.time, options.start, options.event, options.entry)
+        for name in (
+            options.time,
+            options.start,
+            options.event,
+            options.entry,
+            options.last_contact,
+        )
     )
-    names.pop(entry or "", None)
     ends = [find_column(name, table.columns, table.labels) for name in options.end]
+    names = {c: name for c, name in names.items() if c not in (entry, *(intervals or ()))}
+    timed = any(name.role == "time" for name in names.values())
+    if intervals and (
+        time == intervals[1] or (start, *ends) == intervals or not (time or start or ends or timed)
+    ):
+        time, entry, start, ends = intervals[1], entry or intervals[0], None, []
     notes: list[str] = []
     given = [names[name].endpoint for name in (event, time) if name in names]
     given += [endpoint_in(words(name))[0] for name in ends]
@@ -78,11 +86,13 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
         key = _choose_key(endpoints_in(table), options.endpoint, notes)
 
     times = (time,) if time else () if start or ends else _times(table, names, key, event)
-    n_event_times = 1
+    n_event_times, fills = 1, bool(contact and times and contact != times[0])
+    if contact and fills:
+        times = (times[0], contact)
     if not times:
-        start, ends = _dates(table, key, start, ends)
-        times = tuple(sorted(ends, key=_is_contact))
-        n_event_times = sum(not _is_contact(name) for name in times)
+        start, ends = choose_dates(table, key, start, ends)
+        times = tuple(sorted(ends, key=is_contact))
+        n_event_times = sum(not is_contact(name) for name in times)
         notes.append(f"Time runs from {start} to {' or '.join(times)}.")
     # A plain `time` belongs to a plain `status` as likely as to a column named `death`.
     plain = len(times) == 1 and times[0] in names and names[times[0]].endpoint == UNSTATED
@@ -94,13 +104,16 @@ def choose_endpoint(table: Table, options: ReadOptions) -> tuple[Endpoint, list[
         raise Question(
             "Which column says whether the event (such as death) happened?",
             "event",
-            _plausible(table, lambda count: count <= MANY_VALUES, times),
+            plausible(table, lambda count: count <= MANY_VALUES, times),
         )
-    endpoint = Endpoint(key, times, event, start, n_event_times, entry)
+    endpoint = Endpoint(key, times, event, start, n_event_times, entry, fills)
     if entry in endpoint.columns:
         raise InputError(f"The entry (--entry) needs a column of its own, not {entry}.")
     if len(set(endpoint.columns)) < len(endpoint.columns):
         raise InputError(f"The time and the event need different columns, not {event or start}.")
+    loose = [c for c in endpoint.columns if c in names and names[c].loose]
+    if guessed := [name for name in loose if name not in (time, contact, options.event)]:
+        notes.append(f"The outcome was taken from {listing(guessed)}. Check that this is right.")
     if len({key for key in given if key}) > 1:
         notes.append(f"{listing(endpoint.columns)} seem to belong to different endpoints.")
     if key == UNSTATED and (event is None or (event in names and names[event].endpoint == OS)):
@@ -126,7 +139,25 @@ def outcome_columns(table: Table) -> dict[str, OutcomeName]:
         if time in letters and status in letters:
             names[letters[time]] = OutcomeName(UNSTATED, "time", False)
             names[letters[status]] = OutcomeName(UNSTATED, "status", False)
-    return names
+    plain = {(name.role, name.endpoint) for name in names.values() if not name.loose}
+    return {
+        column: name
+        for column, name in names.items()
+        if not (name.loose and plain & {(name.role, UNSTATED), (name.role, name.endpoint or OS)})
+    }
+
+
+def contact_columns(table: Table) -> list[str]:
+    """The columns named like a time of last contact."""
+    return table.named(LAST_SEEN) or [
+        column
+        for column in table.columns
+        if (name := outcome_name(column))
+        and (name.role == "time" and name.endpoint in (OS, UNSTATED))
+        and has(CONTACT, words(column))
+        and not has("death|dead|died", words(column))
+        and not are_dates(table.text(column))
+    ]
 
 
 def endpoints_in(table: Table) -> list[str]:
@@ -166,20 +197,25 @@ def _times(
     """One column of times, or TCGA's pair: days to death for the dead, else to last contact."""
     stated = any(n.explicit and n.role == "time" and n.endpoint == key for n in names.values())
     if key in (OS, UNSTATED) and not stated:
+        alive = contact_columns(table)
         deaths = table.named(DEATH_TIME) or [
-            c for c, n in names.items() if (n.endpoint, n.role) == (OS, "time") and _gaps(table, c)
+            column
+            for column in table.columns
+            if (name := outcome_name(column))
+            and (name.endpoint, name.role) == (OS, "time")
+            and column not in alive
+            and _gaps(table, column)
+            and not are_dates(table.text(column))
         ]
-        alive = table.named(LAST_SEEN) or [
-            c for c, n in names.items() if n.role == "time" and has("follow ?up|fu", words(c))
-        ]
-        if deaths and alive and len({unit_in(column) for column in (deaths[0], *alive)}) == 1:
-            return (deaths[0], *(column for column in alive if column != deaths[0]))
+        units = {unit_in(column) for column in (*deaths[:1], *alive)}
+        if deaths and alive and (len(units) == 1 or None not in units):
+            return (deaths[0], *alive)
     best = _best(table, {c: n for c, n in names.items() if c != event}, key, "time")
     return (best,) if best else ()
 
 
 def _gaps(table: Table, column: str) -> int:
-    return table.columns[column].null_count
+    return int(table.text(column).str.contains(r"\d").ne(True).sum())
 
 
 def _best(table: Table, names: dict[str, OutcomeName], key: str, role: str) -> str | None:
@@ -198,50 +234,3 @@ def _best(table: Table, names: dict[str, OutcomeName], key: str, role: str) -> s
         option = "time" if role == "time" else "event"
         raise Question(f"Several columns could be the {role}. Which one?", option, best)
     return best[0] if best else None
-
-
-def _is_contact(column: str) -> bool:
-    return has(END_DATE, words(column))
-
-
-def _dates(table: Table, key: str, start: str | None, ends: list[str]) -> tuple[str, list[str]]:
-    """The start and the ends: as given, or for overall survival from their names."""
-    dates: list[str] = []
-    if not (start and ends):
-        dates = [name for name in table.columns if _holds_dates(table, name)]
-    if not start and not ends and len(dates) < 2:
-        raise Question(
-            "No column is named like a follow-up time. Which holds the time to the event or to "
-            "last contact? You can also let time run between two dates (--start, --end), or use "
-            "a response as the outcome (--response).",
-            "time",
-            _plausible(table, lambda count: count > 2, ()),
-        )
-    free = [name for name in dates if name != start and name not in ends]
-    if not ends:
-        contacts = [
-            name for name in free if _is_contact(name) and not has(NOT_CONTACT, words(name))
-        ]
-        deaths = [name for name in free if has(DEATH_DATE, words(name)) and name not in contacts]
-        ends = [*deaths, *contacts]
-        if not ends or len(deaths) > 1 or key not in (OS, UNSTATED):
-            raise Question("At which dates does follow-up end?", "end", free or table.columns)
-    if not start:
-        free = [name for name in free if name not in ends]
-        starts = [name for name in free if has(START_DATE, words(name))]
-        if len(starts) != 1:
-            raise Question("At which date does follow-up start?", "start", free or table.columns)
-        start = starts[0]
-    return start, ends
-
-
-def _holds_dates(table: Table, column: str) -> bool:
-    """Bare numbers, such as Excel's 43538, count as dates only under a name that suggests it."""
-    named = has(f"date|{START_DATE}|{END_DATE}|{DEATH_DATE}", words(column))
-    return are_dates(table.text(column), numbers=named)
-
-
-def _plausible(table: Table, fits: Callable[[int], bool], taken: tuple[str, ...]) -> list[str]:
-    """The columns with a fitting number of different values, or all if there are none."""
-    free = [name for name in table.columns if name not in taken]
-    return [name for name in free if fits(len(table.columns[name].unique()))] or free

@@ -10,7 +10,7 @@ from ctcore.intake.table import Table
 
 Meaning = Literal["response", "none", "not evaluable"]
 
-RESPONSE = r"respon(se|der|ders|ded)|resp|bc?or|orr|i?r?recist|benefit|dcb"
+RESPONSE = r"respon(se|der|ders|ded)|resp|bor|orr|i?r?recist|benefit|dcb"
 # Under these names, 1 may well mean that the patient did not respond.
 NO_RESPONSE = r"non?|not|nonrespon\w+|nr|ndb|pd|progress\w*|resist\w*|refractory|fail\w*"
 EFFECT = r"(response|remission|responder)"

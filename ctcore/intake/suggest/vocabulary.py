@@ -1,7 +1,7 @@
 """The usual names of outcome columns. Patterns match `names.words`, never a raw name."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -30,8 +30,12 @@ UNITS: dict[TimeUnit, str] = {
     "months": r"months?|mos?|mons?|mths?|m|monate|mois|meses",
     "years": r"years?|yrs?|y|jahre",
 }
+ANY_UNIT = "|".join(UNITS.values())
+# One letter before a number is too often a stage or a subtype, as in M1.
 MOMENTS = {
-    unit: re.compile(rf"\b(?<!per )(({own}) ?(?P<number>\d+)|(?P<count>\d+) ?({own}))\b")
+    unit: re.compile(
+        rf"\b(?<!per )((?![mdy]\d\b)({own}) ?(?P<number>\d+)|(?P<count>\d+) ?(?!d\b)({own}))\b"
+    )
     for unit, own in UNITS.items()
 }
 DEATH = r"vital|death|dead|died|deceased|mortality|dth"
@@ -64,6 +68,28 @@ DEATH_RECORD = (
 )
 DEATH_TIME = r"days to death|death days to"
 LAST_SEEN = r"days to last (follow ?up|known alive|contact)|last (contact|follow ?up) days to"
+CONTACT = r"follow ?up|fup?|contact|seen|alive|visit|censor\w*"
+# With one of these, a name is an outcome's in spite of a prefix or a note.
+ANCHOR = (
+    r"os|[pdre]fs|dss|dmfs|[pd]fi|survival|surv|vital|death|dead|died|follow ?up|fup?"
+    r"|last (contact|seen|known|visit)"
+)
+NO_OUTCOME = r"cause|place|reason|age|date|year|predicted|expected|risk|score|group|father|mother"
+MOST_UNKNOWN_WORDS = 2
+
+BEFORE_BASELINE = (
+    r"prior|previous|history|baseline|family|pre ?(treatment|therapy|tx|op\w*|c?rt|chemo\w*)"
+    r"|at (entry|enrol\w*|screening|randomi\w+|inclusion)"
+)
+_TARGET = r"ebv|cmv|hpv|h[bci]v|covid|sars|vir(al|us)|[dr]na|bcr abl1?|msi|copies|rt|q|dd"
+# Phrases in which a suspect word means something else.
+HARMLESS = re.compile(
+    r"\b(5 fu|(germinal|follic\w+) cent(er|re)|(programmed|cell) death|recurrence score|hallmark .*"
+    rf"|({_TARGET}) (\w+ )?pcr|pcr (\w+ )?({_TARGET}|ct)|neo adjuvant|best supportive"
+    r"|(interferon|ifn\w*|immune|inflammat\w+|damage|protein|o?estrogen|androgen|stress|hypoxia"
+    r"|alpha|gamma) response|response (signature|pathway|genes?)|vital (capacity|signs?)"
+    r"|weight lost|(assay|panel) (score|value|result|level|tmb))\b"
+)
 
 
 @dataclass(frozen=True)
@@ -71,12 +97,13 @@ class OutcomeName:
     """`role` is None where only the values can tell, as for a column named `OS`.
 
     `explicit` is whether the name is plainly its endpoint's. `os_status` is, and so wins over
-    `vital_status` and `os_status_from_dx`.
+    `vital_status` and `os_status_from_dx`. A `loose` name has other words too.
     """
 
     endpoint: str
     role: Literal["time", "status"] | None
     explicit: bool
+    loose: bool = False
 
 
 def has(pattern: str, text: str) -> bool:
@@ -99,22 +126,42 @@ def endpoint_in(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1 << 16)
 def outcome_name(name: str) -> OutcomeName | None:
-    """What a name says, if it consists only of words for an outcome."""
+    """What a name says, if it consists of words for an outcome, with at most a prefix or a note."""
     text = words(re.sub(ASIDE, "", name))
     text = COMPOUND.sub(r"\1 \2", CODING.sub("", SHORT_NAMES.get(text, text)))
+    if not _unknown_words(text):
+        return _meaning(text)
+    if HARMLESS.search(text) or not has(ANCHOR, text):
+        return None
+    bare = ORIGIN.sub("", COMPOUND.sub(r"\1 \2", words(re.sub(r"[(\[].*?[)\]]", "", name))))
+    unknown = [word for word in _unknown_words(bare) if not has(f"{CONTACT}|known|until", word)]
+    doubtful = has(f"{BEFORE_BASELINE}|{NO_OUTCOME}", bare) or days_in_name(bare)
+    if doubtful or len(unknown) > MOST_UNKNOWN_WORDS or not has(ANCHOR, bare):
+        return None
+    found = _meaning(f"{bare} {unit_in(name) or ''}".strip())
+    return found and replace(found, explicit=False, loose=True)
+
+
+def _endpoint_and_rest(text: str) -> tuple[str, str]:
     endpoint, rest = endpoint_in(text)
-    explicit = endpoint != UNSTATED and not ORIGIN.search(rest)
     if endpoint or "survival" in rest:
         rest = " ".join(LETTERS.get(word, word) for word in ORIGIN.sub("", rest).split())
-    units = "|".join(UNITS.values())
-    known = _whole_words(f"{TIME}|{units}|{DEATH}|{STATUS}|{CENSOR}|{FILLER}")
-    if known.sub("", rest).strip():
-        return None
+    return endpoint, rest
+
+
+def _unknown_words(text: str) -> list[str]:
+    known = _whole_words(f"{TIME}|{ANY_UNIT}|{DEATH}|{STATUS}|{CENSOR}|{FILLER}")
+    return known.sub("", _endpoint_and_rest(text)[1]).split()
+
+
+def _meaning(text: str) -> OutcomeName | None:
+    endpoint, rest = _endpoint_and_rest(text)
+    explicit = endpoint != UNSTATED and not ORIGIN.search(endpoint_in(text)[1])
     if not endpoint and has(f"{DEATH}|alive|living", rest):
         endpoint = OS
     if has(r"(year|month|day) of|^ *(year|month|day) *$|^year death$|^death year$", text):
         return None
-    if has(units, rest) and (
+    if has(ANY_UNIT, rest) and (
         endpoint or has(f"{TIME}|surv|survival|event|days|weeks|months", rest)
     ):
         return OutcomeName(endpoint, "time", explicit)
@@ -134,6 +181,8 @@ def unit_in(text: str) -> TimeUnit | None:
 
 def days_in_name(text: str) -> float | None:
     """The latest time that words such as `week12 ctdna` or `psa 3 mo` name, in days."""
+    if not any(map(str.isdigit, text)):
+        return None
     found = [
         int(match["number"] or match["count"]) * DAYS_IN[unit]
         for unit, pattern in MOMENTS.items()

@@ -53,7 +53,8 @@ def _genes(draft: Draft, source: Source) -> None:
     if any(getattr(draft.options, option) != value for option, value in wanted.items()):
         draft.attach(uploads, **wanted)
     if source.calls is not None:
-        classes = source.calls["variant"].dropna().unique() if "variant" in source.calls else ()
+        rows = source.calls.rows
+        classes = rows["variant"].dropna().unique() if "variant" in rows else ()
         hint = "Those that change a protein, and TERT's promoter"
         if len(classes):
             pick_many(draft, "Variants that count", "variants", [*VARIANT_SETS, *classes], hint)

@@ -17,7 +17,8 @@ from ctcore.errors import InputError
 from ctcore.intake.limits import LIMITS, MEGABYTE
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.read import from_source
-from ctcore.intake.sources.source import Source, load_source
+from ctcore.intake.sources.load import load_source
+from ctcore.intake.sources.source import Source
 
 KEY = "cohort draft"
 KEPT_READINGS = 2

@@ -1,0 +1,213 @@
+"""The patients' table of clinical and molecular columns, and which of them are features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ctcore.cohort.cohort import DAYS_IN, Exclusion, Feature, Kind, Roles, TimeUnit
+from ctcore.cohort.genes import current_symbol, gene_columns
+from ctcore.cohort.names import counted, listing
+from ctcore.errors import InputError
+from ctcore.intake.columns import Typed, resolve
+from ctcore.intake.genomics import read_genomics
+from ctcore.intake.join import Join
+from ctcore.intake.matrix import read_matrix
+from ctcore.intake.options import ReadOptions
+from ctcore.intake.patients import from_later_rows, one_row_each
+from ctcore.intake.sources.source import Source
+from ctcore.intake.suggest.features import reasons_against
+from ctcore.intake.suggest.leaks import ONLY_AFTER_EVENT, leaks
+from ctcore.intake.suggest.names import OTHER_OUTCOME, plainly_a_gene
+from ctcore.outcomes import Outcome
+
+FROM_MATRIX = " (matrix)"
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """Every column that might be a feature, under its final name.
+
+    `renamed` maps the file's names to those, and `clinical` lists the columns of the clinical
+    table. `remarks` are shown if their column is used, and `notes` always.
+    """
+
+    table: pd.DataFrame
+    kinds: dict[str, Kind]
+    labels: dict[str, str]
+    genes: set[str]
+    clinical: list[str]
+    renamed: dict[str, str]
+    set_aside: dict[str, str]
+    from_later_rows: list[str]
+    remarks: dict[str, tuple[str, ...]]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Followed:
+    """The outcomes that a feature must not give away, and the unit of their times."""
+
+    outcomes: list[Outcome]
+    unit: TimeUnit | None
+
+
+def feature_table(
+    source: Source,
+    typed: Typed,
+    join: Join,
+    options: ReadOptions,
+    wanted: Sequence[Feature],
+    matched: dict[str, str],
+) -> FeatureTable:
+    """`matched` names the column that holds each of a model's `wanted` features."""
+    wanted_genes = [feature.name for feature in wanted if feature.gene]
+    found = set(matched.values())
+    genomics = read_genomics(source, join, options, [g for g in wanted_genes if g not in found])
+    flags = [name for part in genomics.flags for name in part]
+    renamed = _renamed(typed, matched, set(flags))
+    clinical = one_row_each(typed.values, join.chosen).rename(columns=renamed)
+
+    def final(name: str) -> str:
+        return renamed.get(name, name)
+
+    kinds = {final(name): kind for name, kind in typed.kinds.items()}
+    genes = gene_columns(name for name, kind in kinds.items() if kind == "flag")
+    genes |= {*flags, *wanted_genes}
+    kinds |= dict.fromkeys(flags, "flag")
+    notes, parts = list(genomics.notes), [clinical, *genomics.flags]
+    if changed := [f"{old} as {new}" for old, new in renamed.items() if old.upper() != new.upper()]:
+        notes.insert(0, f"Read {listing(changed)}.")
+    for name, matrix in source.matrices.items():
+        values = read_matrix(name, matrix, join, options.decimal, notes)
+        parts.append(_apart(values, {*kinds, *genes}, wanted, notes))
+        kinds |= dict.fromkeys(parts[-1], "number")
+    if source.matrix_files and not source.matrices:
+        notes.append(f"The study's {listing(source.matrix_files, 4)} can be added (--matrix).")
+    labels = {final(name): label for name, label in source.table.labels.items()} | genomics.labels
+    return FeatureTable(
+        pd.concat(parts, axis=1, copy=False),
+        kinds,
+        {name: label for name, label in labels.items() if name in kinds},
+        genes,
+        list(clinical),
+        renamed,
+        {final(name): reason for name, reason in source.table.hints.set_aside.items()},
+        [final(name) for name in from_later_rows(typed.values, join.chosen)],
+        {final(name): own for name, own in typed.notes.items()},
+        notes,
+    )
+
+
+def choose_features(
+    found: FeatureTable,
+    outcomes: list[str],
+    roles: Roles,
+    followed: Followed | None,
+    options: ReadOptions,
+    wanted: Sequence[Feature],
+) -> tuple[tuple[Feature, ...], tuple[Exclusion, ...], list[str]]:
+    """The features, the other columns with their reasons, and notes on both."""
+    table, kinds, labels = found.table, found.kinds, found.labels
+    # With delayed entry the clock may be an age, on which `week 12` means nothing.
+    unit = followed.unit if followed and not roles.entry else None
+    known_by = (roles.landmark or 0) * DAYS_IN[unit] if unit else 0
+    known = found.set_aside | dict.fromkeys(outcomes, OTHER_OUTCOME)
+    symbols = set(filter(plainly_a_gene, kinds.keys() - found.clinical))
+    reasons = reasons_against(table, kinds, labels, known, found.genes | symbols, known_by)
+    fixed = {found.renamed.get(name, name): reason for name, reason in _fixed(roles).items()}
+    free = [name for name in found.clinical if name not in reasons and name not in fixed]
+    leaking: dict[str, str] = {}
+    for outcome in followed.outcomes if followed else ():
+        leaking = leaks(table[free], outcome, roles.landmark or 0) | leaking
+    needed = {feature.name for feature in wanted}
+    reasons = {name: why for name, why in (reasons | leaking).items() if name not in needed}
+    reasons = _chosen(list(kinds), labels, reasons, fixed, options)
+
+    notes = [note for name, own in found.remarks.items() if name not in reasons for note in own]
+    notes += [
+        f"{name} predicts the outcome suspiciously well, and is set aside: it {why.lower()}. "
+        "Switch it on if it was known at baseline (--include)."
+        for name, why in leaking.items()
+        if reasons.get(name) == why != ONLY_AFTER_EVENT
+    ]
+    if roles.id is None:
+        notes += _nameless(table)
+    if later := [name for name in found.from_later_rows if name not in reasons]:
+        notes.append(
+            f"Some values of {listing(later)} come from a patient's later row. Leave out "
+            "what was recorded after follow-up began."
+        )
+    features = tuple(
+        Feature(name, kind, labels.get(name, name), name in found.genes)
+        for name, kind in kinds.items()
+        if name not in reasons
+    )
+    unused = tuple(Exclusion(name, reasons[name]) for name in kinds if name in reasons)
+    return features, unused, [*notes, *found.notes]
+
+
+def _renamed(typed: Typed, matched: dict[str, str], genes: set[str]) -> dict[str, str]:
+    """Columns to rename: to a model's names, to current symbols, and apart from the genes."""
+    names = {column: name for column, name in matched.items() if column != name}
+    taken = {*typed.kinds, *names.values()}
+    for column, kind in typed.kinds.items():
+        if kind == "flag" and column.isupper() and column not in matched:
+            symbol = current_symbol(column)
+            if symbol.upper() != column and symbol not in taken:
+                names[column] = symbol
+                taken.add(symbol)
+        if names.get(column, column) in genes:
+            names[column] = f"{column} (clinical)"
+    return names
+
+
+def _apart(
+    values: pd.DataFrame, taken: set[str], wanted: Sequence[Feature], notes: list[str]
+) -> pd.DataFrame:
+    """So that a gene's expression is never taken for its mutation."""
+    learned, names = {feature.name for feature in wanted}, {}
+    for column in values:
+        name = column + FROM_MATRIX * (column + FROM_MATRIX in learned and column not in learned)
+        while name in taken:
+            name += FROM_MATRIX
+        names[column] = name
+    if changed := [name for column, name in names.items() if name != column]:
+        notes.append(f"To keep them apart from other features, read as {listing(changed, 3)}.")
+    return values.set_axis(list(names.values()), axis=1, copy=False)
+
+
+def _nameless(table: pd.DataFrame) -> list[str]:
+    notes = ["No id column was found, so each row is one patient, named by position."]
+    if repeats := int(pd.util.hash_pandas_object(table, index=False).duplicated().sum()):
+        rows = counted(repeats, "row")
+        notes.append(f"Check for patients entered twice: {rows} exactly like an earlier one.")
+    return notes
+
+
+def _chosen(
+    columns: list[str],
+    labels: dict[str, str],
+    reasons: dict[str, str],
+    fixed: dict[str, str],
+    options: ReadOptions,
+) -> dict[str, str]:
+    """The reasons that remain once the user's lists are applied."""
+    only, include, exclude = (
+        resolve(names, columns, labels)
+        for names in (options.features, options.include, options.exclude)
+    )
+    asked = {*only, *include}
+    for name in asked & fixed.keys():
+        raise InputError(f"{name} is {fixed[name].lower()}, so it cannot be a feature.")
+    if only:
+        reasons = dict.fromkeys(columns, "Not among the chosen features") | reasons
+    reasons = {name: reason for name, reason in reasons.items() if name not in asked}
+    return reasons | dict.fromkeys(exclude, "Switched off") | fixed
+
+
+def _fixed(roles: Roles) -> dict[str, str]:
+    """The columns that cannot be features."""
+    fixed = dict.fromkeys((roles.start, *roles.time, roles.event), "The outcome")
+    fixed |= {roles.entry: "The entry time", roles.strata: "The column of strata"}
+    return {name: reason for name, reason in (fixed | {roles.id: "The patient id"}).items() if name}

@@ -1,0 +1,119 @@
+"""What a column's name says against using it as a feature. Patterns match `names.words`."""
+
+import re
+
+from ctcore.cohort.genes import NUMBERED_SYMBOL
+from ctcore.cohort.names import words
+from ctcore.intake.patients import PATIENT_IDS, ROW_NAMES
+from ctcore.intake.suggest.vocabulary import BEFORE_BASELINE, HARMLESS, days_in_name, has
+
+IDENTIFIER = "An identifier"
+DATE = "A date"
+OTHER_OUTCOME = "Another outcome"
+AFTER_BASELINE = "Known only after baseline"
+ADMINISTRATIVE = "Describes how the data were collected, not the patient"
+
+LANDMARK = r"\d+ ?(y|yr|year|m|mo|month)s?"
+THERAPY = (
+    r"treatment|therapy|tx|drug|study|c?c?rt|radio\w*|chemo\w*|nact?|surgery|induction|cycle"
+    r"|transplant\w*"
+)
+# Searched for, as whole words, in a column's name and display name.
+BY_NAME = {
+    IDENTIFIER: (
+        r"ids?|identifier|uuid|barcode|mrn|(first|last|full|patient|given|family) name|^name$"
+        r"|surname|initials|e ?mail|phone|address|zip|post ?code|ssn|nhs|accession|file ?name"
+        r"|studyid|siteid|subjid|^sample$|pubcsnum"
+    ),
+    DATE: (
+        r"dates?|datetime|timestamp|dob|(?<!years to )birth(?! weight)|(year|month|day) of \w+"
+        r"|(dx|diagnosis) y(ea)?r|^year$"
+    ),
+    OTHER_OUTCOME: (
+        r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|\w*survival|surv|survived|vital"
+        r"|death|dead|died|deceased|alive|mortality|cens(?!us)\w*|cnsr"
+        r"|relapsed?|recur\w*|progress(ion|ed)?|(disease|event) free|outcome|events?"
+        r"|(ld)?dth\w*|evntdesc|cnsdtdsc|aval[cu]?|ady|(?!pro|life|bed|over|diag)[a-z]{1,4}time"
+        r"|[a-z]stat|[a-z]{2}fs|(os|pfs|dfs|rfs)\d+|tt[dr]|dor|cod|survivors?"
+        r"|mort|dod|ttde|codpub\w*|vsrtsadx|odthclass"
+        rf"|status (at )?{LANDMARK}|{LANDMARK} status"
+        r"|(local|(loco ?)?regional|nodal|distant|biochemical|disease|tumou?r) (control|failure)"
+        r"|lrc|lrr|lrf|(time|status|event|cens\w*|outcome|fu(time|stat)) ?\d+|tt[a-z]* event"
+    ),
+    AFTER_BASELINE: (
+        r"respon(se|der|ders|ded)|bor|orr|recist|benefit|dcb|pcr|remission|follow ?up|followup|fu"
+        r"|last (contact|known|seen|visit|alive)|lost|toxicity|adverse|irae\w*|discontinu\w+"
+        r"|(treatment|therapy|tx) (duration|end|stop)|(duration of|time on) \w*(treatment|therapy)"
+        r"|cycles|subsequent|adjuvant|post ?op\w*|days to|time to"
+        r"|new (tumou?r|neoplasm)|(tumou?r|neoplasm cancer) status|radiation therapy"
+        r"|targeted molecular therapy|treatment or therapy|treatment intent|therapeutic agents"
+        r"|performance status( scale)? timing|trtdur\w*|eo[st]stt|dcs?reas\w*|dcdecod|comp\d+fl"
+        r"|(?<!per )(cycle|visit) ?([2-9]|[1-9]\d+)|(?<!with )complications?|readmi\w+"
+        r"|los|ongoing|length of stay|shrinkage|best|doses|cumdose|cumulative dose|cbr|dcr"
+        r"|end of (course|induction|treatment|therapy|study)|(1st|first) cr|cr status|bcor|age last"
+        r"|(int|year) contact|started days|(days|months) from diagnosis to treatment|avisitn?"
+        r"|(compl|discon|dsrae|nact|atrt)fl|visnumen|avgdd|sequence number|total number of in situ"
+        r"|post (?!menopaus|partum|code|contrast|broncho|void|obstruct|prandial)\w+|\w+ post$"
+        rf"|(post|after ?|during ?|on )({THERAPY})|eot|nadir|^delta \w+|p?chg|salvage|cross ?over"
+        r"|(pct|percent(age)?) change|change (from|at)|(second|next|later) line (th|tr|tx)\w*"
+        r"|to (d?mets?|metasta\w+|distant|local|last|exit|end|failure|next)"
+        r"|age (at )?(exit|end|last)"
+        r"|(n|no|num|number|total)( of)? (scans|visits|admissions|infusions|hospitali[sz]ations)"
+    ),
+    ADMINISTRATIVE: (
+        r"panel|assay|platform|inst|institut\w+|cent(er|re)|hospital|(source|study) site|batch"
+        r"|plate|^(part|split|fold|set|subset|train|test|is train\w*|train test\w*)$|consent\w*"
+        r"|redcap|complete$|(prospective|retrospective) collection|staging (system )?edition"
+        r"|system version|samples per patient|sample count|somatic status|project|^state$"
+        r"|src(dom|var|seq)|aseq|param(cd|n)?|anl\d+fl|filter|form completion|is ffpe|redaction"
+        r"|irb|data access group|(saf|itt|eff|fas|pprot|rand)fl|reporting source"
+        r"|is obfuscated|pancanpathways|qc|^bep$|^calls?$|caller|pipeline"
+    ),
+    "Free text": r"notes?|comments?|remarks?|description|text",
+}
+# These make a suspect word describe the plan, or the past.
+EARLIER = rf"{BEFORE_BASELINE}|arm|assigned|planned|allocated|randomi[sz]ed to"
+STILL_LATER = r"(from|post|after|since) baseline|change"
+# A period that looks back, as in a weight loss over 6 months, or a patient's age.
+NO_MOMENT = r"loss|last|past|before|within|age|old|over|under|pack|every|vitamin|risk"
+# Real genes, whose symbols are also suspect words.
+WORDY_GENES = frozenset({"BCOR", "IDS", "NHS", "SET", "TTR"})
+# What Stata's stset and SPSS's Cox regression add to a data set.
+ADDED_BY_ANALYSIS = re.compile(r"_(t0?|d|st|origin)|(SUR|HAZ|XBE|LML)_\d+")
+PROBE = re.compile(r"\d+(_[a-z])?_at|ILMN_\d+|cg\d+|ENS[A-Z]+[\d.]+")
+FIRST_WEEK = 7
+
+
+def reason_by_name(name: str, label: str, known_by: float = 0) -> str | None:
+    """A name that dates a column within `known_by` days of the start makes it baseline."""
+    if ADDED_BY_ANALYSIS.fullmatch(name):
+        return OTHER_OUTCOME
+    if PROBE.fullmatch(name) or (name.isalnum() and NUMBERED_SYMBOL.fullmatch(name)):
+        return None
+    text = words(name)
+    if re.fullmatch("|".join(PATIENT_IDS), text):
+        return IDENTIFIER
+    if text not in ("x", "index", "no") and re.fullmatch(ROW_NAMES, text):
+        return "Row names, or a column without a name"
+    texts = [HARMLESS.sub("", own) for own in dict.fromkeys([text, words(label)]) if own]
+    whole, days = " ".join(texts), days_in_name(text)
+    earlier = has(EARLIER, whole) and not has(STILL_LATER, whole)
+    known = dated_by(name, known_by)
+    for reason, pattern in BY_NAME.items():
+        excused = (earlier or known) and reason in (OTHER_OUTCOME, AFTER_BASELINE)
+        if not excused and any(has(pattern, own) for own in texts):
+            return reason
+    dated = days and (days > FIRST_WEEK or has("day ?[2-7]", text)) and not has(NO_MOMENT, text)
+    return AFTER_BASELINE if dated and not (earlier or known) else None
+
+
+def plainly_a_gene(name: str) -> bool:
+    """For a matrix's features, among which `SET` and `HLA-DOB` are no split and no date."""
+    symbol = re.fullmatch(r"(?!(OS|[PDR]FS)-)[A-Z][A-Z\d]*-[A-Z\d.-]+", name)
+    return bool(symbol or name in WORDY_GENES or NUMBERED_SYMBOL.fullmatch(name))
+
+
+def dated_by(name: str, days: float) -> bool:
+    """Whether the name gives a time of measurement, no later than this."""
+    stated = days_in_name(words(name)) if days else None
+    return bool(stated and stated <= days and not has("after|beyond|since", words(name)))
