@@ -1,5 +1,13 @@
-"""Serve the dashboard to this computer and no other."""
+"""Serve the dashboard to its owner, on this computer and no other."""
 
+import os
+import secrets
+import sys
+import tempfile
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -8,6 +16,9 @@ from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+
+from ctcore.intake.limits import LIMITS, MEGABYTE
+from dashboard.access import OwnerOnly
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1")
 
@@ -22,7 +33,8 @@ CONFIG = {
     "server.enableStaticServing": False,
     "server.enableXsrfProtection": True,
     "server.fileWatcherType": "none",
-    "server.maxUploadSize": 2048,
+    "server.headless": True,
+    "server.maxUploadSize": LIMITS["bytes"] // MEGABYTE,
     "server.showEmailPrompt": False,
     "browser.gatherUsageStats": False,
     "browser.serverAddress": "127.0.0.1",
@@ -30,6 +42,7 @@ CONFIG = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.disableWidgetStateDuplicationWarning": True,  # a kept choice overrides a default
+    "logger.hideWelcomeMessage": True,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,  # a full collection after each click is slow once torch is in
     "theme.light.primaryColor": "#00785A",
@@ -70,6 +83,32 @@ def _is_local(headers: Headers) -> bool:
 
 
 def serve(*, port: int | None, open_browser: bool) -> None:
-    app = st.App(Path(__file__).with_name("app.py"), middleware=[Middleware(LocalOnly)])
-    chosen = {} if port is None else {"server.port": port}
-    app.run(config=CONFIG | chosen | {"server.headless": not open_browser})
+    token = secrets.token_urlsafe(24)
+
+    @asynccontextmanager
+    async def announced(_: st.App) -> AsyncIterator[None]:
+        address = f"http://127.0.0.1:{st.get_option('server.port')}/"
+        with_token = f"{address}?token={token}"
+        if sys.platform == "linux":
+            print(f"The dashboard is at {address}\nThrough a tunnel: {with_token}", flush=True)
+        else:
+            print(f"The dashboard is at {with_token}", flush=True)
+        with tempfile.TemporaryDirectory() as private:
+            if open_browser:
+                _open(address, with_token, Path(private))
+            yield
+
+    guards = [Middleware(LocalOnly), Middleware(OwnerOnly, token=token)]
+    app = st.App(Path(__file__).with_name("app.py"), lifespan=announced, middleware=guards)
+    app.run(config=CONFIG | ({} if port is None else {"server.port": port}))
+
+
+def _open(address: str, with_token: str, private: Path) -> None:
+    """Other accounts can read a browser's command line, so the token goes by a private file."""
+    if sys.platform != "linux":
+        page = private / "dashboard.html"
+        page.write_text(f'<meta http-equiv="refresh" content="0;url={with_token}">', "utf-8")
+        address = page.as_uri()
+    elif not {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        return  # a text browser would take over the terminal
+    threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()

@@ -1,4 +1,4 @@
-"""Open the dashboard in your browser. Only this computer can reach it."""
+"""Open the dashboard in your browser. Only your account, on this computer, can reach it."""
 
 import argparse
 import sys
