@@ -1,4 +1,7 @@
-from dashboard.views.cohort import draft
+from dataclasses import replace
+
+from ctcore.workspace.drafts import begin_draft, read_draft, save_draft
+from ctcore.workspace.store import Workspace
 from tests.dashboard.pages import labelled, open_page
 from tests.intake.datahub import datahub
 from tests.intake.support import clean_frame
@@ -50,15 +53,13 @@ def test_offline_the_page_says_what_to_do(monkeypatch):
     assert "upload it on the Cohort page" in page.error[0].value
 
 
-def draft_of(tmp_path, frame):
-    frame.to_csv(tmp_path / "ours.csv", index=False)
-    page = open_page("cohort")
-    page.session_state[draft.KEY] = draft.Draft(tmp_path / "ours.csv")
-    return page.run()
+def draft_of(frame):
+    begin_draft(Workspace.default(), "ours.csv", frame.to_csv(index=False).encode())
+    return open_page("cohort")
 
 
-def test_a_third_status_is_offered_as_a_competing_event(tmp_path):
-    page = draft_of(tmp_path, clean_frame().assign(os_status=[0, 1, 2] * 8))
+def test_a_third_status_is_offered_as_a_competing_event():
+    page = draft_of(clean_frame().assign(os_status=[0, 1, 2] * 8))
     labelled(page.multiselect, "Your answer").select("1").run()
     labelled(page.multiselect, "Competing events").select("2").run()
     click(page, "Continue")
@@ -71,11 +72,35 @@ def test_a_third_status_is_offered_as_a_competing_event(tmp_path):
     assert "landmark at 0.01" in text(page)
 
 
-def test_a_response_within_strata(tmp_path):
-    page = draft_of(tmp_path, clean_frame().assign(best=["CR", "SD", "PD", "NE"] * 6))
+def test_a_response_within_strata():
+    page = draft_of(clean_frame().assign(best=["CR", "SD", "PD", "NE"] * 6))
     labelled(page.radio, "Outcome").set_value("Response, yes or no").run()
     labelled(page.selectbox, "Compare patients only within").select("sex").run()
     click(page, "Use this cohort")
     assert "18 patients, 6 responders" in text(page)
     assert "33% (95% CI" in text(page)
     assert "within strata of sex" in text(page)
+
+
+def test_a_draft_outlasts_the_tab_and_goes_with_its_cohort(home):
+    page = draft_of(clean_frame().assign(os_status=[0, 1, 2] * 8))
+    labelled(page.multiselect, "Your answer").select("2").run()
+    click(page, "Continue")
+    saved = read_draft(Workspace.default())
+    saved.options = replace(saved.options, exclude="tmb", matrix="rna.csv")
+    save_draft(Workspace.default(), saved, {"rna.csv": b"gene,0001,0002\nCD8A,1,2\n"})
+    assert not any(path.stat().st_mode & 0o077 for path in (home / "draft").rglob("*"))
+
+    page = open_page("cohort")
+    assert "24 patients, 8 events** and 5 features" in text(page)
+    click(page, r"Remove rna\.csv")
+    assert [path.name for path in home.rglob("*.csv")] == ["ours.csv"]
+    click(page, "Use this cohort")
+    assert not (home / "draft").exists()
+    arguments = Workspace.default().entries("cohorts")[0].arguments
+    assert arguments == ("ours.csv", "--event-value=2", "--exclude=tmb")
+
+
+def test_a_discarded_file_is_removed(home):
+    click(draft_of(clean_frame()), "Choose another file")
+    assert not list(home.rglob("*.csv"))

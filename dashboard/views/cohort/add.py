@@ -17,13 +17,12 @@ from dashboard.views.cohort import draft
 
 def show() -> None:
     upload = st.file_uploader(
-        "A table (CSV, TSV, Excel, Parquet) or a cBioPortal study (.tar.gz, .zip)",
-        max_upload_size=draft.UPLOAD_MEGABYTES,
+        "A table (text, Excel, SPSS, Stata, SAS, R, Parquet), a cBioPortal study or a GEO series",
         key=state.key("cohort file"),
     )
     st.caption(
-        "A table needs a follow-up time and a status for each patient. You can add a mutation "
-        "file in the next step. Nothing leaves this computer."
+        "A table needs an outcome for each patient: a follow-up time and a status, or a response. "
+        "You can add mutations and expression in the next step. Nothing leaves this computer."
     )
     if upload:
         draft.begin(upload)
@@ -59,8 +58,7 @@ def _studies() -> None:
         study = st.text_input("Another cBioPortal study", placeholder="luad_tcga")
         wanted = st.form_submit_button("Download")
     if wanted:
-        download = _download(study.strip())
-        draft.begin(download.path, download.licence)
+        draft.begin(_download(study.strip()).path)
 
 
 def _download(study: str) -> Download:

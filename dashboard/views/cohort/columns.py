@@ -5,14 +5,22 @@ import streamlit as st
 from ctcore.cohort.cohort import Cohort, Roles
 from ctcore.intake.mutations import VARIANT_SETS
 from ctcore.intake.sources.source import Source
+from dashboard import ui
 from dashboard.views.cohort import outcome
 from dashboard.views.cohort.controls import pick, pick_many, tick
-from dashboard.views.cohort.draft import UPLOAD_MEGABYTES, Draft
+from dashboard.views.cohort.draft import Draft
+
+UPLOADS = {
+    "mutations": "A MAF, or a list of samples and genes",
+    "panels": "Gene panel files",
+    "matrix": "Expression or other numbers, by sample",
+}
 
 
 def show(draft: Draft, cohort: Cohort | None) -> None:
     source = draft.last_source
     if source is None:
+        _attached(draft)
         return
     st.subheader("Patients and outcome", anchor=False)
     roles = cohort.roles if cohort else Roles(draft.options.id, (), draft.options.event)
@@ -20,7 +28,9 @@ def show(draft: Draft, cohort: Cohort | None) -> None:
     with left:
         _identity(draft, source, roles)
     outcome.show(draft, source.table, cohort, roles, left, right)
-    with st.expander("Mutations and gene panels", icon=":material/genetics:", key="draft genes"):
+    title, options = "Mutations, gene panels and expression", draft.options
+    used = bool(options.mutations or options.panels or options.matrix)
+    with st.expander(title, used, icon=":material/genetics:", key="draft genes"):
         _genes(draft, source)
     with st.expander("Missing-value codes and row filters", key="draft rules"):
         pick_many(draft, "Codes that mean missing", "missing", (), hint="Such as age=999")
@@ -36,22 +46,19 @@ def _identity(draft: Draft, source: Source, roles: Roles) -> None:
 
 
 def _genes(draft: Draft, source: Source) -> None:
-    left, right = st.columns(2)
-    maf = left.file_uploader(
-        "A MAF, or a list of samples and genes",
-        key="draft mutations",
-        max_upload_size=UPLOAD_MEGABYTES,
-    )
-    panels = right.file_uploader(
-        "Gene panel files",
-        accept_multiple_files=True,
-        key="draft panels",
-        max_upload_size=UPLOAD_MEGABYTES,
-    )
-    uploads = [maf, *panels] if maf else panels
-    wanted = {"mutations": maf.name if maf else None, "panels": tuple(p.name for p in panels)}
-    if any(getattr(draft.options, option) != value for option, value in wanted.items()):
-        draft.attach(uploads, **wanted)
+    options = draft.options
+    for box, (option, label) in zip(st.columns(len(UPLOADS)), UPLOADS.items(), strict=True):
+        several = option != "mutations"
+        given = box.file_uploader(label, accept_multiple_files=several, key=draft.key(option))
+        if uploads := given if isinstance(given, list) else [given] if given else []:
+            names = dict.fromkeys([*_files(draft, option), *(own.name for own in uploads)])
+            draft.answer(uploads, **{option: names if several else uploads[0].name})
+    _attached(draft)
+    if source.matrix_files:
+        offered = [name for name in source.matrix_files if name not in options.matrix]
+        label, key = "The study's own expression or other numbers", draft.key("study matrix")
+        if name := st.selectbox(label, offered, None, placeholder="Add a file", key=key):
+            draft.answer(matrix=[*options.matrix, name])
     if source.calls is not None:
         rows = source.calls.rows
         classes = rows["variant"].dropna().unique() if "variant" in rows else ()
@@ -61,3 +68,18 @@ def _genes(draft: Draft, source: Source) -> None:
         tick(draft, "Everyone was sequenced: no mutation means wild type", "all_sequenced")
     if source.has_copy_number:
         tick(draft, "Add amplifications and deep deletions as features", "copy_number")
+
+
+def _files(draft: Draft, option: str) -> list[str]:
+    given = getattr(draft.options, option) or ()
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _attached(draft: Draft) -> None:
+    """A button to remove each file that was added."""
+    with st.container(horizontal=True):
+        for option in UPLOADS:
+            for name in (names := _files(draft, option)):
+                key = draft.key(f"remove {option} {name}")
+                if st.button(f"Remove {ui.text(name)}", icon=":material/close:", key=key):
+                    draft.answer(**{option: [own for own in names if own != name] or None})

@@ -1,6 +1,7 @@
 """Show how a file was read, ask what is unclear, and save it once the user agrees."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,11 +17,12 @@ from dashboard.views.cohort import draft as cohort_draft
 from dashboard.views.cohort.draft import Draft
 
 SEVERAL_ANSWERS = ("event_value", "competing", "response_value", "end")
+UNEDITED: dict[str, Any] = dict.fromkeys(("include", "exclude", "categories", "numbers"))
 KINDS = {"number": "Number", "category": "Category", "flag": "Yes or no"}
 
 
 def show(draft: Draft) -> None:
-    st.subheader(f"Check how {ui.text(draft.file.name)} was read", anchor=False)
+    st.subheader(f"Check how {ui.text(draft.name)} was read", anchor=False)
     headline = st.container()
     cohort = None
     with headline:
@@ -28,20 +30,21 @@ def show(draft: Draft) -> None:
             st.error(ui.text(cohort_draft.without_flags(draft.refusal)))
             draft.refusal = ""
         try:
-            cohort = draft.cohort(draft.options)
+            cohort = draft.cohort(replace(draft.options, **UNEDITED))
         except Question as question:
             _ask(draft, question)
         except InputError as error:
             st.error(ui.text(cohort_draft.without_flags(str(error))))
     columns.show(draft, cohort)
-    options = _edit_features(draft, cohort) if cohort else draft.options
-    with headline, ui.guard():
-        chosen = draft.cohort(options) if cohort else None
+    if cohort:
+        _edit_features(draft, cohort)
+    with headline:
+        chosen = None
+        with ui.guard():
+            chosen = draft.cohort(draft.options) if cohort else None
         if chosen:
             _verdict(chosen)
-            if draft.licence:
-                st.caption(ui.text(f"Licence: {draft.licence}"))
-        _buttons(draft, chosen, options)
+        _buttons(draft, chosen)
 
 
 def _ask(draft: Draft, question: Question) -> None:
@@ -71,21 +74,23 @@ def _verdict(cohort: Cohort) -> None:
     if cohort.excluded:
         with st.expander(f"{counted(len(cohort.excluded), 'row')} left out"):
             summary.rows_left_out(cohort)
+    if cohort.licence:
+        st.caption(ui.text(f"Licence: {cohort.licence}"))
 
 
-def _buttons(draft: Draft, cohort: Cohort | None, options: ReadOptions) -> None:
+def _buttons(draft: Draft, cohort: Cohort | None) -> None:
     with st.container(horizontal=True):
         if cohort and st.button("Use this cohort", type="primary", disabled=not cohort.features):
-            state.add_cohort(replace(cohort, licence=draft.licence), draft.arguments(options))
+            state.add_cohort(cohort, draft.arguments())
             cohort_draft.discard()
         if st.button("Choose another file"):
             cohort_draft.discard()
         if draft.options != ReadOptions() and st.button("Undo my answers"):
-            cohort_draft.begin(draft.file, draft.licence)
+            draft.answer(**vars(ReadOptions()))
 
 
-def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
-    """The draft's options, with the columns that the user switched or retyped in the table."""
+def _edit_features(draft: Draft, cohort: Cohort) -> None:
+    """`cohort` was read without the edits, so that the table can show where they depart from it."""
     st.subheader("Features", anchor=False)
     st.caption("Tick a column to learn from it. Use only what was known when follow-up began.")
     roles = cohort.roles
@@ -104,8 +109,12 @@ def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
         },
         index=names,
     )
+    # The editor starts afresh whenever its data change, so they are fixed while it is in view.
+    key = draft.key("features")
+    if key not in st.session_state:
+        st.session_state["draft edits"] = draft.options
     edited = st.data_editor(
-        proposed,
+        _with_edits(proposed, st.session_state["draft edits"]),
         hide_index=True,
         disabled=["Column", "Off by default because"],
         column_config={
@@ -116,14 +125,23 @@ def _edit_features(draft: Draft, cohort: Cohort) -> ReadOptions:
                 options=KINDS.values(), required=True, width=110
             ),
         },
-        key=draft.key("features"),
+        key=key,
     )
     retyped = edited["Type"][edited["Type"] != proposed["Type"]]
     retyped = retyped[retyped.index.isin(draft.source().table.columns)]
-    return replace(
-        draft.options,
-        include=names[edited["Use"] & ~proposed["Use"]],
-        exclude=names[~edited["Use"] & proposed["Use"]],
-        categories=retyped.index[retyped == KINDS["category"]],
-        numbers=retyped.index[retyped != KINDS["category"]],
-    )
+    edits = {
+        "include": tuple(names[edited["Use"] & ~proposed["Use"]]),
+        "exclude": tuple(names[~edited["Use"] & proposed["Use"]]),
+        "categories": tuple(retyped.index[retyped == KINDS["category"]]),
+        "numbers": tuple(retyped.index[retyped != KINDS["category"]]),
+    }
+    if any(getattr(draft.options, option) != own for option, own in edits.items()):
+        draft.keep(**edits)
+
+
+def _with_edits(proposed: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    shown, among = proposed.copy(), proposed.index.isin
+    shown["Use"] = (shown["Use"] | among(options.include)) & ~among(options.exclude)
+    shown.loc[among(options.categories), "Type"] = KINDS["category"]
+    shown.loc[among(options.numbers), "Type"] = KINDS["number"]
+    return shown

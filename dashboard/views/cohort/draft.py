@@ -1,10 +1,10 @@
 """A file on its way to becoming a cohort, with the answers given so far.
 
-An upload stays in this tab's memory. It is on disk, in a private folder, only while it is read.
+The file and the answers are kept in the workspace. What was read from them stays with the tab.
 """
 
 import re
-import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,59 +14,71 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.intake.limits import LIMITS, MEGABYTE
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.read import from_source
 from ctcore.intake.sources.load import load_source
 from ctcore.intake.sources.source import Source
+from ctcore.workspace import drafts
+from dashboard import state
 
 KEY = "cohort draft"
 KEPT_READINGS = 2
-UPLOAD_MEGABYTES = LIMITS["bytes"] // MEGABYTE
+FILE_OPTIONS = ("sheet", "mutations", "panels", "copy_number", "matrix")
 
 
 @dataclass
 class Draft:
-    """`options` names uploads by their file names, as the command that repeats it would.
+    """The options name uploads by their file names, as the command that repeats them would.
 
     `last_source` outlives a failed reading, so that the controls that can mend it stay in view.
     `refusal` says why the last answer was not taken.
     """
 
-    file: UploadedFile | Path
-    licence: str | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
-    attachments: dict[str, UploadedFile] = field(default_factory=dict)
+    saved: drafts.SavedDraft
     revision: int = 0
     refusal: str = ""
     last_source: Source | None = None
-    _loaded_with: ReadOptions | None = None
+    _loaded_with: object = None
     _readings: dict[ReadOptions, Cohort] = field(default_factory=dict)
+
+    @property
+    def options(self) -> ReadOptions:
+        return self.saved.options
+
+    @property
+    def name(self) -> str:
+        return Path(self.saved.file).name
 
     def key(self, name: str) -> str:
         """A widget key that changes with each answer, so widgets show the current reading."""
-        return f"draft:{self.revision}:{name}"
+        return f"draft:{self.saved.id}:{self.revision}:{name}"
 
-    def answer(self, **changes: Any) -> None:
+    def keep(self, uploads: Sequence[UploadedFile] = (), /, **changes: Any) -> None:
+        changed = replace(
+            self.saved, options=replace(self.options, **changes), uploads={**self.saved.uploads}
+        )
+        contents = {upload.name: upload.getvalue() for upload in uploads}
+        drafts.save_draft(state.view().workspace, changed, contents)
+        self.saved = changed
+        if uploads:
+            self._readings = {}
+
+    def answer(self, uploads: Sequence[UploadedFile] = (), /, **changes: Any) -> None:
+        """Keep the changes, and draw the page again."""
         self.revision += 1
         try:
-            self.options = replace(self.options, **changes)
+            self.keep(uploads, **changes)
         except InputError as error:
             self.refusal = str(error)
         st.rerun()
 
-    def attach(self, uploads: list[UploadedFile], **changes: Any) -> None:
-        self.attachments |= {upload.name: upload for upload in uploads}
-        self._loaded_with, self._readings = None, {}
-        self.answer(**changes)
-
     def source(self) -> Source:
         """The files' contents, which only a few of the options affect."""
-        names = ("sheet", "mutations", "panels", "copy_number")
-        wanted = ReadOptions(**{name: getattr(self.options, name) for name in names})
-        if self.last_source is None or self._loaded_with != wanted:
-            with st.spinner("Reading the file"), tempfile.TemporaryDirectory() as folder:
-                self.last_source, self._loaded_with = self._load(Path(folder), wanted), wanted
+        wanted = ReadOptions(**{name: getattr(self.options, name) for name in FILE_OPTIONS})
+        if self.last_source is None or self._loaded_with != (wanted, self.saved.uploads):
+            with st.spinner("Reading the file"):
+                self.last_source = self._load(wanted)
+            self._loaded_with = (wanted, self.saved.uploads)
         return self.last_source
 
     def cohort(self, options: ReadOptions) -> Cohort:
@@ -78,36 +90,42 @@ class Draft:
         self._readings = dict([*self._readings.items(), (options, cohort)][-KEPT_READINGS:])
         return cohort
 
-    def arguments(self, options: ReadOptions) -> list[str]:
-        path = str(self.file) if isinstance(self.file, Path) else self.file.name
-        return [path, *options.flags()]
+    def arguments(self) -> list[str]:
+        return [self.saved.file, *self.options.flags()]
 
-    def _load(self, folder: Path, options: ReadOptions) -> Source:
-        def saved(upload: UploadedFile) -> Path:
-            name = re.sub(r'[\\/:*?"<>|\0]', "_", upload.name).strip(".")[-100:] or "upload"
-            path = Path(tempfile.mkdtemp(dir=folder)) / name
-            path.write_bytes(upload.getvalue())
-            return path
+    def _load(self, options: ReadOptions) -> Source:
+        def located(name: object) -> str:
+            return str(drafts.path_of(state.view().workspace, self.saved, str(name)))
 
         options = replace(
             options,
-            mutations=options.mutations and saved(self.attachments[str(options.mutations)]),
-            panels=[str(saved(self.attachments[name])) for name in options.panels],
+            mutations=options.mutations and located(options.mutations),
+            panels=list(map(located, options.panels)),
+            matrix=list(map(located, options.matrix)),
         )
-        return load_source(self.file if isinstance(self.file, Path) else saved(self.file), options)
+        return load_source(Path(located(self.saved.file)), options)
 
 
 def current() -> Draft | None:
+    """The workspace's draft, which another tab may have changed."""
+    saved, own = drafts.read_draft(state.view().workspace), st.session_state.get(KEY)
+    if saved is None:
+        st.session_state.pop(KEY, None)
+    elif own is None or own.saved != saved:
+        st.session_state[KEY] = Draft(saved, own.revision + 1 if own else 0)
     return st.session_state.get(KEY)
 
 
-def begin(file: UploadedFile | Path, licence: str | None = None) -> None:
-    st.session_state[KEY] = Draft(file, licence)
+def begin(file: UploadedFile | Path) -> None:
+    if isinstance(file, Path):
+        drafts.begin_draft(state.view().workspace, str(file))
+    else:
+        drafts.begin_draft(state.view().workspace, file.name, file.getvalue())
     st.rerun()
 
 
 def discard() -> None:
-    del st.session_state[KEY]
+    drafts.discard_draft(state.view().workspace)
     st.rerun()
 
 

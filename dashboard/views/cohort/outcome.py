@@ -20,7 +20,7 @@ NO_READING: dict[str, Any] = dict.fromkeys(
     ("event_value", "competing", "blank_status", "response_value")
 )
 NO_OUTCOME = NO_READING | dict.fromkeys(
-    ("time", "start", "end", "event", "entry", "landmark", "response")
+    ("time", "last_contact", "start", "end", "event", "entry", "landmark", "response")
 )
 
 
@@ -51,7 +51,8 @@ def show(
         if cohort and (kind == TIMED or options.response):
             _values(draft, cohort)
     title = "Strata, delayed entry and landmark" if kind == TIMED else "Strata"
-    with st.expander(title, icon=":material/stacks:", key="draft strata"):
+    used = bool(options.strata or options.entry or options.landmark)
+    with st.expander(title, used, icon=":material/stacks:", key="draft strata"):
         _comparisons(draft, table, kind == TIMED)
 
 
@@ -77,7 +78,11 @@ def _time(draft: Draft, columns: list[str], roles: Roles) -> None:
     if not st.toggle("Time runs between two dates", bool(start), key=draft.key("dates")):
         current = roles.time[0] if len(roles.time) == 1 and not start else options.time
         hint = " or ".join(roles.time) if roles.time and not start else "Choose a column"
-        pick(draft, "Time", "time", columns, current, {"start": None, "end": ()}, placeholder=hint)
+        again = dict.fromkeys(("start", "end", "last_contact"))
+        pick(draft, "Time", "time", columns, current, again, placeholder=hint)
+        if options.last_contact:
+            advice = "For the patients who have no time above."
+            pick_or_none(draft, "Time of last contact", "last_contact", columns, advice)
         return
     pick(draft, "Start date", "start", columns, start, also={"time": None})
     ends = list(roles.time if roles.start else options.end)
