@@ -13,10 +13,18 @@ from benchmarks.cohorts import DEVELOPMENT, UNTOUCHED, deepsurv
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Plan, evaluate, explain_cohort, simulate, train
 from ctcore.cohort.simulate import EFFECTS, INTERACTIONS, true_risk
-from ctcore.evaluation.baselines import fit_baseline
+from ctcore.evaluation.baselines import Tuned, fit_baseline
 from ctcore.evaluation.protocol import FIRST_REPORTED_SEED
+from ctcore.evaluation.transformer import Transformer
 from ctcore.survival.wording import interval_text
+from ctcore.training.settings import Settings
 
+MODELS = {
+    "transformer": "Transformer",
+    "network_only": "Network alone",
+    "linear_only": "Linear term alone",
+    "cox": "Ridge Cox",
+}
 N_TESTED = 3000
 THREE_PAIRS = {**INTERACTIONS, ("TP53", "KEAP1"): -1.0, ("age", "tmb"): 0.3}
 # Training patients, cohorts, and the simulator's arguments.
@@ -31,37 +39,36 @@ PLANTED = {"x17": 0.5, "x1200": -0.5, "x2500": 0.5, "x3800": -0.5, "x4999": 0.5}
 
 
 def published() -> Iterator[Row]:
-    yield "Cohort", "Tested patients", "Transformer, mean of 5 seeds", "Range", "Ridge Cox"
+    yield "Cohort", "Tested patients", *MODELS.values(), "Transformer's range over 5 seeds"
     for name in ("metabric", "support"):
         cohort, tested = deepsurv(name)
-        ours, cox = np.transpose([_duel(cohort, tested, seed) for seed in _seeds(5)])
-        spread = f"{ours.min():.3f} to {ours.max():.3f}"
-        yield name.upper(), f"{tested.sum():,}", f"{ours.mean():.3f}", spread, f"{cox.mean():.3f}"
+        results = np.array([_duel(cohort, tested, seed) for seed in _seeds(5)])
+        spread = f"{results[:, 0].min():.3f} to {results[:, 0].max():.3f}"
+        yield name.upper(), f"{tested.sum():,}", *(f"{c:.3f}" for c in results.mean(axis=0)), spread
 
 
 def simulated() -> Iterator[Row]:
-    yield "Risk", "Patients", "Cohorts", "True risk", "Transformer", "Ridge Cox", "Difference"
+    yield "Risk", "Patients", "Cohorts", "True risk", *MODELS.values(), "Lead over Cox"
     for name, (n_patients, n_cohorts, planted) in SIMULATIONS.items():
         tested, results = np.arange(n_patients + N_TESTED) >= n_patients, []
         for seed in _seeds(n_cohorts):
             cohort = simulate(len(tested), seed=seed, **planted)
             best = _c_index(cohort.take(tested), true_risk(cohort)[tested])
             results.append((best, *_duel(cohort, tested, seed)))
-        gain = np.array([ours - cox for _, ours, cox in results])
+        gain = np.array([ours - cox for _, ours, *_, cox in results])
         means = (f"{mean:.3f}" for mean in np.mean(results, axis=0))
         error = gain.std(ddof=1) / np.sqrt(n_cohorts)
         yield name, f"{n_patients:,}", str(n_cohorts), *means, f"{gain.mean():+.3f} ± {error:.3f}"
 
 
 def real() -> Iterator[Row]:
-    yield "Cohort", "Patients", "Events", "Transformer", "Ridge Cox", "Difference (95% interval)"
+    yield "Cohort", "Patients", "Events", *MODELS.values(), "Lead over Cox (95% interval)"
     for name, load in (UNTOUCHED | DEVELOPMENT).items():
         result = evaluate(load(), plan=Plan(baselines=["cox"]), seed=FIRST_REPORTED_SEED)
-        ours, cox = result.models["transformer"], result.models["cox"]
         yield (
             name + " (development)" * (name in DEVELOPMENT), f"{result.n_patients:,}",
-            f"{result.n_events:,}", f"{ours.c_index:.3f}", f"{cox.c_index:.3f}",
-            interval_text(cox.difference, "+.3f"),
+            f"{result.n_events:,}", *(f"{result.models[own].c_index:.3f}" for own in MODELS),
+            interval_text(result.models["cox"].difference, "+.3f"),
         )  # fmt: skip
 
 
@@ -85,11 +92,12 @@ def _seeds(count: int) -> range:
     return range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + count)
 
 
-def _duel(cohort: Cohort, tested: NDArray[np.bool_], seed: int) -> tuple[float, float]:
-    """The C-index of the transformer and of Cox, both trained on the patients not tested."""
+def _duel(cohort: Cohort, tested: NDArray[np.bool_], seed: int) -> list[float]:
+    """The C-index of each of the MODELS, trained on the patients who are not tested."""
     training, test = cohort.take(~tested), cohort.take(tested)
-    model, cox = train(training, seed=seed), fit_baseline("cox", training, seed=seed)
-    return _c_index(test, model.risk(model.values(test))), _c_index(test, cox.risk(test))
+    whole, cox = Transformer(Settings()).fit(training, seed), Tuned().fit(training, seed)
+    fits = whole, whole.part("network"), whole.part("linear"), cox
+    return [_c_index(test, fitted.risk(test)) for fitted in fits]
 
 
 def _c_index(cohort: Cohort, risk: NDArray[np.float64]) -> float:

@@ -1,59 +1,129 @@
-"""How often the Risk groups page finds a difference where there is none.
+"""Whether p-values and intervals hold their level, on simulated cohorts of 100 to 600 patients.
 
-python -m benchmarks.noise
+python -m benchmarks.noise FOLDER [--cohorts N]
+
+The folder keeps each cohort's risks, so a second run trains nothing.
 """
 
 import argparse
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.simulate import simulate
-from ctcore.evaluation.scores import Score, model_score
+from benchmarks.noise_fits import SIGNALS, Arrays, Trial, compared, cox, trained
+from ctcore.evaluation.estimators import Forecast
+from ctcore.evaluation.judging import Judge
+from ctcore.evaluation.scoreboard import Scoreboard
+from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import OPTIMAL, stratify
-from ctcore.evaluation.strata_tables import LEVEL, is_weak
-from ctcore.training.train import train
+from ctcore.evaluation.strata_tables import LEVEL
+from ctcore.survival.concordance import CHANCE
+from ctcore.survival.resampling import cross_validated_concordance
+from ctcore.survival.wording import Interval
 
-N_PATIENTS = 200
-
-
-def random_score(cohort: Cohort, seed: int) -> Score:
-    return Score("Random", np.random.default_rng([seed, 1]).random(len(cohort)), is_risk=True)
-
-
-def held_out_risk(cohort: Cohort, seed: int) -> Score:
-    return model_score(train(cohort, seed=seed), cohort)
+# What is counted, whether it held with our correction, and whether it held without any.
+Check = tuple[str, bool, bool | float]
 
 
-def shares(scorer: Callable[[Cohort, int], Score], n_cohorts: int) -> pd.DataFrame:
-    """The share of cohorts with p < 0.05, by cut-off and by which group fared worse."""
-    rows = []
-    for seed in range(n_cohorts):
-        cohort = simulate(N_PATIENTS, seed=seed, effects={})
-        score = scorer(cohort, seed)
-        for cutoff in ("median", OPTIMAL):
-            strata = stratify(cohort, score, cutoff)
-            found, right = strata.log_rank_p < LEVEL, strata.ratio.value > 1
-            rows.append(
-                (
-                    cutoff,
-                    found and right,
-                    found and not right,
-                    found and right and not is_weak(strata),
-                )
-            )
-    columns = ["cut-off", "right way", "wrong way", "said to differ"]
-    return pd.DataFrame(rows, columns=columns).groupby("cut-off").mean()
+def risk_groups(trial: Trial, risks: Arrays) -> Iterator[Check]:
+    """The truth is what the finished model does on new patients."""
+    cohort, new = trial.cohort, trial.new
+    ours = Score("Risk", risks["held_out"], is_risk=True, cross_validated=True)
+    scores = ours, replace(ours, cross_validated=False)
+    for cutoff in ("median", "tertiles", OPTIMAL):
+        corrected, plain = (stratify(cohort, score, cutoff) for score in scores)
+        yield f"p < 0.05, {cutoff}", corrected.log_rank_p < LEVEL, plain.log_rank_p < LEVEL
+        if cutoff != OPTIMAL:
+            truth = stratify(new, replace(ours, values=risks["new"]), cutoff).ratio.value
+            covered = _covers(corrected.ratio, truth), _covers(plain.ratio, truth)
+            yield f"Hazard ratio covered, {cutoff}", *covered
+    outcome, truth = cohort.outcome, new.outcome.concordance(risks["new"])
+    c = cross_validated_concordance(outcome.pairs, ours.values)
+    plain_c = outcome.concordance_interval(ours.values)
+    yield "Held-out C covered", _covers(c, truth), _covers(plain_c, truth)
+    yield "Held-out C above chance", c.low > CHANCE, plain_c.low > CHANCE
+
+
+def as_saved(trial: Trial, ours: Arrays, theirs: Arrays) -> Iterator[Check]:
+    """As the report compares a saved model with Cox on the model's own cohort."""
+    judge, rows = _judge(trial), np.arange(trial.size)
+    predictions = {
+        name: [judge.prediction(rows, Forecast.ranking(own["held_out"]))]
+        for name, own in (("transformer", ours), ("cox", theirs))
+    }
+    corrected, plain = (
+        Scoreboard(judge, predictions, fixed=True, outside=outside).difference("transformer", "cox")
+        for outside in ((), predictions)
+    )
+    truth = trial.new.outcome.concordance(ours["new"]) - trial.new.outcome.concordance(
+        theirs["new"]
+    )
+    yield "Lead over Cox covered", _covers(corrected, truth), _covers(plain, truth)
+
+
+def on_splits(trial: Trial, risks: Arrays) -> Iterator[Check]:
+    """The truth is the mean of what each split's model does on new patients."""
+    judge, tests = _judge(trial), [split.test for split in trial.splits]
+    names = [name for name in risks if f"true {name}" in risks]
+    ends, truth = np.cumsum([*map(len, tests)]), {n: risks[f"true {n}"].mean() for n in names}
+    predictions = {
+        name: [
+            judge.prediction(rows, Forecast.ranking(risk))
+            for rows, risk in zip(tests, np.split(risks[name], ends[:-1]), strict=True)
+        ]
+        for name in names
+    }
+    board = Scoreboard(judge, predictions)
+    yield "C covered", _covers(board.c_index("transformer"), truth["transformer"]), math.nan
+    yield "C above chance", board.c_index("transformer").low > CHANCE, math.nan
+    for name in ("cox", "linear_only"):
+        lead, true_lead = board.difference("transformer", name), truth["transformer"] - truth[name]
+        yield f"Lead over {name} covered", _covers(lead, true_lead), math.nan
+
+
+def _judge(trial: Trial) -> Judge:
+    return Judge.of(trial.cohort, np.ones(trial.size, dtype=bool), None)
+
+
+def _covers(estimate: Interval, truth: float) -> bool:
+    return estimate.low <= truth <= estimate.high
+
+
+def shares(
+    check: Callable[..., Iterator[Check]], fits: list, n_cohorts: int, folder: Path
+) -> pd.DataFrame:
+    """Over `n_cohorts` of pure noise, and half as many with each strength of signal."""
+    rows = [
+        (signal, *found)
+        for number in range(n_cohorts)
+        for signal in SIGNALS
+        if signal == "none" or 2 * number < n_cohorts
+        for trial in [Trial(signal, number)]
+        for found in check(trial, *(trial.saved(fit, folder) for fit in fits))
+    ]
+    table = pd.DataFrame(rows, columns=["signal", "what", "ours", "uncorrected"])
+    means = table.astype({"uncorrected": float}).groupby(["what", "signal"], sort=False).mean()
+    return 100 * means.unstack().dropna(axis=1, how="all")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=100, help="random scores get ten times more")
-    n_cohorts = parser.parse_args().cohorts
-    for scorer, count in ((random_score, 10 * n_cohorts), (held_out_risk, n_cohorts)):
-        print(f"{scorer.__name__}, {count} cohorts\n{shares(scorer, count)}\n", flush=True)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--cohorts", type=int, default=360, help="of noise, for the risk groups")
+    args = parser.parse_args()
+    args.folder.mkdir(parents=True, exist_ok=True)
+    for check, fits, share in (
+        (risk_groups, [trained], 1),
+        (as_saved, [trained, cox], 0.6),
+        (on_splits, [compared], 0.3),
+    ):
+        n_cohorts = round(share * args.cohorts)
+        table = shares(check, fits, n_cohorts, args.folder).round(1).to_string()
+        print(f"{check.__name__}: % of {n_cohorts} cohorts without and with signal\n{table}\n")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,19 @@
 """Compare the transformer with tuned baselines on held-out patients, or validate a saved model."""
 
 import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ctcore.cli.cohort_options import add_cohort_options
+from ctcore.cli.cohort_options import COLUMNS, add_cohort_options
 from ctcore.cli.model_options import inputs_from
 from ctcore.cli.output import notify, print_json
 from ctcore.cli.training_options import add_training_options, training_request
+from ctcore.errors import InputError
 from ctcore.evaluation.plan import BASELINES, SPLITS, SWEEPS, Plan, read_sweep
+from ctcore.tasks.evaluate import sample_size
+
+if TYPE_CHECKING:
+    from ctcore.evaluation.results import Evaluation
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,13 +27,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="cox, xgboost or deepsurv (default: cox and xgboost; cox always runs)",
     )  # fmt: skip
     add("--marker", action="append", default=[], metavar="COLUMN", help="also judge this alone")
+    add(
+        "--score", action="append", default=[], metavar="COLUMN",
+        help="also judge this existing score as it stands; higher is worse",
+    )  # fmt: skip
+    add("--base", **COLUMNS, default=[], help="established factors that the model must add to")
+    add("--leave-out", metavar="COLUMN", help="also hold out each centre, or any value, in turn")
     add("--controls", action="store_true", help="also train on shuffled features and outcomes")
-    add("--subgroup", action="append", default=[], metavar="COLUMN", help="C-index within these")
+    add("--subgroup", action="append", default=[], metavar="COLUMN", help="results within these")
     add(
         "--sweep", nargs="*", action="extend", metavar="SETTING[=A,B]",
         help=f"vary {', '.join(SWEEPS)}, one at a time (default: all four)",
     )  # fmt: skip
-    add("--horizon", type=float, metavar="TIME", help="for the AUC and calibration")
+    add("--horizon", type=float, metavar="TIME", help="for the AUC, calibration and net benefit")
+    add(
+        "--recalibrate", type=Path, metavar="FOLDER",
+        help="with --model: also save a copy that is calibrated to this cohort",
+    )  # fmt: skip
     add("--scheduler", metavar="ADDRESS", help="spread the splits over Dask workers")
     add("--json", action="store_true", help="print everything as JSON")
 
@@ -40,22 +57,47 @@ def run(args: argparse.Namespace) -> None:
         subgroups=args.subgroup,
         sweep={} if args.sweep is None else read_sweep(args.sweep or list(SWEEPS)),
         horizon=args.horizon,
+        scores=args.score,
+        base=args.base,
+        leave_out=args.leave_out,
     )
     request = training_request(args, "evaluate", plan)
+    if args.recalibrate and not args.model:
+        raise InputError("--recalibrate adjusts a saved model. Add --model MODEL.")
 
-    from ctcore.evaluation import tables
+    from ctcore.evaluation.outside import recalibrate
+    from ctcore.evaluation.tables import SWEEP_CAUTION
+    from ctcore.training.storage import check_destination, save_model
 
-    evaluation = request.run(inputs_from(args, request)).value
-    notify([*evaluation.notices, *[tables.SWEEP_CAUTION] * bool(evaluation.sweep)])
+    if args.recalibrate:
+        check_destination(args.recalibrate)
+    inputs = inputs_from(args, request)
+    start = inputs.model.settings if inputs.model else None
+    notify([sample_size(request, inputs.cohort, start).describe()])
+    evaluation = request.run(inputs).value
+    notify([*evaluation.notices, *[SWEEP_CAUTION] * bool(evaluation.sweep)])
     if args.json:
         print_json(evaluation.to_json())
-        return
-    frames = (tables.performance_table, tables.subgroup_table, tables.sweep_table)
-    shown = [frame.to_string(index=False) for make in frames if len(frame := make(evaluation))]
+    else:
+        print(_in_words(evaluation))
+    if args.recalibrate and inputs.model:
+        updated = recalibrate(inputs.model, inputs.cohort)
+        save_model(updated, args.recalibrate)
+        notify([updated.summary.notices[-1], f"Saved in {args.recalibrate}"])
+
+
+def _in_words(evaluation: "Evaluation") -> str:
+    from ctcore.evaluation import tables, verdict
+
+    makers = (
+        tables.performance_table, tables.calibration_table, tables.net_benefit_table,
+        tables.subgroup_table, tables.centre_table, tables.case_mix_table, tables.risk_group_table,
+        tables.sweep_table,
+    )  # fmt: skip
     parts = [
-        evaluation.verdict,
-        evaluation.transfer_verdict,
-        *shown,
+        *verdict.answers(evaluation),
+        verdict.calibration_verdict(evaluation),
+        *(frame.to_string(index=False) for make in makers if len(frame := make(evaluation))),
         tables.method_text(evaluation),
     ]
-    print("\n\n".join(filter(None, parts)))
+    return "\n\n".join(parts)

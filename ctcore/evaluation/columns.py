@@ -1,5 +1,6 @@
 """A cohort's columns as markers, covariates and subgroups, whether or not they are features."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,8 @@ MAX_LEVELS = 20
 # A number with no more values than this, such as a performance status, has a subgroup for each.
 MAX_SCORE_VALUES = 5
 MAX_SUGGESTED = 4
+# In the reasons that the reader gives for setting a column aside.
+NOT_BASELINE = re.compile(r"outcome|event|follow-up|after baseline|after treatment", re.IGNORECASE)
 
 
 def feature_of(cohort: Cohort, column: str) -> Feature:
@@ -64,10 +67,43 @@ def covariate_matrix(cohort: Cohort, columns: Sequence[str]) -> Floats:
         if feature.kind != "category":
             parts.append(cells.to_numpy(dtype=float)[:, None])
             continue
-        levels = sorted(_levels(cells, feature), key=lambda level: -(cells == level).sum())
+        levels = levels_by_size(cohort, column)
         indicators = cells.to_numpy()[:, None] == np.array(levels[1:], dtype=object)
         parts.append(np.where(cells.isna().to_numpy()[:, None], np.nan, indicators))
     return np.hstack(parts)
+
+
+def levels_by_size(cohort: Cohort, column: str) -> list[str]:
+    """A category's levels. The commonest comes first, and is the reference."""
+    feature = feature_of(cohort, column)
+    cells = cohort.table[feature.name]
+    counts = cells.value_counts()
+    return sorted(_levels(cells, feature), key=lambda level: -counts[level])
+
+
+def why_not_baseline(cohort: Cohort, column: str) -> str | None:
+    """A sentence, if the column is an outcome or was set aside as one that follows from it."""
+    feature, roles = feature_of(cohort, column), cohort.roles
+    if feature.name in (roles.event, *roles.time):
+        return f"{feature.label} is the outcome itself."
+    reason = next((own.reason for own in cohort.unused if own.name == feature.name), "")
+    if NOT_BASELINE.search(reason):
+        return f"{feature.label} was set aside ({reason[0].lower()}{reason[1:]})."
+    return None
+
+
+def established_factors(cohort: Cohort, columns: Sequence[str]) -> list[Feature]:
+    """The columns that a model must add to. An outcome among them would make that meaningless."""
+    for column in columns:
+        if reason := why_not_baseline(cohort, column):
+            raise InputError(
+                f"{reason} An established factor (--base) must be known at the start. Choose "
+                "another column or, if it is known then, make it a feature (--include)."
+            )
+        feature = feature_of(cohort, column)
+        if cohort.table[feature.name].nunique() < 2:
+            raise InputError(f"{feature.label} does not vary, so it is no factor to add to.")
+    return list(dict.fromkeys(feature_of(cohort, column) for column in columns))
 
 
 def column_labels(cohort: Cohort) -> dict[str, str]:

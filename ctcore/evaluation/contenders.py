@@ -1,112 +1,101 @@
-"""The models of a comparison, and how each predicts one split's test patients."""
+"""The models of a comparison, by their names in its result."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.evaluation.baselines import find_learner, fit_baseline, fit_marker
+from ctcore.evaluation.baselines import Tuned, marker
 from ctcore.evaluation.columns import feature_of
-from ctcore.evaluation.controls import shuffle_features, shuffle_outcomes
-from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Role
-from ctcore.evaluation.splits import Split
-from ctcore.survival.arrays import Floats
-from ctcore.survival.calibration import Calibration
+from ctcore.evaluation.controls import SHUFFLES, Shuffled
+from ctcore.evaluation.estimators import Estimator
+from ctcore.evaluation.existing import ExistingScore
+from ctcore.evaluation.learners import find_learner
+from ctcore.evaluation.results import BASE, NO_TRANSFER, TRANSFORMER, WITH_BASE, Role
+from ctcore.evaluation.transformer import MODEL_RISK, AddedTo, Part, Transformer
 from ctcore.training.settings import Settings
-from ctcore.training.train import train
 
-# From training patients, test patients and a seed, to the test patients' risks and their meaning.
-Predict = Callable[[Cohort, Cohort, int], tuple[Floats, Calibration]]
-
-SHUFFLES = {"features": shuffle_features, "outcomes": shuffle_outcomes}
+ATLAS_RISK = "(the risk of the atlas)"
+PARTS = {"network": "Its network alone", "linear": "Its linear term alone"}
 
 
 @dataclass(frozen=True)
 class Contender:
     label: str
     role: Role
-    predict: Predict
+    estimator: Estimator
 
 
-def predict_split(
-    shared: tuple[Cohort, Mapping[str, Contender]], job: tuple[str, Split]
-) -> tuple[Floats, Calibration]:
-    (cohort, contenders), (name, split) = shared, job
-    return contenders[name].predict(cohort.take(split.train), cohort.take(split.test), split.seed)
+Field = dict[str, Contender]
 
 
-def transformer(label: str, role: Role, settings: Settings, **options: Any) -> Contender:
-    """All of `train`, with these options, is repeated on each split's training patients."""
-    return Contender(label, role, partial(_transformer, settings=settings, **options))
-
-
-def transformers(
-    settings: Settings, transfer: Mapping[str, Any], device: str
-) -> dict[str, Contender]:
-    """With `transfer`, the same model also runs without it."""
-    if not transfer:
-        return {TRANSFORMER: transformer("Transformer", "transformer", settings, device=device)}
-    return {
-        TRANSFORMER: transformer("Transformer", "transformer", settings, device=device, **transfer),
-        NO_TRANSFER: transformer(
-            "Transformer (no transfer)", "transformer", settings, device=device
-        ),
+def with_parts(whole: Estimator, settings: Settings) -> Field:
+    """The transformer and, if it is a blend, each of its two terms from the same fit."""
+    parts = PARTS if settings.linear_term else {}
+    return {TRANSFORMER: Contender("Transformer", "transformer", whole)} | {
+        f"{name}_only": Contender(label, "part", Part(whole, name)) for name, label in parts.items()
     }
 
 
-def shuffled_controls(settings: Settings, device: str) -> dict[str, Contender]:
+def transformers(settings: Settings, transfer: Mapping[str, Any], device: str) -> Field:
+    """With `transfer`, the same model also runs without it."""
+    field = with_parts(Transformer(settings, {"device": device, **transfer}), settings)
+    if transfer:
+        alone = Transformer(settings, {"device": device})
+        field[NO_TRANSFER] = Contender("Transformer (no transfer)", "transformer", alone)
+    return field
+
+
+def shuffled_controls(settings: Settings, device: str) -> Field:
     """These run without transfer, which would bring in what real outcomes taught."""
+    alone = Transformer(settings, {"device": device})
     return {
-        f"shuffled_{what}": transformer(
-            f"Shuffled {what}", "control", settings, device=device, shuffled=what
-        )
+        f"shuffled_{what}": Contender(f"Shuffled {what}", "control", Shuffled(alone, what))
         for what in SHUFFLES
     }
 
 
 def tuned_baselines(
-    names: Sequence[str], settings: Settings, pooled: Cohort | None
-) -> dict[str, Contender]:
-    """Ridge Cox always runs. With `pooled` patients, each runs with and without them."""
-    contenders = {}
-    for name in dict.fromkeys(["cox", *names]):
-        label, predict = find_learner(name).label, partial(_baseline, name=name, settings=settings)
-        contenders[name] = Contender(label, "baseline", predict)
+    cohort: Cohort, names: Sequence[str], settings: Settings, pooled: Cohort | None
+) -> Field:
+    """Each also runs with the `pooled` patients, and with the atlas's risk if the cohort has it."""
+    field = {}
+    for name in names:
+        label, alone = find_learner(name).label(cohort.outcome.terms), Tuned(name, settings)
+        field[name] = Contender(label, "baseline", alone)
         if pooled is not None:
-            with_others = partial(predict, pooled=pooled)
-            contenders[f"{name}_pooled"] = Contender(f"{label} (pooled)", "baseline", with_others)
-    return contenders
+            with_others = replace(alone, pooled=pooled)
+            field[f"{name}_pooled"] = Contender(f"{label} (pooled)", "baseline", with_others)
+        if ATLAS_RISK in cohort.table:
+            with_atlas = replace(alone, extra=ATLAS_RISK)
+            field[f"{name}_atlas"] = Contender(f"{label} (with the atlas)", "baseline", with_atlas)
+    return field
 
 
-def single_markers(cohort: Cohort, columns: Sequence[str]) -> dict[str, Contender]:
+def single_markers(cohort: Cohort, columns: Sequence[str]) -> Field:
     features = [feature_of(cohort, column) for column in columns]
     return {
-        f"marker:{feature.name}": Contender(
-            f"{feature.label} alone", "baseline", partial(_marker, column=feature.name)
-        )
-        for feature in features
+        f"marker:{own.name}": Contender(f"{own.label} alone", "baseline", marker(own.name))
+        for own in features
     }
 
 
-def _transformer(
-    training: Cohort, test: Cohort, seed: int, *, shuffled: str | None = None, **options: Any
-) -> tuple[Floats, Calibration]:
-    model = train(
-        SHUFFLES[shuffled](training, seed) if shuffled else training, seed=seed, **options
-    )
-    return model.using(new_patients=True).predict(test)["risk"].to_numpy(), model.calibration
+def existing_scores(scores: Sequence[ExistingScore]) -> Field:
+    return {
+        f"score:{own.feature.name}": Contender(f"{own.feature.label}, as it is", "baseline", own)
+        for own in scores
+    }
 
 
-def _baseline(
-    training: Cohort, test: Cohort, seed: int, *, name: str, **options: Any
-) -> tuple[Floats, Calibration]:
-    baseline = fit_baseline(name, training, seed=seed, **options)
-    return baseline.risk(test), baseline.calibration
+def added_value(base: Sequence[str], transformer: Estimator | None) -> Field:
+    """The established factors, alone and with the transformer's risk.
 
-
-def _marker(
-    training: Cohort, test: Cohort, seed: int, *, column: str
-) -> tuple[Floats, Calibration]:
-    baseline = fit_marker(column, training)
-    return baseline.risk(test), baseline.calibration
+    Without a `transformer` to fit, that risk is a column of the cohort.
+    """
+    if not base:
+        return {}
+    both = AddedTo(transformer, base) if transformer else Tuned(columns=base, extra=MODEL_RISK)
+    return {
+        BASE: Contender("Established factors", "baseline", Tuned(columns=base)),
+        WITH_BASE: Contender("Established factors and transformer", "transformer", both),
+    }

@@ -1,31 +1,34 @@
 """Judge the transformer and its baselines on the same held-out patients."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ctcore.cluster import run_each
-from ctcore.cohort.cohort import DAYS_IN, Cohort
+from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders
-from ctcore.evaluation.columns import labelled_subgroups, suggested_subgroups
-from ctcore.evaluation.contenders import Contender
-from ctcore.evaluation.judging import Judge, Prediction, Scoreboard, averaged
+from ctcore.evaluation.columns import feature_of, suggested_subgroups
+from ctcore.evaluation.contenders import ATLAS_RISK, Contender, Field
+from ctcore.evaluation.estimators import with_column
+from ctcore.evaluation.judging import Judge
 from ctcore.evaluation.plan import Plan
-from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Role, SweepPoint
+from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Subgroup, SweepPoint
+from ctcore.evaluation.run import Run
+from ctcore.evaluation.scoreboard import Scoreboard
 from ctcore.evaluation.scores import learned_from
-from ctcore.evaluation.splits import MIN_PATIENTS, N_FOLDS, check_size, is_enough, repeated_splits
-from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
+from ctcore.evaluation.splits import MIN_PATIENTS, Split, centre_splits, check_size
+from ctcore.evaluation.transformer import Transformer
+from ctcore.evaluation.validation import validate
 from ctcore.progress import OnProgress, Progress
 from ctcore.training.members import Members
 from ctcore.training.settings import Settings
 from ctcore.training.train import MAX_SEED, pool, pretrain, seen_before
 from ctcore.training.trained import Model
 
-FEW_EVENTS = 50
+ALL_CENTRES = "All, each within its own"
 
 
 def evaluate(
@@ -49,6 +52,7 @@ def evaluate(
     A saved `model` is instead judged as it is, beside baselines cross-validated on this cohort.
     Patients whom `start` or the pre-training saw are never judged. The baselines also run with
     `pretrain_on` pooled in, or else with those `others` whom `model` or `start` learned from.
+    From an atlas, they also run with its risk as a column.
     `scheduler` is the address of a Dask cluster, to which the cohort is then sent.
     """
     if not 0 <= seed <= MAX_SEED:
@@ -56,8 +60,7 @@ def evaluate(
     plan = plan or Plan()
     plan = replace(plan, subgroups=plan.subgroups or suggested_subgroups(cohort))
     pooled = pretrain_on or learned_from(model or start, others, cohort)
-    run = _Run(cohort, pooled, plan, seed, scheduler, on_progress or (lambda _: None))
-    labelled_subgroups(cohort, run.plan.subgroups)  # refuse an unknown column before any training
+    run = Run(cohort, pooled, plan, seed, scheduler, on_progress or (lambda _: None))
     if model is None:
         settings = settings or (start.settings if start else Settings())
         return _compare(run, settings, start, rename or {}, pretrain_on, snapshot, device)
@@ -66,37 +69,11 @@ def evaluate(
             "A saved model is judged as it is. Leave out the training options, controls and "
             "sweep, or leave out the model."
         )
-    return _validate(run, model.using(rename=rename) if rename else model)
-
-
-@dataclass(frozen=True)
-class _Run:
-    cohort: Cohort
-    pooled: Cohort | None
-    plan: Plan
-    seed: int
-    scheduler: str | None
-    report: OnProgress
-
-    def rivals(self, settings: Settings) -> dict[str, Contender]:
-        baselines = contenders.tuned_baselines(self.plan.baselines, settings, self.pooled)
-        return baselines | contenders.single_markers(self.cohort, self.plan.markers)
-
-    def predict(self, field: Mapping[str, Contender], judge: Judge) -> dict[str, list[Prediction]]:
-        splits = repeated_splits(judge.outcome.event, judge.judged, self.plan.splits, self.seed)
-        jobs = [(name, split) for split in splits for name in field]
-        finished = {}
-        self.report(Progress("Comparing", 0, len(jobs)))
-        shared = (self.cohort, field)
-        for position, result in run_each(contenders.predict_split, shared, jobs, self.scheduler):
-            finished[position] = judge.prediction(jobs[position][1].test, *result)
-            self.report(Progress("Comparing", len(finished), len(jobs)))
-        in_order = [finished[position] for position in range(len(jobs))]
-        return {name: in_order[index :: len(field)] for index, name in enumerate(field)}
+    return validate(run, model.using(rename=rename) if rename else model)
 
 
 def _compare(
-    run: _Run,
+    run: Run,
     settings: Settings,
     start: Model | None,
     rename: Mapping[str, str],
@@ -104,15 +81,50 @@ def _compare(
     snapshot: int,
     device: str,
 ) -> Evaluation:
-    cohort = run.cohort
+    cohort, plan = run.cohort, run.plan
     pooled = _with_snapshot(pretrain_on, cohort, snapshot, run.seed)
     start = start.using(rename=rename) if start else None
     before = seen_before(cohort, settings, start, [] if pooled is None else [pooled])[1]
     check_size(cohort, ~before.seen, before.notices)
-    judge = Judge.of(cohort, ~before.seen, run.plan.horizon)
-    # The snapshot is already among every split's training patients.
-    rivals, variants = run.rivals(settings), run.plan.variants(settings)
+    judge, notices = Judge.of(cohort, ~before.seen, plan.horizon), list(before.notices)
+    if start is not None and getattr(start, "is_atlas", False):
+        risk = start.predict(cohort)["risk"].to_numpy()
+        run = replace(run, cohort=with_column(cohort, ATLAS_RISK, risk))
+    elif start is not None and run.pooled is None:
+        notices.append("The starting model's patients are not at hand, so no baseline pools them.")
+    run.rivals(settings, None)  # refuse an unknown column before any training
+    variants, centres = plan.variants(settings), {}
+    if plan.leave_out:
+        centres = centre_splits(cohort, plan.leave_out, judge.judged, run.alike.group, run.seed)
 
+    transfer = _transfer(run, settings, start, pooled, device)
+    shown = contenders.transformers(settings, transfer, device)
+    # The snapshot is already among every split's training patients.
+    shown |= run.rivals(settings, shown[TRANSFORMER].estimator)
+    shown |= contenders.shuffled_controls(settings, device) if plan.controls else {}
+    unchanged = NO_TRANSFER if transfer else TRANSFORMER
+    names = {key: unchanged if own == settings else str(key) for key, own in variants.items()}
+    swept = {
+        name: Contender(name, "sweep", Transformer(variants[key], {"device": device}))
+        for key, name in names.items()
+        if name != unchanged
+    }
+    board = Scoreboard(judge, run.predict(shown | swept, judge, run.splits(judge)))
+    return replace(
+        run.summarise(board, shown, notices),
+        sweep=tuple(
+            SweepPoint(*key, board.c_index(name), board.difference(name, unchanged))
+            for key, name in names.items()
+        ),
+        left_out=feature_of(cohort, plan.leave_out).label if plan.leave_out else "",
+        centres=_leave_each_out(run, shown, judge, centres) if centres else (),
+    )
+
+
+def _transfer(
+    run: Run, settings: Settings, start: Model | None, pooled: Cohort | None, device: str
+) -> dict[str, Any]:
+    """The options of `train`. Without a starting model, one pre-training serves every split."""
     transfer: dict[str, Any] = {"start": start} if start else {}
     if pooled is not None:
         transfer["pretrain_on"] = pooled
@@ -120,91 +132,23 @@ def _compare(
         run.report(Progress("Pre-training", 0, 1))
         once = dict(run_each(_pretrain, pooled, [(settings, run.seed, device)], run.scheduler))
         transfer["pretrained"] = once[0]
-    field = contenders.transformers(settings, transfer, device) | rivals
-    field |= contenders.shuffled_controls(settings, device) if run.plan.controls else {}
-    shown = {name: (own.label, own.role) for name, own in field.items()}
-
-    unchanged = NO_TRANSFER if transfer else TRANSFORMER
-    names = {key: unchanged if own == settings else str(key) for key, own in variants.items()}
-    for key, name in names.items():
-        field.setdefault(name, contenders.transformer(name, "sweep", variants[key], device=device))
-    board = Scoreboard(judge, run.predict(field, judge))
-    sweep = tuple(
-        SweepPoint(*key, board.c_index(name), board.difference(name, unchanged))
-        for key, name in names.items()
-    )
-    notices = list(before.notices)
-    if start is not None and run.pooled is None:
-        notices.append("The starting model's patients are not at hand, so no baseline pools them.")
-    return replace(_summarise(run, board, shown, notices), sweep=sweep)
+    return transfer
 
 
-def _validate(run: _Run, model: Model) -> Evaluation:
-    # The baselines must predict every patient, so their folds come in whole rounds.
-    run = replace(
-        run, plan=replace(run.plan, splits=N_FOLDS * math.ceil(run.plan.splits / N_FOLDS))
-    )
-    cohort, recognition = run.cohort, model.recognise(run.cohort)
-    # New patients alone make a validation. The model's own stand in only if those are too few.
-    held_out = ~recognition.seen if is_enough(cohort, ~recognition.seen) else recognition.held_out
-    risk = model.risk(model.values(cohort), recognition.members)[held_out]
-    check_size(cohort, held_out, recognition.notices)
-    scale, cautions = _time_scale(model, cohort)
-    # Rounding in the change of unit must not carry the last time past the model's follow-up.
-    limit = math.inf if math.isnan(scale) else 0.999 * model.calibration.follow_up / scale
-    judge = Judge.of(cohort, held_out, run.plan.horizon, limit)
-
-    rivals = run.rivals(model.settings)
-    predictions = {
-        TRANSFORMER: [judge.prediction(np.flatnonzero(held_out), risk, model.calibration, scale)],
-        **{name: [averaged(own)] for name, own in run.predict(rivals, judge).items()},
-    }
-    shown: dict[str, tuple[str, Role]] = {TRANSFORMER: ("Transformer", "transformer")}
-    shown |= {name: (own.label, own.role) for name, own in rivals.items()}
-    if n_own := int((recognition.seen & held_out).sum()):
-        cautions.append(
-            f"{n_own:,} patients are from the model's own cohort, and are scored by the members "
-            "that never saw them. For them this is not an external validation, and their own "
-            "outcomes helped to set the model's calibration."
-        )
-    elif n_own := int((recognition.held_out & ~held_out).sum()):
-        cautions.append(f"{n_own:,} patients are from the model's own cohort, and are left out.")
-    if n_own and model.summary.transfer and run.pooled is None:
-        cautions.append("The model was pre-trained on patients whom no baseline could pool.")
-    notices = [*recognition.notices, *model.check(cohort), *cautions]
-    evaluation = _summarise(run, Scoreboard(judge, predictions, fixed=True), shown, notices)
-    return replace(evaluation, saved_model=True)
-
-
-def _summarise(
-    run: _Run, board: Scoreboard, shown: Mapping[str, tuple[str, Role]], notices: Sequence[str]
-) -> Evaluation:
-    cohort, judge, rows = run.cohort, board.judge, board.by_patient[TRANSFORMER].rows
-    models = {name: board.performance(name, *own, TRANSFORMER) for name, own in shown.items()}
-    patients = f"{len(rows):,} {'simulated ' * cohort.simulated}patients"
-    n_events = int(judge.outcome.event[rows].sum())
-    few = [f"With {n_events} held-out events, every figure is uncertain."] * (n_events < FEW_EVENTS)
-    compared = [name for name, own in models.items() if own.role != "control"]
-    return Evaluation(
-        verdict=verdict(models, patients),
-        transfer_verdict=transfer_verdict(models),
-        models=models,
-        subgroups=board.subgroups(cohort, run.plan.subgroups, compared),
-        sweep=(),
-        saved_model=False,
-        n_patients=len(rows),
-        n_events=n_events,
-        n_seen_before=int((~judge.judged).sum()),
-        n_splits=run.plan.splits,
-        horizon=judge.horizon,
-        until=judge.until,
-        auc_times=judge.auc_times,
-        brier_without_features=judge.brier_without_features(),
-        time_unit=cohort.time_unit,
-        simulated=cohort.simulated,
-        seed=run.seed,
-        digest=cohort.digest,
-        notices=(*notices, *few, *failed_controls(models)),
+def _leave_each_out(
+    run: Run, shown: Field, judge: Judge, splits: Mapping[str, Split]
+) -> tuple[Subgroup, ...]:
+    """A centre's models never saw it. Taken together, the centres are a cross-validation."""
+    field = {name: own for name, own in shown.items() if own.role not in ("control", "part")}
+    predictions = run.predict(field, judge, list(splits.values()), "Leaving each out")
+    centre = np.full(len(run.cohort), -1)
+    for index, split in enumerate(splits.values()):
+        centre[split.test] = index
+    each = Scoreboard(judge, predictions, outside=field)
+    together = Scoreboard(replace(judge, outcome=judge.outcome.within(centre)), predictions)
+    return (
+        *(each.subgroup(name, centre == index, [*field]) for index, name in enumerate(splits)),
+        together.subgroup(ALL_CENTRES, centre >= 0, [*field]),
     )
 
 
@@ -227,22 +171,3 @@ def _with_snapshot(others: Cohort | None, cohort: Cohort, size: int, seed: int) 
 def _pretrain(cohort: Cohort, job: tuple[Settings, int, str]) -> Members:
     settings, seed, device = job
     return pretrain(cohort, settings, seed=seed, device=device)
-
-
-def _time_scale(model: Model, cohort: Cohort) -> tuple[float, list[str]]:
-    """What turns the cohort's times into the model's, and what the user should know of them."""
-    theirs, ours, cautions = model.summary.time_unit, cohort.time_unit, []
-    if model.summary.endpoint.casefold() != cohort.endpoint.casefold():
-        cautions.append(
-            f"The model predicts “{model.summary.endpoint}”, and this cohort records "
-            f"“{cohort.endpoint}”. If those differ, its Brier score and calibration do not apply."
-        )
-    if theirs and ours:
-        return DAYS_IN[ours] / DAYS_IN[theirs], cautions
-    if model.summary.digest == cohort.digest:
-        return 1.0, cautions
-    cautions.append(
-        f"The {'cohort' if theirs else 'model'}'s time unit is unknown, so the model's Brier score "
-        f"and calibration are left out. Give --time-unit{'' if theirs else ' when training it'}."
-    )
-    return math.nan, cautions

@@ -21,10 +21,11 @@ SWEEPS: dict[str, tuple[str, tuple[float, ...]]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """`markers` and `subgroups` name columns. `sweep` gives values for some keys of `SWEEPS`.
+    """`sweep` gives values for some keys of `SWEEPS`. `horizon` is by default near the median time.
 
-    Without `subgroups`, the first few clinical features serve. `horizon` is the time of the AUC
-    and the calibration plot, by default near the median.
+    The rest name columns. Each of `markers` is fitted alone, and each of `scores` is judged as it
+    stands. `base` are the established factors that the model must add to. Without `subgroups`, the
+    first few clinical features serve. Each value of `leave_out` is held out in turn.
     """
 
     MODEL_OPTION: ClassVar[str] = "--model"
@@ -36,6 +37,9 @@ class Plan:
     subgroups: Sequence[str] = ()
     sweep: Mapping[str, Sequence[float]] = field(default_factory=dict)
     horizon: float | None = None
+    scores: Sequence[str] = ()
+    base: Sequence[str] = ()
+    leave_out: str | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.splits <= MAX_SPLITS:
@@ -65,6 +69,9 @@ class Plan:
             *(f"--subgroup={column}" for column in self.subgroups),
             *(f"--sweep={text}" for text in swept),
             *[f"--horizon={self.horizon}"] * (self.horizon is not None),
+            *(f"--score={column}" for column in self.scores),
+            *(f"--base={column}" for column in self.base),
+            *[f"--leave-out={self.leave_out}"] * bool(self.leave_out),
         ]
 
 

@@ -8,13 +8,18 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from ctcore.errors import InputError
+from ctcore.outcomes import KINDS, Response, Survival
+from ctcore.outcomes.base import Terms
 from ctcore.survival.concordance import Estimate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TRANSFORMER, NO_TRANSFER = "transformer", "transformer_no_transfer"
+BASE, WITH_BASE = "base", "base_and_transformer"
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+# Here null means none, and elsewhere it means not estimable.
+_OPTIONAL = ("time_unit", "added_value", "landmark")
 
-Role = Literal["transformer", "baseline", "control", "sweep"]
+Role = Literal["transformer", "part", "baseline", "control", "sweep"]
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,29 @@ class CalibrationPoint:
     n_patients: int
 
 
+@dataclass(frozen=True)
+class CurvePoint:
+    """The smoothed share who had the event by the horizon, at one `predicted` probability of it."""
+
+    predicted: float
+    observed: Estimate
+
+
+@dataclass(frozen=True)
+class NetBenefit:
+    """Of treating those whose probability of the event is at least the `threshold`."""
+
+    threshold: float
+    net_benefit: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Performance:
     """One model on held-out patients. `c_index`, `low` and `high` are Harrell's C.
 
-    `difference` is the transformer's C less this model's, paired by split. `auc` is taken at the
-    horizon, and `auc_curve` at the evaluation's `auc_times`. `brier` is integrated.
+    That is within strata, unlike `pooled_c`, and for a response it is the AUC. `difference` is the
+    transformer's C less this model's, paired by split. `auc_curve` is taken at the evaluation's
+    `auc_times`, `brier` is integrated, and the rest are taken at the horizon.
     """
 
     label: str
@@ -46,20 +68,78 @@ class Performance:
     auc_curve: tuple[Estimate, ...]
     by_split: tuple[float, ...]
     calibration: tuple[CalibrationPoint, ...]
+    pooled_c: Estimate = UNKNOWN
+    calibration_slope: float = math.nan
+    calibration_slope_low: float = math.nan
+    calibration_slope_high: float = math.nan
+    observed_expected: float = math.nan
+    observed_expected_low: float = math.nan
+    observed_expected_high: float = math.nan
+    scaled_brier: Estimate = UNKNOWN
+    calibration_curve: tuple[CurvePoint, ...] = ()
+    net_benefit: tuple[NetBenefit, ...] = ()
 
     @property
     def harrell_c(self) -> Estimate:
         return Estimate(self.c_index, self.low, self.high)
 
+    @property
+    def slope(self) -> Estimate:
+        return Estimate(
+            self.calibration_slope, self.calibration_slope_low, self.calibration_slope_high
+        )
+
+    @property
+    def observed_ratio(self) -> Estimate:
+        return Estimate(
+            self.observed_expected, self.observed_expected_low, self.observed_expected_high
+        )
+
 
 @dataclass(frozen=True)
 class Subgroup:
-    """Each model's C-index among these patients."""
+    """Each model's C-index among these patients, and the transformer's calibration.
+
+    A `note` says why they are not estimable.
+    """
 
     label: str
     n_patients: int
     n_events: int
     c_index: dict[str, Estimate]
+    calibration_slope: Estimate = UNKNOWN
+    observed_expected: Estimate = UNKNOWN
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class AddedValue:
+    """The C-index of the established factors with the transformer, less theirs alone."""
+
+    c_index: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class CaseMix:
+    """One characteristic, in the cohort that a saved model learned from and in this one."""
+
+    label: str
+    training: str
+    here: str
+
+
+@dataclass(frozen=True)
+class RiskGroup:
+    """Between two of the training cohort's cut-offs. The `ratio` is against the lowest group."""
+
+    name: str
+    n_patients: int
+    n_events: int
+    predicted: float
+    observed: Estimate
+    ratio: Estimate
 
 
 @dataclass(frozen=True)
@@ -79,6 +159,10 @@ class Evaluation:
     `n_seen_before` others were, or may have been, seen by the starting or the saved model. Uno's C
     and the Brier score run up to `until`. `brier_without_features` is that of one Kaplan-Meier
     curve for everyone. NaN, which is null in JSON, means not estimable.
+
+    `centres` are the patients of each value of the column `left_out`, scored by models trained on
+    all the others, and then all of them together. `case_mix` and `risk_groups` describe a saved
+    model's outside cohort. What format 1 lacks has a default here and above: that is its migration.
     """
 
     format_version: int = FORMAT_VERSION
@@ -101,22 +185,50 @@ class Evaluation:
     seed: int
     digest: str
     notices: tuple[str, ...]
+    outcome: str = Survival.kind
+    strata: str = ""
+    landmark: float | None = None
+    delayed_entry: bool = False
+    observed: Estimate = UNKNOWN
+    treat_all: tuple[NetBenefit, ...] = ()
+    base: tuple[str, ...] = ()
+    added_value: AddedValue | None = None
+    left_out: str = ""
+    centres: tuple[Subgroup, ...] = ()
+    case_mix: tuple[CaseMix, ...] = ()
+    risk_groups: tuple[RiskGroup, ...] = ()
+
+    @property
+    def terms(self) -> Terms:
+        return KINDS[self.outcome].terms
+
+    @property
+    def timed(self) -> bool:
+        return self.outcome != Response.kind
+
+    @property
+    def event_text(self) -> str:
+        """What a probability is of."""
+        return f"the event by {self.time_text(self.horizon)}" if self.timed else "not responding"
 
     def time_text(self, time: float) -> str:
         return f"{time:.4g} {self.time_unit or 'time units'}"
 
     def to_json(self) -> dict[str, Any]:
-        return json.loads(TypeAdapter(Evaluation).dump_json(self))
+        return json.loads(_ADAPTER.dump_json(self))
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Evaluation":
         try:
             if fields["format_version"] <= FORMAT_VERSION:
-                restored = _with_nan(fields) | {"time_unit": fields["time_unit"]}
-                return TypeAdapter(Evaluation).validate_python(restored)
+                restored = _with_nan(fields) | {k: None for k in _OPTIONAL if fields.get(k) is None}
+                return _ADAPTER.validate_python(restored)
         except (ValueError, KeyError, TypeError):
             raise InputError("This comparison is damaged. Delete it, and run it again.") from None
         raise InputError("This comparison was saved by a newer version. Upgrade ctcore to open it.")
+
+
+_ADAPTER = TypeAdapter(Evaluation)
 
 
 def _with_nan(value: Any) -> Any:

@@ -6,10 +6,14 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.evaluation.baselines import fit_baseline
+from ctcore.evaluation.baselines import Tuned
 from ctcore.evaluation.columns import MAX_SCORE_VALUES, feature_of, subgroups
+from ctcore.evaluation.estimators import Estimator
+from ctcore.evaluation.learners import LEARNERS
 from ctcore.evaluation.splits import N_FOLDS, check_size, repeated_splits
+from ctcore.evaluation.transformer import FittedModel
 from ctcore.survival.arrays import Floats, Mask
+from ctcore.training.lookalikes import lookalikes
 from ctcore.training.trained import Model
 
 # Up to this size, a second round of folds steadies Cox's risks, as it does the transformer's.
@@ -22,6 +26,8 @@ class Score:
 
     A feature with `levels` needs no cut-off: its values are positions among them. The first is
     the reference, and `ordered` says whether the others follow it in rising order.
+
+    A model that learned from another cohort has that one's `training_percentiles` of risk.
     """
 
     label: str
@@ -31,6 +37,7 @@ class Score:
     ordered: bool = True
     notices: tuple[str, ...] = ()
     cross_validated: bool = False
+    training_percentiles: tuple[float, ...] = ()
 
     @property
     def known(self) -> Mask:
@@ -43,12 +50,26 @@ class Score:
 
 def model_score(model: Model, cohort: Cohort) -> Score:
     """Only held-out patients have a risk, each from the members that never saw them."""
-    recognition = model.recognise(cohort)
-    risk = model.risk(model.values(cohort), recognition.members)
-    notices = (*recognition.notices, *model.check(cohort))
-    values = np.where(recognition.held_out, risk, np.nan)
-    by_folds = bool((recognition.seen & recognition.held_out).any())
-    return Score("Transformer", values, is_risk=True, notices=notices, cross_validated=by_folds)
+    fitted = FittedModel.of(model)
+    recognition, own = fitted.recognise(cohort), cohort.digest == model.summary.digest
+    return Score(
+        "Transformer",
+        np.where(recognition.held_out, fitted.risk(cohort), np.nan),
+        is_risk=True,
+        notices=(*recognition.notices, *model.check(cohort)),
+        cross_validated=fitted.is_cross_validated(cohort),
+        training_percentiles=() if own else model.summary.risk_quantiles,
+    )
+
+
+def cross_validated_risk(estimator: Estimator, cohort: Cohort, judged: Mask) -> Floats:
+    """Each judged patient's mean risk from the fits that left them out. NaN for the others."""
+    n_rounds = 2 if len(cohort) <= MOST_PATIENTS_FOR_TWO_ROUNDS else 1
+    values, group = np.where(judged, 0.0, np.nan), lookalikes(cohort).group
+    for split in repeated_splits(cohort.outcome, judged, group, n_rounds * N_FOLDS, seed=0):
+        fitted = estimator.fit(cohort.take(split.train), split.seed)
+        values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds
+    return values
 
 
 def learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> Cohort | None:
@@ -60,7 +81,7 @@ def learned_from(model: Model | None, others: Cohort | None, cohort: Cohort) -> 
 
 
 def cox_score(cohort: Cohort, model: Model | None = None, others: Cohort | None = None) -> Score:
-    """Tuned ridge Cox's risk, from folds that leave each patient out.
+    """The tuned ridge regression's risk, from folds that leave each patient out.
 
     Beside a `model`, it scores the same patients and learns from the same `others`.
     """
@@ -70,17 +91,13 @@ def cox_score(cohort: Cohort, model: Model | None = None, others: Cohort | None 
         judged = held_out if held_out.any() else judged
     check_size(cohort, judged)
     pooled = learned_from(model, others, cohort)
-    n_rounds = 2 if len(cohort) <= MOST_PATIENTS_FOR_TWO_ROUNDS else 1
-    values = np.where(judged, 0.0, np.nan)
-    for split in repeated_splits(cohort.outcome.event, judged, n_rounds * N_FOLDS, seed=0):
-        training = cohort.take(split.train)
-        fitted = fit_baseline("cox", training, pooled=pooled, settings=settings, seed=split.seed)
-        values[split.test] += fitted.risk(cohort.take(split.test)) / n_rounds
-    score = Score("Ridge Cox", values, is_risk=True, cross_validated=True)
+    values = cross_validated_risk(Tuned("cox", settings, pooled), cohort, judged)
+    label = LEARNERS["cox"].label(cohort.outcome.terms)
+    score = Score(label, values, is_risk=True, cross_validated=True)
     if pooled is None:
         return score
-    notice = f"Like the transformer, Cox also learned from {len(pooled):,} other patients."
-    return replace(score, label="Ridge Cox (pooled)", notices=(notice,))
+    notice = f"Like the transformer, {label} also learned from {len(pooled):,} other patients."
+    return replace(score, label=f"{label} (pooled)", notices=(notice,))
 
 
 def feature_score(cohort: Cohort, column: str) -> Score:

@@ -1,4 +1,4 @@
-"""Groups of patients by a score, and how their survival differs."""
+"""Groups of patients by a score, and how their outcomes differ."""
 
 import math
 from collections.abc import Sequence
@@ -14,11 +14,14 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import covariate_matrix, feature_of, subgroups
 from ctcore.evaluation.scores import Score
+from ctcore.evaluation.splits import informative_text
+from ctcore.outcomes import Competing
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.concordance import Z_95, Estimate
 from ctcore.survival.cutoff import BestCutoff, best_cutoff
 from ctcore.survival.kaplan_meier import Curve
 from ctcore.survival.ratios import Ratio
+from ctcore.survival.resampling import widening
 
 QUANTILES = {"median": 2, "tertiles": 3, "quartiles": 4}
 OPTIMAL = "optimal"
@@ -32,7 +35,7 @@ LEFT_OUT = -1
 
 @dataclass(frozen=True)
 class SubgroupRatios:
-    """The hazard ratio within each of a column's subgroups. A small `p` says that they differ."""
+    """The ratio within each of a column's subgroups. A small `p` says that they differ."""
 
     label: str
     ratios: dict[str, Ratio]
@@ -43,7 +46,8 @@ class SubgroupRatios:
 class Strata:
     """`group` is each patient's position in `names`, or LEFT_OUT. Ratios are against the first.
 
-    After a `search` for the cut-off, every comparison's p-value and interval allows for it.
+    Every comparison's p-value and interval allows for a `search` for the cut-off, and for risks
+    that are cross-validated. `as_in_training` says that the `cuts` are the training cohort's.
     """
 
     cohort: Cohort
@@ -52,6 +56,7 @@ class Strata:
     group: NDArray[np.int64]
     cuts: tuple[float, ...] = ()
     search: BestCutoff | None = None
+    as_in_training: bool = False
 
     @property
     def included(self) -> Mask:
@@ -62,22 +67,25 @@ class Strata:
         """The group that stands for the others: the highest, or else the second commonest."""
         return len(self.names) - 1 if self.score.ordered else 1
 
+    @property
+    def masks(self) -> dict[str, Mask]:
+        return {name: self.group == index for index, name in enumerate(self.names)}
+
     @cached_property
     def curves(self) -> dict[str, Curve]:
-        return {
-            name: self.cohort.survival.take(self.group == index).curve
-            for index, name in enumerate(self.names)
-        }
+        return {name: self.cohort.survival.take(mask).curve for name, mask in self.masks.items()}
 
     @cached_property
     def log_rank_p(self) -> float:
+        """By the outcome's own test, which may also be Gray's or the chi-squared."""
         if self.search:
-            return self.search.corrected_p
-        return self.cohort.outcome.take(self.included).test(self.group[self.included]).p
+            return self._p_of(self.search.z)
+        test = self.cohort.outcome.take(self.included).test(self.group[self.included])
+        return float(chdtrc(test.degrees_of_freedom, test.statistic / self._wider**2))
 
     @cached_property
     def ratios(self) -> list[Ratio]:
-        """One for each group after the first, from one Cox model."""
+        """One for each group after the first, from one regression."""
         return self.adjusted_ratios(())
 
     @property
@@ -91,6 +99,13 @@ class Strata:
         if not rows.any():
             raise InputError("No patient has a value in all of these columns. Remove one.")
         return self._ratios(rows, covariates)
+
+    @cached_property
+    def cause_specific_ratios(self) -> list[Ratio]:
+        """With competing events censored. Empty for any other outcome."""
+        if not isinstance(outcome := self.cohort.outcome, Competing):
+            return []
+        return replace(self, cohort=self.cohort.with_outcome(outcome.cause_specific())).ratios
 
     @cached_property
     def proportional_hazards_p(self) -> float:
@@ -126,9 +141,27 @@ class Strata:
             p = float(chdtrc(len(known) - 1, spread))
         return SubgroupRatios(feature_of(self.cohort, column).label, ratios, p)
 
+    def corrected(self, ratio: Ratio) -> Ratio:
+        """A ratio of these groups, with an interval and a p-value that allow for their making."""
+        if self._critical_z == Z_95 or not 0 < ratio.low < ratio.high < math.inf:
+            return ratio
+        log_ratio = math.log(ratio.value)
+        error = (math.log(ratio.high) - log_ratio) / Z_95
+        with np.errstate(over="ignore"):
+            low, high = np.exp(log_ratio + np.array([-1, 1]) * self._critical_z * error).tolist()
+        return replace(ratio, low=low, high=high, p=self._p_of(log_ratio / error))
+
+    @property
+    def _wider(self) -> float:
+        return widening(self.score.cross_validated)
+
     @property
     def _critical_z(self) -> float:
-        return self.search.critical_z if self.search else Z_95
+        return self._wider * (self.search.critical_z if self.search else Z_95)
+
+    def _p_of(self, z: float) -> float:
+        z /= self._wider
+        return self.search.p_of(z) if self.search else float(chdtrc(1, z**2))
 
     @cached_property
     def _indicators(self) -> Mask:
@@ -137,20 +170,23 @@ class Strata:
     def _ratios(self, rows: Mask, covariates: Floats) -> list[Ratio]:
         x = np.column_stack([self._indicators[rows], covariates[rows]])
         ratios = self.cohort.outcome.take(rows).regress(x).ratios[: len(self.names) - 1]
-        return [_widened(ratio, self.search) for ratio in ratios] if self.search else ratios
+        return [self.corrected(ratio) for ratio in ratios]
 
 
-def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> Strata:
+def stratify(
+    cohort: Cohort, score: Score, cutoff: str | float = "median", *, as_in_training: bool = False
+) -> Strata:
     """`cutoff` is `median`, `tertiles`, `quartiles`, `optimal`, or the upper group's lowest value.
 
     Patients with equal scores always share a group, so ties can leave fewer groups than asked for.
+    `as_in_training` takes a median or other quantiles from the cohort that the model learned from.
     """
     known = score.known
     outcome = cohort.outcome.take(known)
-    if not outcome.n_events:
+    if not outcome.n_informative:
         raise InputError(
-            f"{score.label} gives a value to {known.sum():,} patients here, and none of them had "
-            "an event, so there is nothing to compare."
+            f"{score.label} gives a value to {known.sum():,} patients here, with "
+            f"{informative_text(outcome)} among them, so there is nothing to compare."
         )
     group = np.full(len(cohort), LEFT_OUT)
     if score.levels:
@@ -158,6 +194,8 @@ def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> St
         names = [f"{score.label}: {level}" if score.ordered else level for level in score.levels]
         return Strata(cohort, score, tuple(names), group)
 
+    if as_in_training and cutoff in QUANTILES:
+        return _at_training_cuts(cohort, score, QUANTILES[str(cutoff)])
     values, search, custom = score.values[known], None, not isinstance(cutoff, str)
     if cutoff == OPTIMAL:
         search = best_cutoff(outcome.residuals(), values)
@@ -173,6 +211,23 @@ def stratify(cohort: Cohort, score: Score, cutoff: str | float = "median") -> St
         )
     group[known] = np.searchsorted(cuts, values, side="right" if custom else "left")
     return Strata(cohort, score, _names(score, cuts, custom), group, tuple(cuts), search)
+
+
+def _at_training_cuts(cohort: Cohort, score: Score, n_groups: int) -> Strata:
+    """A group in which nobody here falls is left out."""
+    wanted = 100 * np.arange(1, n_groups) / n_groups
+    cuts = np.interp(wanted, np.arange(101), score.training_percentiles).tolist()
+    group = np.full(len(cohort), LEFT_OUT)
+    filled, group[score.known] = np.unique(
+        np.searchsorted(cuts, score.values[score.known]), return_inverse=True
+    )
+    names = tuple(f"{RISK_NAMES[n_groups][index]} risk" for index in filled)
+    if len(names) < 2:
+        raise InputError(
+            f"At the training cohort's cut-offs, all of these patients are in one group "
+            f"({names[0]}). Use this cohort's own."
+        )
+    return Strata(cohort, score, names, group, tuple(cuts), as_in_training=True)
 
 
 def _quantiles(values: Floats, cutoff: str) -> list[float]:
@@ -196,13 +251,3 @@ def _names(score: Score, cuts: Sequence[float], custom: bool) -> tuple[str, ...]
     texts = [f"{float(f'{cut:.{digits}g}'):.{max(digits, 10)}g}" for cut in cuts]
     inner = (f"Over {low}, up to {high}" for low, high in pairwise(texts))
     return (f"Up to {texts[0]}", *inner, f"Over {texts[-1]}")
-
-
-def _widened(ratio: Ratio, search: BestCutoff) -> Ratio:
-    if not 0 < ratio.low < ratio.high < math.inf:
-        return ratio
-    log_ratio = math.log(ratio.value)
-    error = (math.log(ratio.high) - log_ratio) / Z_95
-    with np.errstate(over="ignore"):
-        low, high = np.exp(log_ratio + np.array([-1, 1]) * search.critical_z * error).tolist()
-    return replace(ratio, low=low, high=high, p=search.p_of(log_ratio / error))

@@ -3,18 +3,29 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from ctcore.cohort.summary import design_text
 from ctcore.evaluation.strata import Strata
-from ctcore.survival.concordance import Z_95
+from ctcore.outcomes import Competing, Response
+from ctcore.survival.arrays import Mask
 from ctcore.survival.ratios import Ratio
-from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 from ctcore.survival.wording import NOT_REACHED, interval_text, p_number, p_text
 
 LEVEL = 0.05
-CROSS_VALIDATED_LEVEL = math.erfc(CROSS_VALIDATION_WIDENING * Z_95 / math.sqrt(2))
 REFERENCE = "reference"
 EVENTS_PER_TERM = 10
+METHODS = {
+    "survival": "Curves are Kaplan-Meier estimates with pointwise 95% log-log bands, and a tick "
+    "marks a censored patient. Hazard ratios come from a Cox model with Efron's rule for ties.",
+    "competing": "Curves are Aalen-Johansen estimates of the cumulative incidence, with pointwise "
+    "95% log-log bands. The subdistribution hazard ratio, from Fine and Gray's model, compares "
+    "those incidences. The cause-specific one, from a Cox model that censors competing events, "
+    "compares the rates among those still free of any event.",
+    "response": "Response rates have Wilson's 95% intervals. Odds ratios come from a logistic "
+    "regression, and are of not responding, so that above 1 is worse.",
+}
 
 
 def contrast(strata: Strata) -> str:
@@ -22,13 +33,13 @@ def contrast(strata: Strata) -> str:
     return pattern.format(strata.names[strata.compared], strata.names[0])
 
 
+def ratio_name(strata: Strata) -> str:
+    return strata.cohort.outcome.terms.ratio
+
+
 def log_rank_text(strata: Strata) -> str:
-    return f"{'corrected ' * bool(strata.search)}log-rank {p_text(strata.log_rank_p)}"
-
-
-def is_weak(strata: Strata) -> bool:
-    """Whether a p-value under LEVEL could come from cross-validation alone."""
-    return strata.score.cross_validated and CROSS_VALIDATED_LEVEL <= strata.log_rank_p < LEVEL
+    corrected = "corrected " * bool(strata.search or strata.score.cross_validated)
+    return f"{corrected}{strata.cohort.outcome.terms.test} {p_text(strata.log_rank_p)}"
 
 
 def describe(strata: Strata) -> str:
@@ -40,58 +51,71 @@ def describe(strata: Strata) -> str:
         finding = f"{groups} do not clearly differ"
     elif score.is_risk and ratio.value < 1:
         finding = f"{groups} differ the wrong way round, so the risks are not to be trusted"
-    elif is_weak(strata):
-        finding = f"{groups} may differ"
     else:
         finding = f"{groups} differ"
     return (
         f"Among {ratio.n_patients:,} {who}patients, {finding} ({log_rank_text(strata)}): the "
-        f"hazard ratio of {contrast(strata)} is {interval_text(ratio, prefix='95% CI ')}."
+        f"{_ratio_of(strata)} is {interval_text(ratio, prefix='95% CI ')}."
     )
 
 
 def cautions(strata: Strata) -> list[str]:
-    found = list(strata.score.notices)
-    if is_weak(strata):
-        found.append(
-            "This is weak evidence. Cross-validated risks share their training patients, which "
-            f"makes p too small: on pure noise, it falls under {LEVEL} too often. Ask for "
-            f"p < {CROSS_VALIDATED_LEVEL:.4f}, or confirm the groups in another cohort."
-        )
+    found = [*strata.score.notices, *strata.cohort.outcome.cautions()]
     if strata.search:
         found.append(
             f"This cut-off is the best of {len(strata.search.tried):,} tried on these patients. "
             "The p-values, and the intervals of ratios and differences, allow for that. The gap "
-            "between the curves and the hazard ratio itself are still exaggerated."
+            f"between the groups and the {ratio_name(strata)} itself are still exaggerated."
         )
     return found
 
 
 def group_table(strata: Strata) -> pd.DataFrame:
-    unit = strata.cohort.time_unit or "time units"
-    return pd.DataFrame(
-        {
-            "Group": name,
-            "Patients": curve.n_patients,
-            "Events": curve.n_events,
-            f"Median, {unit} (95% CI)": interval_text(
-                curve.median(), _time_style(strata), unknown=NOT_REACHED
-            ),
-            "Hazard ratio (95% CI)": interval_text(ratio) if ratio else REFERENCE,
-            "p": p_number(ratio.p) if ratio else "",
-        }
-        for (name, curve), ratio in zip(strata.curves.items(), [None, *strata.ratios], strict=True)
+    table = pd.DataFrame(
+        {"Group": name, **_counts_and_fate(strata, name, mask)}
+        for name, mask in strata.masks.items()
     )
+    table[f"{ratio_name(strata).capitalize()} (95% CI)"] = _ratio_texts(strata.ratios)
+    table["p"] = ["", *(p_number(ratio.p) for ratio in strata.ratios)]
+    if strata.cause_specific_ratios:
+        table["Cause-specific hazard ratio (95% CI)"] = _ratio_texts(strata.cause_specific_ratios)
+    return table
+
+
+def _ratio_texts(ratios: Sequence[Ratio]) -> list[str]:
+    return [REFERENCE, *map(interval_text, ratios)]
+
+
+def _counts_and_fate(strata: Strata, name: str, mask: Mask) -> dict[str, object]:
+    own, unit = strata.cohort.outcome.take(mask), strata.cohort.time_unit or "time units"
+    if isinstance(own, Response):
+        rate = interval_text(own.response_rate(), ".0%")
+        return {
+            "Patients": len(own),
+            "Responders": own.n_responders,
+            "Response rate (95% CI)": rate,
+        }
+    counts = {"Patients": len(own), "Events": own.n_events}
+    if isinstance(own, Competing):
+        by = min(float(f"{np.median(strata.cohort.survival.time):.2g}"), usual_horizon(strata))
+        return counts | {
+            "Competing events": int(own.competing.sum()),
+            f"Incidence by {by:g} {unit} (95% CI)": interval_text(own.observed(by), ".0%"),
+        }
+    median = interval_text(strata.curves[name].median(), _time_style(strata), unknown=NOT_REACHED)
+    return counts | {f"Median, {unit} (95% CI)": median}
 
 
 def patient_table(strata: Strata) -> pd.DataFrame:
-    rows, outcome = strata.included, strata.cohort.survival
-    table = pd.DataFrame(
-        {"patient_id": strata.cohort.ids, "time": outcome.time, "event": outcome.event * 1}
-    )
+    rows, arrays = strata.included, strata.cohort.outcome.arrays
+    table = pd.DataFrame({"patient_id": strata.cohort.ids})
+    for name in sorted(arrays, key=lambda name: name != "time"):
+        table[name] = arrays[name] * 1 if arrays[name].dtype == bool else arrays[name]
+    if strata.cohort.kind == Response.kind:
+        table["responded"] = 1 - table.pop("event")
     if not strata.score.levels:
         table["risk" if strata.score.is_risk else "value"] = strata.score.values
-    return table[rows].assign(group=[strata.names[index] for index in strata.group[rows]])
+    return table[rows].assign(group=np.array(strata.names, dtype=object)[strata.group[rows]])
 
 
 def usual_horizon(strata: Strata) -> float:
@@ -121,50 +145,58 @@ def restricted_mean_table(strata: Strata, horizon: float) -> pd.DataFrame:
 
 
 def proportional_hazards_text(strata: Strata) -> str:
-    p = strata.proportional_hazards_p
+    """Empty for a response."""
+    if strata.cohort.kind == Response.kind:
+        return ""
+    p, ratio = strata.proportional_hazards_p, ratio_name(strata)
     if math.isnan(p):
-        return "There are too few events to check whether the hazard ratio holds over time."
+        return f"There are too few events to check whether the {ratio} holds over time."
     if p < LEVEL:
         return (
-            f"The hazard ratio changes over time (proportional-hazards check, {p_text(p)}), so it "
+            f"The {ratio} changes over time (proportional-hazards check, {p_text(p)}), so it "
             "is only an average. Report the restricted mean too."
         )
     return (
-        "There is no clear sign that the hazard ratio changes over time (proportional-hazards "
+        f"There is no clear sign that the {ratio} changes over time (proportional-hazards "
         f"check, {p_text(p)})."
     )
 
 
 def describe_adjusted(strata: Strata, ratios: Sequence[Ratio], n_columns: int) -> str:
-    ratio = ratios[strata.compared - 1]
+    ratio, event = ratios[strata.compared - 1], strata.cohort.outcome.terms.event
     n_lost = strata.ratio.n_patients - ratio.n_patients
     few = ratio.n_events < EVENTS_PER_TERM * (n_columns + len(ratios))
     return (
-        f"After adjustment, the hazard ratio of {contrast(strata)} is "
-        f"{interval_text(ratio, prefix='95% CI ')}, {p_text(ratio.p)}, among {ratio.n_patients:,} "
-        "patients."
+        f"After adjustment, the {_ratio_of(strata)} is {interval_text(ratio, prefix='95% CI ')}, "
+        f"{p_text(ratio.p)}, among {ratio.n_patients:,} patients."
         + f" {n_lost:,} others lack one of the covariates." * bool(n_lost)
-        + f" {ratio.n_events:,} events are few for so many covariates." * few
+        + f" {ratio.n_events:,} {event}s are few for so many covariates." * few
     )
 
 
 def method_text(strata: Strata) -> str:
-    score = strata.score
+    score, cohort = strata.score, strata.cohort
     cuts = " and ".join(f"{cut:.4g}" for cut in strata.cuts)
-    scored = (
-        "Each patient's risk, a log hazard, comes from a model that never trained on them. "
-        * score.is_risk
-    )
-    divided = f"The groups are divided at {'a risk of ' * score.is_risk}{cuts}. " * bool(cuts)
-    searched = (
-        "That cut-off gives the largest log-rank statistic among those that leave a fifth of the "
-        "patients on either side, and is tested as a maximally selected rank statistic. "
-    ) * bool(strata.search)
-    return (
-        f"{scored}{divided}{searched}Curves are Kaplan-Meier estimates with pointwise 95% log-log "
-        "bands, and a tick marks a censored patient. Hazard ratios come from a Cox model with "
-        "Efron's rule for ties."
-    )
+    risk, theirs = cohort.outcome.terms.risk, ", as the training cohort was" * strata.as_in_training
+    sentences = [
+        score.is_risk
+        and f"Each patient's risk, a {risk}, comes from a model that never trained on them.",
+        cuts and f"The groups are divided at {'a risk of ' * score.is_risk}{cuts}{theirs}.",
+        strata.search
+        and "That cut-off gives the largest statistic among those that leave a fifth of the "
+        "patients on either side, and is tested as a maximally selected rank statistic.",
+        METHODS[cohort.kind],
+        design_text(cohort),
+        score.cross_validated
+        and "Since each patient's outcome helped to score the others, the variances of the tests, "
+        "ratios and differences are doubled.",
+    ]
+    return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+def _ratio_of(strata: Strata) -> str:
+    joint = "for" if " of " in ratio_name(strata) else "of"
+    return f"{ratio_name(strata)} {joint} {contrast(strata)}"
 
 
 def _time_style(strata: Strata) -> str:

@@ -1,33 +1,108 @@
 """An evaluation as tables and as a paragraph of method, for pages, reports and the terminal."""
 
+import math
+from collections.abc import Sequence
+
 import pandas as pd
 
-from ctcore.evaluation.results import TRANSFORMER, Evaluation
+from ctcore.evaluation.results import TRANSFORMER, Evaluation, Subgroup
 from ctcore.evaluation.splits import N_FOLDS
-from ctcore.survival.wording import interval_text
+from ctcore.evaluation.strata_tables import REFERENCE
+from ctcore.outcomes import Competing
+from ctcore.survival.wording import interval_text, number_text
+
+TABLE_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 
 
 def performance_table(evaluation: Evaluation) -> pd.DataFrame:
+    c, rows = _c_name(evaluation), []
+    for name, model in evaluation.models.items():
+        cells = {f"{c} within {evaluation.strata}" if evaluation.strata else c: model.harrell_c}
+        cells |= {f"{c}, pooled": model.pooled_c} if evaluation.strata else {}
+        lead = f"Transformer's lead in {'C' if evaluation.timed else c}"
+        cells[lead] = model.difference
+        if evaluation.timed:
+            cells["Uno's C"] = model.uno_c
+            cells[f"AUC at {evaluation.time_text(evaluation.horizon)}"] = model.auc
+        cells[f"{'Integrated ' * evaluation.timed}Brier score"] = model.brier
+        texts = {heading: interval_text(estimate, ".3f") for heading, estimate in cells.items()}
+        texts[lead] = "" if name == TRANSFORMER else interval_text(model.difference, "+.3f")
+        rows.append({"Model": model.label, **texts})
+    return pd.DataFrame(rows)
+
+
+def calibration_table(evaluation: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Model": model.label,
-            "Harrell's C": interval_text(model.harrell_c, ".3f"),
-            "Transformer's lead in C": ""
-            if name == TRANSFORMER
-            else interval_text(model.difference, "+.3f"),
-            "Uno's C": interval_text(model.uno_c, ".3f"),
-            f"AUC at {evaluation.time_text(evaluation.horizon)}": interval_text(model.auc, ".3f"),
-            "Integrated Brier score": interval_text(model.brier, ".3f"),
+            "Observed over expected": interval_text(model.observed_ratio),
+            "Calibration slope": interval_text(model.slope),
+            "Scaled Brier score": interval_text(model.scaled_brier, ".1%"),
         }
-        for name, model in evaluation.models.items()
+        for model in evaluation.models.values()
     )
 
 
+def net_benefit_table(evaluation: Evaluation) -> pd.DataFrame:
+    """At a few thresholds. Empty if it was not measured."""
+    curves = [(model.label, model.net_benefit) for model in evaluation.models.values()]
+    rows = []
+    for label, points in [*curves, ("Treat all", evaluation.treat_all)] * bool(
+        evaluation.treat_all
+    ):
+        known = {point.threshold: point.net_benefit for point in points}
+        cells = {f"{t:.0%}": number_text(known.get(t, math.nan), ".3f") for t in TABLE_THRESHOLDS}
+        rows.append({"Net benefit at a threshold of": label, **cells})
+    return pd.DataFrame(rows)
+
+
 def subgroup_table(evaluation: Evaluation) -> pd.DataFrame:
+    return _groups_table(evaluation, evaluation.subgroups, "Subgroup")
+
+
+def centre_table(evaluation: Evaluation) -> pd.DataFrame:
+    return _groups_table(evaluation, evaluation.centres, f"{evaluation.left_out} left out")
+
+
+def _groups_table(evaluation: Evaluation, groups: Sequence[Subgroup], heading: str) -> pd.DataFrame:
+    """The first format has no calibration for subgroups, and no notes."""
+    events, models = f"{evaluation.terms.event.capitalize()}s", evaluation.models
+    calibrated, noted = evaluation.format_version > 1, any(group.note for group in groups)
+    rows = []
+    for group in groups:
+        row = {heading: group.label, "Patients": group.n_patients, events: group.n_events}
+        row |= {models[name].label: interval_text(c) for name, c in group.c_index.items()}
+        if calibrated:
+            row["Observed over expected"] = interval_text(group.observed_expected)
+            row["Calibration slope"] = interval_text(group.calibration_slope)
+        rows.append(row | ({"Note": group.note} if noted else {}))
+    return pd.DataFrame(rows)
+
+
+def groups_note(evaluation: Evaluation) -> str:
+    return (
+        f"Under each model's name is its {evaluation.terms.measure}. The calibration is the "
+        "transformer's."
+    )
+
+
+def case_mix_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows = [(row.label, row.training, row.here) for row in evaluation.case_mix]
+    return pd.DataFrame(rows, columns=["Characteristic", "Training cohort", "This cohort"])
+
+
+def risk_group_table(evaluation: Evaluation) -> pd.DataFrame:
+    terms = evaluation.terms
     return pd.DataFrame(
-        {"Subgroup": group.label, "Patients": group.n_patients, "Events": group.n_events}
-        | {evaluation.models[name].label: interval_text(c) for name, c in group.c_index.items()}
-        for group in evaluation.subgroups
+        {
+            "Group, at the training tertiles": group.name,
+            "Patients": group.n_patients,
+            f"{terms.event.capitalize()}s": group.n_events,
+            f"Predicted chance of {evaluation.event_text}": number_text(group.predicted, ".0%"),
+            "Observed": interval_text(group.observed, ".0%"),
+            terms.ratio.capitalize(): interval_text(group.ratio) if place else REFERENCE,
+        }
+        for place, group in enumerate(evaluation.risk_groups)
     )
 
 
@@ -36,42 +111,89 @@ def sweep_table(evaluation: Evaluation) -> pd.DataFrame:
         {
             "Setting": point.setting,
             "Value": f"{point.value:g}",
-            "Harrell's C": interval_text(point.c_index, ".3f"),
-            "Change in C": interval_text(point.gain, "+.3f", unknown=""),
+            _c_name(evaluation): interval_text(point.c_index, ".3f"),
+            "Change": interval_text(point.gain, "+.3f", unknown=""),
         }
         for point in evaluation.sweep
     )
 
 
 def method_text(evaluation: Evaluation) -> str:
+    seen = f", leaving out {evaluation.n_seen_before:,} whom the model may have seen before"
+    models, terms = evaluation.models, evaluation.terms
+    sentences = [
+        f"{evaluation.n_patients:,} held-out patients with {evaluation.n_events:,} {terms.event}s "
+        f"were judged{seen * bool(evaluation.n_seen_before)}.",
+        _design(evaluation),
+        "Differences are paired. Baselines were tuned and calibrated by cross-validation within "
+        "their training patients.",
+        "cox_pooled" in models
+        and "A pooled baseline also learned from the transformer's pre-training patients.",
+        "cox_atlas" in models
+        and "A baseline with the atlas took the atlas's risk as an offset, with a fitted weight.",
+        evaluation.base
+        and f"For the added value, a ridge {terms.regression} regression on the established "
+        "factors was fitted with and without the transformer's held-out risk.",
+        evaluation.left_out
+        and f"Each value of {evaluation.left_out} was also left out in turn, and scored by models "
+        "that were trained on all the others.",
+        evaluation.outcome == Competing.kind
+        and "Probabilities are cumulative incidences, and in the C-index a patient with a "
+        "competing event outlasts every event.",
+        evaluation.delayed_entry and "Every measure counts a patient only after their entry.",
+        evaluation.landmark and f"Time counts from a landmark at {evaluation.landmark:g}.",
+        evaluation.strata and f"Unless pooled, pairs are formed only within {evaluation.strata}.",
+        evaluation.timed
+        and "Uno's C and the integrated Brier score run up to "
+        f"{evaluation.time_text(evaluation.until)}.",
+        f"{'A C-index or' if evaluation.timed else 'An'} AUC of 0.5 is chance. A lower Brier score "
+        f"is better, and one {'curve' if evaluation.timed else 'probability'} for everyone scores "
+        f"{number_text(evaluation.brier_without_features, '.3f')}.",
+        evaluation.treat_all
+        and f"Calibration and net benefit concern the chance of {evaluation.event_text}. The "
+        "calibration curve is a logistic regression on a three-knot restricted cubic spline"
+        f"{', weighted for censoring' * evaluation.timed}.",
+    ]
+    return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+def _design(evaluation: Evaluation) -> str:
     n_splits = evaluation.n_splits
     if evaluation.saved_model:
-        design = (
+        fixed = (
+            "double the variance of any risks that were cross-validated"
+            if evaluation.format_version > 1
+            else "hold the models fixed"
+        )
+        return (
             "The saved model scored the patients without any refitting. The baselines learned from "
             f"this cohort, and scored each patient from the other four fifths ({n_splits} splits). "
-            "Intervals (95%) come from a jackknife over patients, and hold the models fixed."
+            f"Intervals (95%) come from a jackknife over patients, and {fixed}."
         )
-    else:
-        splits = "split" if n_splits == 1 else f"{n_splits} splits"
-        few = ", applied to a jackknife over patients" * (n_splits < N_FOLDS)
-        design = (
-            f"Every model was trained afresh on the same {splits}, from repeated five-fold "
-            "cross-validation. Figures are means over the splits. Intervals (95%) allow for the "
-            f"overlap between splits, by Nadeau and Bengio's correction{few}."
-        )
-    seen = f", leaving out {evaluation.n_seen_before:,} whom the model may have seen before"
-    if "cox_pooled" in evaluation.models:
-        design += " A pooled baseline also learned from the transformer's pre-training patients."
+    splits = "split" if n_splits == 1 else f"{n_splits} splits"
+    few = ", applied to a jackknife over patients" * (n_splits < N_FOLDS)
     return (
-        f"{evaluation.n_patients:,} held-out patients with {evaluation.n_events:,} events were "
-        f"judged{seen * bool(evaluation.n_seen_before)}. {design} Differences are paired. "
-        "Baselines were tuned and calibrated by cross-validation within their training patients. "
-        f"Uno's C and the integrated Brier score run up to {evaluation.time_text(evaluation.until)}"
-        ". A C-index or AUC of 0.5 is chance. A lower Brier score is better, and one survival "
-        f"curve for everyone scores {evaluation.brier_without_features:.3f}."
+        f"Every model was trained afresh on the same {splits}, from repeated five-fold "
+        "cross-validation. Figures are means over the splits. Intervals (95%) allow for the "
+        f"overlap between splits, by Nadeau and Bengio's correction{few}."
     )
 
 
+def _c_name(evaluation: Evaluation) -> str:
+    if evaluation.outcome == Competing.kind:
+        return "Wolbers's C"
+    return "Harrell's C" if evaluation.timed else "AUC"
+
+
+CALIBRATION_NOTE = (
+    "On the diagonal, predicted chances came true. Lines are smoothed, with a 95% band for the "
+    "first model. Points are groups of patients, with 95% intervals."
+)
+DECISION_NOTE = (
+    "Patients are treated if their predicted chance reaches the threshold. Net benefit is the "
+    "share rightly treated, less the share needlessly treated times the threshold's odds. A model "
+    "is of use where it lies above both treating all and treating none."
+)
 SWEEP_CAUTION = (
     "A sweep changes one setting at a time, without transfer. The best of many settings is partly "
     "the luckiest, so its C-index is not one to publish."

@@ -7,48 +7,116 @@ from itertools import cycle
 import numpy as np
 import plotly.graph_objects as go
 
-from ctcore.evaluation.results import TRANSFORMER, Evaluation
-from ctcore.evaluation.verdict import CHANCE
+from ctcore.evaluation.results import TRANSFORMER, Evaluation, NetBenefit, Subgroup
 from ctcore.figures.forest import Row, forest_figure
-from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, styled
-from ctcore.survival.concordance import Estimate
+from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, styled, translucent
+from ctcore.survival.concordance import CHANCE, Estimate
 
-C_AXIS = "Held-out C-index (0.5 is chance)"
 GUIDE = {"color": NEUTRAL, "dash": "dot", "width": 1.5}
 # The transformer beside ridge Cox: more lines than these hide each other's intervals.
 USUAL_PAIR = (TRANSFORMER, "cox")
+# A decision curve ends where no model's net benefit is this share of the largest.
+NEGLIGIBLE = 0.01
 
 
 def c_index_figure(evaluation: Evaluation) -> go.Figure:
     colours = _colours(evaluation)
     rows = [Row(m.label, m.harrell_c, colour=colours[n]) for n, m in evaluation.models.items()]
-    return forest_figure(rows, title=C_AXIS, reference=CHANCE, style=".3f")
+    return forest_figure(rows, title=_c_axis(evaluation), reference=CHANCE, style=".3f")
 
 
 def calibration_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR) -> go.Figure:
-    """Points on the diagonal mean that predicted chances came true."""
-    traces = [go.Scatter(x=[0, 1], y=[0, 1], mode="lines", line=GUIDE, showlegend=False)]
-    for name in names:
-        points = evaluation.models[name].calibration
-        x, observed = [p.predicted for p in points], [p.observed for p in points]
-        trace = _with_intervals(evaluation, name, x, observed)
-        trace.update(
-            customdata=[point.n_patients for point in points],
-            hovertemplate="Predicted %{x:.0%}, observed %{y:.0%}, %{customdata} patients",
-        )
-        traces.append(trace)
-    when = f"event-free at {evaluation.time_text(evaluation.horizon)}"
-    axis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
+    """A smooth curve for each model. The first also has its band, and its groups as points."""
+    traces, colours, top = [], _colours(evaluation), 0.0
+    for place, name in enumerate(names):
+        model = evaluation.models[name]
+        x = np.array([point.predicted for point in model.calibration_curve])
+        value, low, high = _columns([point.observed for point in model.calibration_curve])
+        shared = {"name": plain(model.label), "legendgroup": name}
+        if len(x) and not place:
+            band = {"fill": "toself", "fillcolor": translucent(colours[name], 0.15)}
+            outline = {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]], "line": {"width": 0}}
+            quiet = {"mode": "lines", "showlegend": False, "hoverinfo": "skip"}
+            traces.append(go.Scatter(**shared, **band, **outline, **quiet))
+        if len(x):
+            line = {"color": colours[name], "width": 2.2}
+            traces.append(go.Scatter(**shared, x=x, y=value, mode="lines", line=line))
+        if (points := model.calibration) and not (place and len(x)):
+            free = [point.observed for point in points]
+            seen = [Estimate(1 - own.value, 1 - own.high, 1 - own.low) for own in free]
+            trace = _with_intervals(evaluation, name, [1 - p.predicted for p in points], seen)
+            trace.update(
+                shared,
+                mode="markers",
+                showlegend=not len(x),
+                customdata=[point.n_patients for point in points],
+                hovertemplate="Predicted %{x:.0%}, observed %{y:.0%}, %{customdata} patients",
+            )
+            traces.append(trace)
+            top = np.nanmax([top, *trace.x, *(own.high for own in seen)])
+        top = max([top, *x, *high])
+    top = min(math.ceil(10 * top) / 10, 1) or 1
+    axis = {"range": [-0.02 * top, 1.02 * top], "tickformat": ".0%"}
     return styled(
         go.Figure(traces),
-        xaxis={**axis, "title": f"Predicted {when}"},
-        yaxis={**axis, "title": f"Observed {when}"},
+        showlegend=True,
+        xaxis={**axis, "title": f"Predicted chance of {evaluation.event_text}"},
+        yaxis={**axis, "title": "Observed"},
+        shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": top, "y1": top, "line": GUIDE}],
+        annotations=_unless(traces, "Calibration is not estimable."),
+    )
+
+
+def decision_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR) -> go.Figure:
+    """A model is of use at the thresholds where it lies above both treating all and none."""
+    colours, models = _colours(evaluation), evaluation.models
+    drawn = {
+        plain(models[name].label): (
+            models[name].net_benefit,
+            {"color": colours[name], "width": 2.2},
+        )
+        for name in names
+        if models[name].net_benefit
+    }
+    top = max((point.net_benefit for own, _ in drawn.values() for point in own), default=0)
+    top = top if top > 0 else 1.0
+    useful = (
+        p.threshold for own, _ in drawn.values() for p in own if p.net_benefit > NEGLIGIBLE * top
+    )
+    end = min(math.ceil(10 * max(useful, default=1)) / 10 + 0.1, 1)
+    if drawn:
+        drawn["Treat all"] = evaluation.treat_all, {"color": NEUTRAL, "dash": "dash", "width": 1.5}
+        drawn["Treat none"] = (NetBenefit(0, 0), NetBenefit(end, 0)), GUIDE
+    traces = [
+        go.Scatter(
+            x=[point.threshold for point in points],
+            y=[point.net_benefit for point in points],
+            name=label,
+            mode="lines",
+            line=line,
+            hovertemplate="%{y:.3f} at %{x:.0%}",
+        )
+        for label, (points, line) in drawn.items()
+    ]
+    return styled(
+        go.Figure(traces),
+        xaxis={
+            "title": f"Threshold: chance of {evaluation.event_text}",
+            "tickformat": ".0%",
+            "range": [0, end],
+        },
+        yaxis={"title": "Net benefit", "range": [-0.15 * top, 1.05 * top]},
+        annotations=_unless(traces, "Net benefit is not estimable."),
     )
 
 
 def auc_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR) -> go.Figure:
     times = evaluation.auc_times
     traces = [_with_intervals(evaluation, n, times, evaluation.models[n].auc_curve) for n in names]
+    # Side by side, so that their intervals do not hide each other.
+    for place, trace in enumerate(traces):
+        trace.x = np.add(times, 0.012 * (place - (len(traces) - 1) / 2) * np.ptp(times or [0]))
+        trace.update(customdata=times, hovertemplate="%{y:.3f} at %{customdata:.4g}")
     lows = [auc.low for name in names for auc in evaluation.models[name].auc_curve]
     lowest = min(filter(math.isfinite, lows), default=0)
     line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": CHANCE, "y1": CHANCE}
@@ -57,17 +125,15 @@ def auc_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR) -> go.
         xaxis={"title": f"Time ({evaluation.time_unit or 'unit unknown'})"},
         yaxis={"title": "AUC for events up to this time", "range": [min(lowest, 0.4) - 0.02, 1]},
         shapes=[{**line, "line": GUIDE}],
-        scattermode="group",
-        scattergap=0.8,
+        annotations=_unless(times, "The AUC over time is not estimable."),
     )
 
 
-def subgroup_figure(evaluation: Evaluation) -> go.Figure:
-    rows = [
-        Row(group.label, group.c_index[TRANSFORMER], f"n = {group.n_patients:,}")
-        for group in evaluation.subgroups
-    ]
-    return forest_figure(rows, title="The transformer's held-out C-index", reference=CHANCE)
+def subgroup_figure(evaluation: Evaluation, groups: Sequence[Subgroup]) -> go.Figure:
+    """`groups` are the evaluation's subgroups, or its centres."""
+    rows = [Row(own.label, own.c_index[TRANSFORMER], f"n = {own.n_patients:,}") for own in groups]
+    title = f"The transformer's held-out {evaluation.terms.measure}"
+    return forest_figure(rows, title=title, reference=CHANCE)
 
 
 def sweep_figure(evaluation: Evaluation) -> go.Figure:
@@ -79,21 +145,38 @@ def sweep_figure(evaluation: Evaluation) -> go.Figure:
         )
         for point in evaluation.sweep
     ]
-    return forest_figure(rows, title=C_AXIS, reference=CHANCE, style=".3f")
+    return forest_figure(rows, title=_c_axis(evaluation), reference=CHANCE, style=".3f")
+
+
+def _c_axis(evaluation: Evaluation) -> str:
+    within = f" within {evaluation.strata}" * bool(evaluation.strata)
+    return f"Held-out {evaluation.terms.measure}{within} (0.5 is chance)"
 
 
 def _colours(evaluation: Evaluation) -> dict[str, str]:
+    models = evaluation.models
     others = cycle(colour for colour in CATEGORIES if colour not in (ACCENT, NEUTRAL))
-    names = sorted(evaluation.models, key=lambda name: name != "cox")
-    fixed = {name: NEUTRAL for name in names if evaluation.models[name].role == "control"}
+    names = sorted(models, key=lambda name: (name != "cox", models[name].role == "part"))
+    fixed = {name: NEUTRAL for name in names if models[name].role == "control"}
     fixed[TRANSFORMER] = ACCENT
     return {name: fixed.get(name) or next(others) for name in names}
+
+
+def _unless(drawn: Sequence[object], words: str) -> list[dict[str, object]]:
+    """What a figure says when it has nothing to draw."""
+    middle = {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.6, "showarrow": False}
+    return [] if drawn else [{**middle, "text": words}]
+
+
+def _columns(estimates: Sequence[Estimate]) -> np.ndarray:
+    """[3, estimates]: the values, and their lower and upper limits."""
+    return np.reshape([[e.value, e.low, e.high] for e in estimates], (-1, 3)).T
 
 
 def _with_intervals(
     evaluation: Evaluation, name: str, x: Sequence[float], estimates: Sequence[Estimate]
 ) -> go.Scatter:
-    value, low, high = np.reshape([[e.value, e.low, e.high] for e in estimates], (-1, 3)).T
+    value, low, high = _columns(estimates)
     colour = _colours(evaluation)[name]
     return go.Scatter(
         x=x,

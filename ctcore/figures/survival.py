@@ -1,8 +1,8 @@
 """Kaplan-Meier and cumulative incidence curves with their numbers at risk."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import cycle
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from ctcore.survival.kaplan_meier import Curve
 from ctcore.survival.wording import shortened
 
 # More steps or censor marks than a screen can show only slow the page.
-MAX_POINTS = 600
+MAX_POINTS = 240
+# The faint band needs fewer still.
+BAND_SHARE = 1 / 3
 MAX_TICKS = 8
 CURVE_HEIGHT, ROW_HEIGHT, GAP, MARGINS = 320, 22, 85, 50
 LONGEST_ROW_LABEL = 28
@@ -27,18 +29,23 @@ def kaplan_meier_figure(
     endpoint: str = "Survival",
     colours: Sequence[str] | None = None,
     note: str = "",
+    until: float | None = None,
+    most_points: int = MAX_POINTS,
 ) -> go.Figure:
     """Curves by group name, with 95% bands, censor marks and numbers at risk.
 
     Without `colours`, the groups run from the lowest risk to the highest. `note` goes in the
-    upper right corner, and may have several lines.
+    upper corner that the curves leave free, and may have several lines. Time ends at `until`.
     """
-    end = max(curve.times[-1] for curve in curves.values()) or 1.0
-    ticks = time_ticks(end, time_unit)
+    end = until or max(curve.times[-1] for curve in curves.values()) or 1.0
+    start = _start(curves.values(), end)
+    ticks = time_ticks(end, time_unit, start)
     traces, rising = [], any(curve.shown_rising for curve in curves.values())
-    palette = cycle(colours or risk_colours(len(curves)))
-    for row, ((name, curve), colour) in enumerate(zip(curves.items(), palette, strict=False)):
-        traces += [*_curve_traces(name, curve, colour), _at_risk_row(curve, ticks, row, colour)]
+    palette = list(islice(cycle(colours or risk_colours(len(curves))), len(curves)))
+    for (name, curve), colour in zip(curves.items(), palette, strict=True):
+        traces += _curve_traces(name, curve, colour, most_points)
+    traces.append(_at_risk_rows(curves.values(), ticks, palette))
+    side = {"x": 0.01, "align": "left"} if rising else {"x": 1, "align": "right"}
     table_height = ROW_HEIGHT * len(curves)
     height = CURVE_HEIGHT + GAP + table_height
     table_top = table_height / height
@@ -51,7 +58,7 @@ def kaplan_meier_figure(
         xaxis={
             "title": f"Time ({time_unit or 'unit unknown'})",
             "tickvals": ticks,
-            "range": [-0.03 * end, 1.03 * end],
+            "range": [start - 0.03 * (end - start), end + 0.03 * (end - start)],
             "anchor": "y",
         },
         yaxis={
@@ -72,50 +79,60 @@ def kaplan_meier_figure(
         },
         annotations=[
             {**corner, "text": "Number at risk", "x": 0, "y": table_top, "yanchor": "bottom"},
-            {**corner, "text": _lines(note), "x": 1, "y": 1, "align": "right"},
+            {**corner, "text": _lines(note), "y": 1, **side},
         ][: 2 if note else 1],
     )
 
 
-def time_ticks(end: float, time_unit: str | None) -> Floats:
-    """Round times from zero. Months go by quarters and years."""
-    power = 10.0 ** math.floor(math.log10(end / MAX_TICKS))
+def time_ticks(end: float, time_unit: str | None, start: float = 0.0) -> Floats:
+    """Round times. Months go by quarters and years."""
+    span = end - start
+    power = 10.0 ** math.floor(math.log10(span / MAX_TICKS))
     steps = [power * factor for factor in (1, 2, 5, 10)]
-    if time_unit == "months" and MAX_TICKS <= end <= 60 * MAX_TICKS:
+    if time_unit == "months" and MAX_TICKS <= span <= 60 * MAX_TICKS:
         steps = [3, 6, 12, 24, 60]
-    step = next(step for step in steps if end / step <= MAX_TICKS + 1e-9)
-    return np.round(np.arange(math.floor(end / step + 1e-9) + 1) * step, 10)
+    step = next(step for step in steps if span / step <= MAX_TICKS + 1e-9)
+    return np.round(
+        np.arange(math.ceil(start / step), math.floor(end / step + 1e-9) + 1) * step, 10
+    )
+
+
+def _start(curves: Iterable[Curve], end: float) -> float:
+    """Zero, unless nobody enters for a long while, as when age is the time scale."""
+    first = min(float(curve.entries[0]) if len(curve.entries) else 0.0 for curve in curves)
+    return first if end / MAX_TICKS < first < end else 0.0
 
 
 def _lines(text: str) -> str:
     return "<br>".join(plain(line) for line in text.splitlines())
 
 
-def _thinned(positions: np.ndarray) -> np.ndarray:
-    if len(positions) <= MAX_POINTS:
+def _thinned(positions: np.ndarray, most: float) -> np.ndarray:
+    if len(positions) <= most:
         return positions
-    return positions[np.linspace(0, len(positions) - 1, MAX_POINTS).round().astype(int)]
+    return positions[np.linspace(0, len(positions) - 1, round(most)).round().astype(int)]
 
 
-def _curve_traces(name: str, curve: Curve, colour: str) -> list[dict[str, Any]]:
-    steps = _thinned(np.union1d(np.flatnonzero(curve.events), len(curve.times) - 1))
+def _curve_traces(name: str, curve: Curve, colour: str, most: int) -> list[dict[str, Any]]:
+    steps = _thinned(np.union1d(np.flatnonzero(curve.events), len(curve.times) - 1), most)
     times = np.append(0.0, curve.times[steps])
     survival, low, high = (
-        np.append(1.0, line[steps])
+        np.append(1.0, line[steps]).astype(np.float32)
         for line in (curve.survival, curve.low, np.nan_to_num(curve.high))
     )
-    marks = _thinned(np.flatnonzero(curve.censored))
-    marked = curve.survival[marks]
+    marks = _thinned(np.flatnonzero(curve.censored), most / 2)
+    marked = curve.survival[marks].astype(np.float32)
     if curve.shown_rising:
         survival, low, high, marked = 1 - survival, 1 - high, 1 - low, 1 - marked
     shared = {"type": "scatter", "legendgroup": plain(name), "name": plain(name)}
     quiet = {**shared, "showlegend": False, "hoverinfo": "skip"}
-    corners = np.repeat(times, 2)[1:]
+    band = np.repeat(_thinned(np.arange(len(times)), BAND_SHARE * most), 2)
+    corners, upper, lower = times[band[1:]], high[band[:-1]], low[band[:-1]]
     return [
         {
             **quiet,
             "x": np.concatenate([corners, corners[::-1]]),
-            "y": np.concatenate([np.repeat(high, 2)[:-1], np.repeat(low, 2)[:-1][::-1]]),
+            "y": np.concatenate([upper, lower[::-1]]),
             "mode": "lines",
             "fill": "toself",
             "fillcolor": translucent(colour, 0.15),
@@ -140,14 +157,15 @@ def _curve_traces(name: str, curve: Curve, colour: str) -> list[dict[str, Any]]:
     ]
 
 
-def _at_risk_row(curve: Curve, ticks: Floats, row: int, colour: str) -> dict[str, Any]:
+def _at_risk_rows(curves: Iterable[Curve], ticks: Floats, colours: list[str]) -> dict[str, Any]:
+    """One trace for all, since each costs the browser more than its points do."""
     return {
         "type": "scatter",
-        "x": ticks,
-        "y": [row] * len(ticks),
-        "text": [f"{count:,}" for count in curve.at_risk_at(ticks)],
+        "x": np.tile(ticks, len(colours)),
+        "y": np.repeat(np.arange(len(colours)), len(ticks)),
+        "text": [f"{count:,}" for curve in curves for count in curve.at_risk_at(ticks)],
         "mode": "text",
-        "textfont": {"color": colour},
+        "textfont": {"color": np.repeat(colours, len(ticks)).tolist()},
         "yaxis": "y2",
         "cliponaxis": False,
         "showlegend": False,

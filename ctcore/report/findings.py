@@ -6,6 +6,7 @@ from ctcore.evaluation.results import Evaluation
 from ctcore.evaluation.scores import model_score
 from ctcore.evaluation.strata import stratify
 from ctcore.evaluation.tables import performance_table
+from ctcore.evaluation.verdict import answers, calibration_verdict
 from ctcore.explain.graphs import draw
 from ctcore.explain.results import Explanation
 from ctcore.figures.comparison import c_index_figure, calibration_figure
@@ -18,7 +19,7 @@ from ctcore.training.trained import Model
 
 def comparison(evaluation: Evaluation) -> list[Block]:
     return [
-        Text(evaluation.verdict, "lead"),
+        Text(" ".join(answers(evaluation)), "lead"),
         Chart(c_index_figure(evaluation), "C-index"),
         Table(performance_table(evaluation), "comparison"),
     ]
@@ -26,11 +27,7 @@ def comparison(evaluation: Evaluation) -> list[Block]:
 
 def calibration(evaluation: Evaluation) -> list[Block]:
     return [
-        Text(
-            "Patients are grouped by their predicted chance of being event-free at "
-            f"{evaluation.time_text(evaluation.horizon)}. Points on the diagonal mean that the "
-            "predictions came true. Lines are 95% intervals."
-        ),
+        Text(calibration_verdict(evaluation)),
         Chart(calibration_figure(evaluation), "calibration"),
     ]
 

@@ -8,21 +8,20 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import words
-from ctcore.evaluation.baselines import fit_baseline, fit_marker
-from ctcore.evaluation.controls import shuffle_features, shuffle_outcomes
-from ctcore.evaluation.design import Design, usable_features
+from ctcore.evaluation.baselines import Baseline, Tuned, marker
+from ctcore.evaluation.controls import SHUFFLES
+from ctcore.evaluation.estimators import Estimator
 from ctcore.evaluation.protocol import PaperSplit, paper_split
+from ctcore.evaluation.transformer import FittedModel, Transformer
 from ctcore.explain.attention import cohort_attention
 from ctcore.explain.groups import Grouping, survival_groups
-from ctcore.reproduce.hu import ADJUSTED, HuSettings, fit_hu
+from ctcore.reproduce.hu import ADJUSTED, Hu, HuSettings
 from ctcore.reproduce.models import MODELS, StudyModel
 from ctcore.reproduce.results import SplitResult
 from ctcore.survival.arrays import Floats
-from ctcore.training.devices import choose_device
 from ctcore.training.members import Members, fit_members
-from ctcore.training.schema import Schema
 from ctcore.training.settings import Settings, preset
-from ctcore.training.train import pool, train
+from ctcore.training.train import pool
 
 # Keeps the noise of a pre-training apart from that of the fine-tuning on the same split.
 PRETRAINING_SEEDS = 1_000_000
@@ -66,15 +65,14 @@ def fit_splits(study: Study, job: tuple[str, Sequence[int]]) -> list[SplitResult
     model, splits = MODELS[job[0]], [study.split(seed) for seed in job[1]]
     if model.family == "paper":
         return _paper(study, model, splits)
-    fit = {"default": _default, "hu": _hu, "hu-adjusted": _hu}.get(model.family, _baseline)
-    return [fit(study, model, split) for split in splits]
+    return [_fit_alone(study, model, split) for split in splits]
 
 
 def fit_paper_members(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -> Members:
     """One single model for each split."""
     cohort, rows = study.nsclc, [split.train for split in splits]
     if model.shuffled:
-        shuffle = shuffle_features if model.shuffled == "features" else shuffle_outcomes
+        shuffle = SHUFFLES[model.shuffled]
         cohort = reduce(pool, (shuffle(cohort.take(split.train), split.seed) for split in splits))
         rows = np.split(np.arange(len(cohort)), len(splits))
     return fit_members(
@@ -110,41 +108,28 @@ def _pretrained(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) -
     return study.pretrained.get(model)
 
 
-def _default(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
-    """What `ctcore train` gives: an ensemble, where the paper's fits are single models."""
-    trained = train(
-        study.nsclc.take(split.train), study.settings(model), seed=split.seed,
-        pretrain_on=study.others_for(model, split), device=study.device,
-    )  # fmt: skip
-    result = SplitResult.of(split, trained.risk(trained.values(study.nsclc)))
-    return _with_vis(result, study, trained.members, split)
+def _estimator(study: Study, model: StudyModel, split: PaperSplit) -> Estimator:
+    settings, others = study.settings(model), study.others_for(model, split)
+    if model.family == "default":
+        # What `ctcore train` gives: an ensemble, where the paper's fits are single models.
+        return Transformer(settings, {"pretrain_on": others, "device": study.device})
+    if model.family in ("hu", "hu-adjusted"):
+        own = ADJUSTED if model.family == "hu-adjusted" else HuSettings()
+        return Hu(replace(own, epochs=study.epochs or own.epochs), settings, study.device)
+    return marker(study.tmb) if model.family == "tmb" else Tuned(model.family, settings, others)
 
 
-def _baseline(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
+def _fit_alone(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
     training = study.nsclc.take(split.train)
-    if model.family == "tmb":
-        return SplitResult.of(split, fit_marker(study.tmb, training).risk(study.nsclc))
-    fitted = fit_baseline(
-        model.family, training, pooled=study.others_for(model, split),
-        settings=study.settings(model), seed=split.seed,
-    )  # fmt: skip
+    fitted = _estimator(study, model, split).fit(training, split.seed)
+    if isinstance(fitted, FittedModel):
+        # Like the other models, the ensemble scores its training patients as it would new ones.
+        risk = fitted.model.risk(fitted.model.values(study.nsclc))
+        return _with_vis(SplitResult.of(split, risk), study, fitted.model.members, split)
     result = SplitResult.of(split, fitted.risk(study.nsclc))
-    return replace(result, importance=fitted.importance(training) if model.family == "cox" else {})
-
-
-def _hu(study: Study, model: StudyModel, split: PaperSplit) -> SplitResult:
-    training = study.nsclc.take(split.train)
-    schema, outcome = Schema.of(training), training.survival
-    values = schema.values(training.table)
-    used = usable_features(schema, values, outcome, study.settings(model))
-    design = Design.fit(schema, values, used, ranks=True)
-    settings = ADJUSTED if model.family == "hu-adjusted" else HuSettings()
-    risk = fit_hu(
-        design(values), outcome.time, outcome.event,
-        replace(settings, epochs=study.epochs or settings.epochs),
-        seed=split.seed, device=choose_device(study.device),
-    )  # fmt: skip
-    return SplitResult.of(split, risk(design(schema.values(study.nsclc.table))))
+    if isinstance(fitted, Baseline) and model.family == "cox":
+        return replace(result, importance=fitted.importance(training))
+    return result
 
 
 def _with_vis(

@@ -16,9 +16,15 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation.design import Design, usable_features
+from ctcore.evaluation.estimators import Estimator, Fitted, Forecast
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Pairs
 from ctcore.survival.folds import stratified_folds
+from ctcore.training.devices import choose_device
+from ctcore.training.schema import Schema
+from ctcore.training.settings import Settings
 
 N_STEPS = 20
 # One fifth of the training patients choose the epoch. Training ends when none has improved on it
@@ -47,6 +53,34 @@ ADJUSTED = HuSettings(
     n_layers=2, n_heads=4, d_model=32, d_feed_forward=128, batch_size=128, learning_rate=0.001,
     epochs=100,
 )  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Hu(Estimator):
+    """Of `features`, only the filter applies. It gives a ranking, and no probabilities."""
+
+    settings: HuSettings
+    features: Settings
+    device: str = "auto"
+
+    def fit(self, cohort: Cohort, seed: int = 0) -> Fitted:
+        schema, outcome = Schema.of(cohort), cohort.survival
+        values = schema.values(cohort.table)
+        used = usable_features(schema, values, outcome, self.features)
+        design = Design.fit(schema, values, used, ranks=True)
+        risk = fit_hu(
+            design(values), outcome.time, outcome.event, self.settings, seed=seed,
+            device=choose_device(self.device),
+        )  # fmt: skip
+        return _Ranking(lambda new: risk(design(schema.values(new.table))))
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranking(Fitted):
+    score: Callable[[Cohort], Floats]
+
+    def forecast(self, cohort: Cohort) -> Forecast:
+        return Forecast.ranking(self.score(cohort))
 
 
 class _Network(nn.Module):

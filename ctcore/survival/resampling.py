@@ -6,11 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from ctcore.survival.concordance import Estimate, Pairs, on_logit_scale
+from ctcore.survival.concordance import Z_95, Estimate, Pairs, on_logit_scale
 
 # Each patient's outcome helps to score the others, which can double the variance of a statistic of
 # cross-validated risks. Tests that take the risks as fixed are short of this factor, at worst.
 CROSS_VALIDATION_WIDENING = math.sqrt(2)
+
+
+def widening(cross_validated: bool) -> float:
+    """What multiplies a standard error that took the risks as fixed."""
+    return CROSS_VALIDATION_WIDENING if cross_validated else 1.0
 
 
 def cross_validated_concordance(pairs: Pairs, risk: ArrayLike) -> Estimate:
@@ -39,6 +44,16 @@ def jackknife(value: float, without_each_group: ArrayLike, inflation: float = 1.
     """
     values = np.asarray(without_each_group, dtype=float)
     return _interval(value, values, inflation * (len(values) - 1) ** 2 / len(values))
+
+
+def sections(value: float, in_each_group: ArrayLike, inflation: float = 1.0) -> Estimate:
+    """As `jackknife`, from the figure within each group. It is quicker, and needs large ones."""
+    values = np.asarray(in_each_group, dtype=float)
+    return _interval(value, values, inflation / len(values))
+
+
+def normal_interval(value: float, error: float) -> Estimate:
+    return Estimate(value, value - Z_95 * error, value + Z_95 * error)
 
 
 def _interval(value: float, values: np.ndarray, factor: float) -> Estimate:

@@ -1,9 +1,28 @@
 """Compare the transformer with its baselines: trained by a recipe, or a saved model as it is."""
 
+from typing import TYPE_CHECKING
+
 from ctcore.evaluation.plan import Plan
 from ctcore.tasks.request import Inputs, Request, Result
+from ctcore.training.settings import Settings
+
+if TYPE_CHECKING:
+    from ctcore.cohort.cohort import Cohort
+    from ctcore.evaluation.sample_size import SampleSize
 
 Options = Plan
+
+
+def sample_size(request: Request, cohort: "Cohort", start: Settings | None = None) -> "SampleSize":
+    """Whether the cohort is large enough for a request to train, or to judge a saved model.
+
+    `start` are the settings of the request's model.
+    """
+    from ctcore.evaluation.sample_size import check_sample_size, check_validation_size
+
+    if request.recipe is None:
+        return check_validation_size(cohort)
+    return check_sample_size(cohort, request.recipe.settings(start), transfer=request.transfers)
 
 
 def run(request: Request, inputs: Inputs) -> Result:

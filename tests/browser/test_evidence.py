@@ -37,7 +37,7 @@ def test_risk_groups_and_a_validation(app):
     app.click("Run the comparison")
     app.see("on these 200 simulated patients")
     app.press("Calibration and AUC")
-    app.see("Observed event-free at")
+    app.see("Predicted chance of the event by")
 
 
 def test_markup_in_a_features_name_stays_text(app, shared):

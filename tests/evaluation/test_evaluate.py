@@ -10,10 +10,12 @@ from lifelines.utils import concordance_index
 
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
-from ctcore.evaluation import contenders, tables
+from ctcore.evaluation import baselines, tables, transformer
+from ctcore.evaluation.estimators import Forecast
 from ctcore.evaluation.evaluate import evaluate
-from ctcore.evaluation.judging import Judge, Scoreboard
+from ctcore.evaluation.judging import Judge
 from ctcore.evaluation.plan import Plan
+from ctcore.evaluation.scoreboard import Scoreboard
 from ctcore.evaluation.splits import repeated_splits
 from ctcore.intake.read import read_cohort
 from ctcore.training.storage import export_model, load_model
@@ -35,11 +37,22 @@ def test_signal_is_found_and_the_controls_find_none():
 
 def test_a_split_is_what_train_gives():
     cohort = patients()
-    first = repeated_splits(cohort.event, np.ones(200, dtype=bool), 5, seed=0)[0]
+    first = repeated_splits(cohort.outcome, np.ones(200, dtype=bool), np.arange(200), 5, seed=0)[0]
     test = cohort.take(first.test)
-    risk = train(cohort.take(first.train), QUICK, seed=first.seed).predict(test)["risk"]
-    theirs = concordance_index(test.time, -risk, test.event)
-    assert compared().models["transformer"].by_split[0] == pytest.approx(theirs)
+    whole = train(cohort.take(first.train), QUICK, seed=first.seed)
+    parts = {f"{name}_only": part for name, part in whole.parts().items()}
+    for name, own in {"transformer": whole, **parts}.items():
+        theirs = concordance_index(test.time, -own.predict(test)["risk"], test.event)
+        assert compared().models[name].by_split[0] == pytest.approx(theirs)
+    assert len({compared().models[name].c_index for name in ("transformer", *parts)}) == 3
+
+
+def test_a_patient_entered_twice_is_never_on_both_sides():
+    noise = simulate(70, genes=0, n_numbers=25, effects={}, clinical=False)
+    twice = pool(noise, replace(noise, table=noise.table.rename(lambda id: f"{id} again")))
+    evaluation = evaluate(twice, QUICK, plan=replace(COX_ONLY, splits=5))
+    assert evaluation.models["cox"].c_index < 0.56
+    assert sum("look like the same patient" in notice for notice in evaluation.notices) == 1
 
 
 def test_two_splits_still_give_a_usable_interval():
@@ -66,7 +79,7 @@ def test_noise_beats_nothing():
 
 def test_all_models_share_their_splits_and_the_snapshot_is_never_tested(monkeypatch):
     seen, cohort, others = [], patients(100), patients(80, seed=1)
-    fit, pretrained_on = contenders.fit_baseline, set()
+    fit, pretrained_on = baselines.fit_baseline, set()
 
     def spy_on_train(training, **options):
         seen.append((set(training.ids), False))
@@ -77,11 +90,14 @@ def test_all_models_share_their_splits_and_the_snapshot_is_never_tested(monkeypa
         seen.append((set(training.ids), pooled is others))
         return fit(name, training, pooled=pooled, **options)
 
-    monkeypatch.setattr(contenders, "train", spy_on_train)
-    monkeypatch.setattr(contenders, "fit_baseline", spy_on_baseline)
+    monkeypatch.setattr(transformer, "train", spy_on_train)
+    monkeypatch.setattr(baselines, "fit_baseline", spy_on_baseline)
     plan = replace(COX_ONLY, splits=5)
     evaluation = evaluate(cohort, QUICK, plan=plan, pretrain_on=others, snapshot=20)
-    assert [*evaluation.models] == ["transformer", "transformer_no_transfer", "cox", "cox_pooled"]
+    assert [*evaluation.models] == [
+        "transformer", "network_only", "linear_only", "transformer_no_transfer",
+        "cox", "cox_pooled",
+    ]  # fmt: skip
     assert [pooled for _, pooled in seen] == [False, False, False, True] * 5
     assert all(seen[index][0] == seen[index - index % 4][0] for index in range(20))
     tested = set().union(*(set(cohort.ids) - training for training, _ in seen))
@@ -153,6 +169,10 @@ def test_awkward_cohorts_give_words_and_strict_json(kind):
     [
         ({"plan": Plan(markers=["weight"])}, "weight"),
         ({"plan": Plan(subgroups=["weight"])}, "weight"),
+        ({"plan": Plan(base=["weight"])}, "weight"),
+        ({"plan": Plan(scores=["sex"])}, "use --marker"),
+        ({"plan": Plan(leave_out="tmb")}, "2 to 50 values"),
+        ({"plan": Plan(horizon=1e-5)}, "Nobody has had the event"),
         ({"plan": Plan(horizon=500)}, "before the follow-up ends"),
         ({"plan": Plan(sweep={"heads": [7]})}, "must divide"),
         ({"plan": Plan(sweep={"layers": [1.5]})}, "whole numbers"),
@@ -161,7 +181,7 @@ def test_awkward_cohorts_give_words_and_strict_json(kind):
     ],
 )
 def test_a_bad_request_is_refused_before_any_training(options, message, monkeypatch):
-    monkeypatch.delattr(contenders, "train")
+    monkeypatch.delattr(transformer, "train")
     with pytest.raises(InputError, match=message):
         evaluate(patients(), **options)
 
@@ -171,9 +191,13 @@ def test_judging_builds_no_matrix_of_pairs():
     everyone, risk = np.ones(len(cohort), dtype=bool), true_risk(cohort)
     tracemalloc.start()
     judge = Judge.of(cohort, everyone, None)
-    whole = judge.prediction(np.arange(len(cohort)), risk, cohort.outcome.calibrate(risk))
-    result = Scoreboard(judge, {"a": [whole] * 5}).performance("a", "A", "baseline", "a")
+    forecast = Forecast.calibrated(risk, cohort.outcome.calibrate(risk), None)
+    whole = {"transformer": [judge.prediction(np.arange(len(cohort)), forecast)]}
+    result = Scoreboard(judge, whole, True, whole).performance("transformer", "A", "baseline")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(cohort) ** 2 / 4
     assert all(abs(own.predicted - own.observed.value) < 0.04 for own in result.calibration)
+    # So many events take their intervals from sections, which must agree with the exact ones.
+    widths = result.uno_c.high - result.uno_c.low, result.high - result.low
+    assert widths[0] == pytest.approx(widths[1], rel=0.3)

@@ -26,7 +26,17 @@ def test_format_1_still_opens_and_draws():
     assert tables.performance_table(saved)["Harrell's C"][1].startswith(f"{c_index:.3f}")
     assert comparison.c_index_figure(saved).data[1].x[0] == c_index
     points = saved.models["cox"].calibration
-    assert list(comparison.calibration_figure(saved).data[2].x) == [p.predicted for p in points]
+    drawn = comparison.calibration_figure(saved).data[1]
+    assert list(drawn.x) == [1 - point.predicted for point in points]
+    assert list(drawn.y) == [1 - point.observed.value for point in points]
+    assert len(tables.subgroup_table(saved)) == len(FORMAT_1["subgroups"])
+
+
+def test_format_2_opens_whole():
+    stored = json.loads(Path(__file__).with_name("format_2.json").read_bytes())
+    saved = Evaluation.from_json(stored)
+    assert saved.added_value.c_index == stored["added_value"]["c_index"]
+    assert saved.to_json() == stored
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from lifelines.statistics import multivariate_logrank_test
 from lifelines.utils import restricted_mean_survival_time
+from scipy.stats import chi2
 
+from benchmarks.kinds import KINDS
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
 from ctcore.evaluation import strata_tables as tables
@@ -40,7 +42,11 @@ def test_groups_of_held_out_risk_match_lifelines(cutoff, sizes):
     group = pd.qcut(model().predict(COHORT)["risk"], len(sizes), labels=False).to_numpy()
     assert np.bincount(strata.group).tolist() == sizes and (strata.group == group).all()
     theirs = multivariate_logrank_test(COHORT.time, group, COHORT.event)
+    assert strata.log_rank_p == pytest.approx(chi2.sf(theirs.test_statistic / 2, len(sizes) - 1))
+    by_folds, strata = strata, replace(strata, score=replace(strata.score, cross_validated=False))
     assert strata.log_rank_p == pytest.approx(theirs.p_value)
+    margins = [math.log(own.ratio.high / own.ratio.value) for own in (by_folds, strata)]
+    assert margins[0] == pytest.approx(math.sqrt(2) * margins[1])
     levels = {f"g{level}": group == level for level in range(len(sizes) - 1, 0, -1)}
     assert parts(strata.ratio) == lifelines_ratio(COHORT, **levels)
     low, high = (
@@ -157,14 +163,36 @@ def test_a_tiny_cohort_full_of_ties_gives_words_or_a_message(rows, cutoff):
     assert not re.search(r"\b(nan|inf)\b", " ".join([*words, *(f.to_string() for f in frames)]))
 
 
-def test_a_marginal_p_value_of_cross_validated_risks_is_called_weak():
-    cohort = simulate(200, effects={})
-    scores = (
-        Score("Risk", np.random.default_rng(seed).random(200), is_risk=True) for seed in range(500)
-    )
-    every = (stratify(cohort, score) for score in scores)
-    fixed = next(own for own in every if 0.01 < own.log_rank_p < 0.05 and own.ratio.value > 1)
-    by_folds = replace(fixed, score=replace(fixed.score, cross_validated=True))
-    assert "groups differ" in tables.describe(fixed) and not tables.cautions(fixed)
-    assert "groups may differ" in tables.describe(by_folds)
-    assert "p < 0.0056" in tables.cautions(by_folds)[0]
+def test_cross_validated_groups_hold_their_level_on_noise():
+    """Least squares on residuals is quick to cross-validate, and shares patients as any model."""
+    random, fold, p = np.random.default_rng(0), np.arange(200) % 5, []
+    residuals = COHORT.outcome.residuals()
+    for _ in range(400):
+        x = random.normal(size=(200, 20))
+        slopes = np.array([residuals[fold != k] @ x[fold != k] for k in range(5)])
+        score = Score("Risk", (x * slopes[fold]).sum(axis=1), is_risk=True)
+        scores = score, replace(score, cross_validated=True)
+        p.append([stratify(COHORT, own).log_rank_p for own in scores])
+    plain, corrected = (np.array(p) < 0.05).mean(axis=0)
+    assert corrected <= 0.06 and plain > 0.09
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "column"),
+    [
+        ("competing", "Gray's test p < 0.001): the subdistribution hazard ratio", "Cause-specific"),
+        ("response", "chi-squared p < 0.001): the odds ratio of not responding", "Response rate"),
+        ("entry", "log-rank p < 0.001): the hazard ratio", "Median"),
+        ("strata", "log-rank p < 0.001): the hazard ratio", "Median"),
+    ],
+)
+def test_each_kind_of_outcome_has_its_own_test_and_ratio(kind, words, column):
+    cohort = KINDS[kind](patients(400))
+    strata = stratify(cohort, Score("Risk", true_risk(cohort), is_risk=True))
+    assert words in tables.describe(strata)
+    assert strata.log_rank_p == pytest.approx(cohort.outcome.test(strata.group).p)
+    assert strata.ratio == cohort.outcome.ratio(strata.group)
+    assert tables.group_table(strata).columns.str.startswith(column).any()
+    assert len(tables.patient_table(strata)) == len(cohort) and strata_figure(strata).data
+    if kind == "competing":
+        assert strata.cause_specific_ratios == [cohort.outcome.cause_specific().ratio(strata.group)]

@@ -2,53 +2,43 @@
 
 import streamlit as st
 
-from ctcore.evaluation import tables
+from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation import tables, verdict
 from ctcore.evaluation.results import Evaluation
-from ctcore.figures import comparison
+from ctcore.figures.comparison import c_index_figure
+from ctcore.tasks.evaluate import sample_size
+from ctcore.tasks.request import Request
+from ctcore.training.manifest import read_manifest
 from dashboard import matching, state, ui
-from dashboard.views.compare import job, options
+from dashboard.views.compare import job, options, panels
 
 
-def show(evaluation: Evaluation) -> None:
-    st.markdown(f"**{ui.text(evaluation.verdict)}** {ui.text(evaluation.transfer_verdict)}")
-    ui.figure(comparison.c_index_figure(evaluation), "C-index by model")
+def show(evaluation: Evaluation, request: Request) -> None:
+    first, *others = map(ui.text, verdict.answers(evaluation))
+    st.markdown(" ".join([f"**{first}**", *others]))
+    ui.figure(c_index_figure(evaluation), f"{evaluation.terms.measure} by model")
     ui.notices(evaluation.notices)
-    names = ["All measures", "Calibration and AUC", "Subgroups", "Sweep"]
-    measures, curves, subgroups, sweep = st.tabs(names, key="compare tab", on_change="rerun")
-    if measures.open:
-        with measures:
-            ui.table(tables.performance_table(evaluation), "comparison")
-    if curves.open:
-        with curves:
-            show_curves(evaluation)
-    if subgroups.open:
-        with subgroups:
-            if evaluation.subgroups:
-                ui.figure(comparison.subgroup_figure(evaluation), "C-index by subgroup")
-                ui.table(tables.subgroup_table(evaluation), "subgroups")
-            st.caption("Choose the columns under Settings. A subgroup needs 10 events.")
-    if sweep.open:
-        with sweep:
-            if evaluation.sweep:
-                ui.figure(comparison.sweep_figure(evaluation), "sweep")
-                ui.table(tables.sweep_table(evaluation), "sweep")
-            st.caption(f"Choose what to vary under Settings. {tables.SWEEP_CAUTION}")
+    panels.show(evaluation, request)
 
 
-def show_curves(evaluation: Evaluation) -> None:
-    names = st.multiselect(
-        "Models shown",
-        evaluation.models,
-        comparison.USUAL_PAIR,
-        format_func=lambda name: evaluation.models[name].label,
-        key=state.key(f"shown:{list(evaluation.models)}"),
+def invite(cohort: Cohort, request: Request) -> None:
+    how = (
+        f"Every model is trained afresh on the same {request.options.splits} splits, and "
+        "judged on the patients it did not see. On a few hundred patients this takes a minute "
+        "or two."
+        if request.recipe
+        else "The open model is judged as it is, on the patients it did not see, beside "
+        "baselines that learn from this cohort."
     )
-    left, right = st.columns(2)
-    with left:
-        ui.figure(comparison.calibration_figure(evaluation, names), "calibration")
-    with right:
-        ui.figure(comparison.auc_figure(evaluation, names), "time-dependent AUC")
-    st.caption("On the left, points near the diagonal mean that predicted chances came true.")
+    rival = cohort.outcome.terms.regression
+    st.write(f"Is the transformer better than {rival} regression on these patients? {how}")
+    view, start = state.view(), request.model or ""
+    folder = view.workspace.model_folder(start) if start in view.models else None
+    size = state.once(
+        (state.key("sample size"), repr(request.recipe), request.model),
+        lambda: sample_size(request, cohort, read_manifest(folder).settings if folder else None),
+    )
+    (st.caption if size.enough else st.info)(ui.text(size.describe()))
 
 
 cohort = ui.need_cohort()
@@ -60,20 +50,13 @@ answer = st.container()
 with st.expander("Settings"):
     request = options.ask(cohort)
 with answer:
-    invitation = st.empty()
+    invitation = st.container()
     evaluation = job.result(request, button="Run the comparison")
     if evaluation:
-        show(evaluation)
+        show(evaluation, request)
     else:
-        how = (
-            f"Every model is trained afresh on the same {request.options.splits} splits, and "
-            "judged on the patients it did not see. On a few hundred patients this takes a minute "
-            "or two."
-            if request.recipe
-            else "The open model is judged as it is, on the patients it did not see, beside "
-            "baselines that learn from this cohort."
-        )
-        invitation.write(f"Is the transformer better than Cox on these patients? {how}")
+        with invitation:
+            invite(cohort, request)
 if evaluation:
     with st.expander("Method"):
         st.markdown(ui.text(tables.method_text(evaluation)))

@@ -1,4 +1,6 @@
-"""What lies under the curves on the Risk groups page. Only the open tab is worked out."""
+"""What lies under the curves on the Risk groups page."""
+
+from functools import partial
 
 import streamlit as st
 
@@ -7,30 +9,36 @@ from ctcore.evaluation.columns import suggested_subgroups
 from ctcore.evaluation.strata import Strata
 from ctcore.figures.export import csv_bytes
 from ctcore.figures.strata import adjusted_figure, subgroup_ratio_figure
+from ctcore.outcomes import Competing, Response
 from dashboard import state, ui
+from dashboard.views.compare.tabs import show_tabs
 
 
 def show(strata: Strata, labels: dict[str, str]) -> None:
     """`labels` names the columns that can adjust or divide."""
+    if strata.cohort.kind == Response.kind:
+        first, ratio = {"Response rates": partial(_table, strata)}, "odds ratio"
+    else:
+        title = "Incidence" if strata.cohort.kind == Competing.kind else "Median survival"
+        first = {
+            title: partial(_table, strata),
+            "Restricted mean": partial(_restricted_means, strata),
+        }
+        ratio = "hazard ratio"
     panels = {
-        "Median survival": lambda: _medians(strata),
-        "Restricted mean": lambda: _restricted_means(strata),
-        "Adjusted hazard ratio": lambda: _adjusted(strata, labels),
-        "Subgroups": lambda: _subgroups(strata, labels),
+        f"Adjusted {ratio}": partial(_adjusted, strata, labels),
+        "Subgroups": partial(_subgroups, strata, labels),
     }
-    tabs = st.tabs(list(panels), key="risk groups tab", on_change="rerun")
-    for tab, panel in zip(tabs, panels.values(), strict=True):
-        if tab.open:
-            with tab, ui.guard():
-                panel()
+    show_tabs("risk groups tab", first | panels)
 
 
-def _medians(strata: Strata) -> None:
+def _table(strata: Strata) -> None:
     ui.table(strata_tables.group_table(strata), "risk groups")
     st.markdown(ui.text(strata_tables.proportional_hazards_text(strata)))
+    notices = state.view().notices
     ui.download(
         "Each patient's group",
-        lambda: csv_bytes(strata_tables.patient_table(strata)),
+        lambda: csv_bytes(strata_tables.patient_table(strata), notices),
         "patients-by-group.csv",
     )
 
@@ -45,7 +53,7 @@ def _restricted_means(strata: Strata) -> None:
         format="%g",
         placeholder=f"{strata_tables.usual_horizon(strata):g}",
         width=200,
-        key=state.key("restricted mean"),
+        key=state.kept("restricted mean"),
     ) or strata_tables.usual_horizon(strata)
     ui.table(strata_tables.restricted_mean_table(strata, horizon), "restricted means")
     st.caption(
@@ -58,14 +66,14 @@ def _adjusted(strata: Strata, labels: dict[str, str]) -> None:
     if columns := _choose("Adjust for", strata, labels):
         ratios = strata.adjusted_ratios(columns)
         st.markdown(ui.text(strata_tables.describe_adjusted(strata, ratios, len(columns))))
-        ui.figure(adjusted_figure(strata, ratios), "adjusted hazard ratios")
+        ui.figure(adjusted_figure(strata, ratios), "adjusted ratios")
         st.caption("The adjusted ratio is what the groups tell beyond these columns.")
 
 
 def _subgroups(strata: Strata, labels: dict[str, str]) -> None:
     ui.figure(
         subgroup_ratio_figure(strata, _choose("Subgroups by", strata, labels)),
-        "hazard ratios by subgroup",
+        "ratios by subgroup",
     )
     st.caption(
         "Judge a difference between subgroups by its interaction test, not by which intervals "
@@ -80,5 +88,5 @@ def _choose(question: str, strata: Strata, labels: dict[str, str]) -> list[str]:
         [name for name in suggested_subgroups(strata.cohort) if name in labels],
         format_func=labels.__getitem__,
         placeholder="Choose columns",
-        key=state.key(f"{question}:{'' if strata.score.is_risk else strata.score.label}"),
+        key=state.kept(f"{question}:{'' if strata.score.is_risk else strata.score.label}"),
     )

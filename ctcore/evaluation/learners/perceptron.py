@@ -1,15 +1,15 @@
-"""DeepSurv (Katzman et al. 2018): a multilayer perceptron trained on Cox's partial likelihood."""
+"""DeepSurv's multilayer perceptron. It is apart, so that the list of learners needs no torch."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from ctcore.survival.arrays import Floats
+from ctcore.evaluation.learners.base import Path, Training
+from ctcore.outcomes import Outcome
 
 HIDDEN = (48, 48)
 DROPOUT = 0.25
@@ -19,37 +19,31 @@ LEARNING_RATE = 0.003
 Layers = Sequence[tuple[Tensor, Tensor]]
 
 
-def fit_deepsurv(
-    x: Floats,
-    time: Floats,
-    event: NDArray[np.bool_],
-    *,
-    decay: float,
-    epochs: Sequence[int],
-    seed: int,
-) -> Callable[[Floats], Floats]:
-    """A function that gives new patients' risks after each of these `epochs`."""
+def fit_perceptron(data: Training, *, decay: float, epochs: Sequence[int], seed: int) -> Path:
+    """A function that gives new patients' scores after each of these `epochs`."""
     random = torch.Generator().manual_seed(seed)
-    layers = [_layer(*sizes, random) for sizes in pairwise((x.shape[1], *HIDDEN, 1))]
+    layers = [_layer(*sizes, random) for sizes in pairwise((data.x.shape[1], *HIDDEN, 1))]
     parameters = [part for layer in layers for part in layer]
     optimiser = torch.optim.Adam(parameters, LEARNING_RATE, weight_decay=decay, fused=True)
-    inputs, times, events = torch.tensor(x).float(), torch.tensor(time), torch.tensor(event)
-    saved = []
+    inputs, offset, saved = torch.tensor(data.x).float(), torch.tensor(data.offset).float(), []
     for epoch in range(1, epochs[-1] + 1):
-        order = torch.randperm(len(x), generator=random)
-        for rows in order.tensor_split(math.ceil(len(x) / BATCH_SIZE)):
+        order = torch.randperm(len(inputs), generator=random)
+        for rows in order.tensor_split(math.ceil(len(inputs) / BATCH_SIZE)):
             optimiser.zero_grad()
-            cox_loss(_risk(layers, inputs[rows], random), times[rows], events[rows]).backward()
+            risk = _risk(layers, inputs[rows], random) + offset[rows]
+            risk.backward(loss_gradient(risk, data.outcome.take(rows.numpy())))
             optimiser.step()
         if epoch in epochs:
             saved.append([(w.detach().clone(), b.detach().clone()) for w, b in layers])
     return lambda new: np.array([_risk(own, torch.tensor(new).float()).tolist() for own in saved])
 
 
-def cox_loss(risk: Tensor, time: Tensor, event: Tensor) -> Tensor:
-    """The negative log partial likelihood of a batch, for each event, with Breslow's ties."""
-    at_risk = risk.masked_fill(time < time[:, None], -math.inf)
-    return ((at_risk.logsumexp(dim=1) - risk) * event).sum() / event.sum().clamp(min=1)
+def loss_gradient(risk: Tensor, outcome: Outcome) -> Tensor:
+    """Of a batch's negative log likelihood, for each event."""
+    if not outcome.n_events:
+        return torch.zeros_like(risk)
+    expected = outcome.likelihood.expected_events(risk.detach().double().numpy())
+    return torch.tensor((expected - outcome.event) / outcome.n_events, dtype=risk.dtype)
 
 
 def _layer(d_in: int, d_out: int, random: torch.Generator) -> tuple[Tensor, Tensor]:

@@ -1,0 +1,128 @@
+"""Whether a cohort is large enough, by the criteria of Riley et al. 2019 and 2020.
+
+This loads without torch, so that the answer can come before the work.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import counted
+from ctcore.evaluation.design import usable_features
+from ctcore.evaluation.splits import informative_text
+from ctcore.outcomes import Outcome, Survival
+from ctcore.survival.concordance import Z_95
+from ctcore.training.schema import Schema
+from ctcore.training.settings import Settings
+
+# Where no earlier model says otherwise, they advise expecting this share of the largest R-squared.
+EXPLAINED = 0.15
+SHRINKAGE, OPTIMISM, MARGIN = 0.9, 0.05, 0.05
+# The fewest events for an outside validation (Collins et al. 2016).
+EVENTS_TO_VALIDATE = 100
+# How often each feature varies is plain from so many patients.
+MOST_PROFILED = 5000
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """`advice` is empty when there are `enough` patients."""
+
+    enough: bool
+    n_needed: int
+    verdict: str
+    advice: tuple[str, ...] = ()
+
+    def describe(self) -> str:
+        return " ".join([self.verdict, *self.advice])
+
+
+def check_sample_size(
+    cohort: Cohort, settings: Settings | None = None, *, transfer: bool = False
+) -> SampleSize:
+    """For training on the cohort. With `transfer`, the model has also learned from others."""
+    settings, outcome = settings or Settings(), cohort.outcome
+    if not outcome.n_informative:
+        verdict = f"With {informative_text(outcome)}, nothing can be learned."
+        return SampleSize(False, 0, verdict, ("Check how the outcome was read.",))
+    n_terms, n_genes = _count_terms(cohort, settings)
+    share, timed = outcome.n_events / len(outcome), isinstance(outcome, Survival)
+    largest = largest_r_squared(share, timed)
+    per_term = patients_per_term(EXPLAINED * largest, largest)
+    for_overall = _for_overall_risk(outcome)
+    n_needed = max(math.ceil(n_terms * per_term), for_overall)
+    enough = len(outcome) >= n_needed
+    verdict = (
+        f"By Riley's criteria, {len(outcome):,} patients with {informative_text(outcome)} are "
+        f"{'enough' if enough else 'too few'} for {counted(n_terms, 'parameter')}, which "
+        f"{'needs' if n_terms == 1 else 'need'} about {n_needed:,} patients."
+    )
+    if enough:
+        return SampleSize(True, n_needed, verdict)
+    n_allowed = math.floor(len(outcome) / per_term)
+    advice = ["Held-out figures stay honest, but the model will be unstable."]
+    if len(outcome) < for_overall:
+        advice.append(f"Even the overall risk needs {for_overall:,} to be known within 5 points.")
+    if 0 < n_allowed < n_terms:
+        genes = ", or leave out rare genes (--min-gene-frequency)" * bool(n_genes)
+        advice.append(
+            f"They support about {counted(n_allowed, 'parameter')}: choose fewer features from "
+            f"what is already known (--features){genes}."
+        )
+    advice.append(
+        "What the model learned from other patients is not counted here, and helps."
+        if transfer
+        else f"More patients{' or longer follow-up' * timed} would help, as may starting from a "
+        "saved model (--from)."
+    )
+    return SampleSize(False, n_needed, verdict, tuple(advice))
+
+
+def check_validation_size(cohort: Cohort) -> SampleSize:
+    """For judging a saved model on the cohort."""
+    outcome = cohort.outcome
+    enough = outcome.n_informative >= EVENTS_TO_VALIDATE
+    n_needed = math.ceil(EVENTS_TO_VALIDATE * len(outcome) / max(outcome.n_informative, 1))
+    verdict = (
+        f"A validation needs at least {EVENTS_TO_VALIDATE} events, and this cohort has "
+        if isinstance(outcome, Survival)
+        else f"A validation needs at least {EVENTS_TO_VALIDATE} of each class, and this cohort has "
+    ) + f"{informative_text(outcome)}."
+    advice = (f"Expect wide intervals. About {n_needed:,} such patients would be enough.",)
+    return SampleSize(enough, n_needed, verdict, () if enough else advice)
+
+
+def largest_r_squared(event_share: float, timed: bool) -> float:
+    """Cox and Snell's R-squared of a perfect model."""
+    rest = -event_share if timed else (1 - event_share) * math.log(1 - event_share)
+    return 1 - math.exp(2 * (event_share * math.log(event_share) + rest))
+
+
+def patients_per_term(r_squared: float, largest: float) -> float:
+    """Enough for little shrinkage, and for little optimism in the explained variation."""
+    shrinkage = max(SHRINKAGE, r_squared / (r_squared + OPTIMISM * largest))
+    return 1 / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage))
+
+
+def _for_overall_risk(outcome: Outcome) -> int:
+    """The patients that put the share with the event within MARGIN, at the mean follow-up."""
+    share = outcome.n_events / len(outcome)
+    # With a constant hazard, the cumulative one at the mean follow-up is this share.
+    variance = share * (math.exp(-2 * share) if isinstance(outcome, Survival) else 1 - share)
+    return math.ceil((Z_95 / MARGIN) ** 2 * variance)
+
+
+def _count_terms(cohort: Cohort, settings: Settings) -> tuple[int, int]:
+    """Of a regression on the candidate features, and how many are genes.
+
+    Features that a member would screen by the outcome count, as they are candidates too.
+    """
+    few = cohort.take(np.arange(0, len(cohort), len(cohort) // MOST_PROFILED + 1))
+    schema = Schema.of(few)
+    unscreened = Settings(min_gene_frequency=settings.min_gene_frequency, max_features=100_000)
+    used = usable_features(schema, schema.values(few.table), few.outcome, unscreened)
+    terms = np.array([max(len(levels) - 1, 1) for levels in schema.levels], dtype=int)
+    genes = np.array([feature.gene for feature in schema.features], dtype=bool)
+    return int(terms[used].sum()), int((used & genes).sum())

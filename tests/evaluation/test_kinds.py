@@ -1,0 +1,71 @@
+"""Comparisons for every kind of outcome, with transfer from an atlas, and without XGBoost."""
+
+import json
+import math
+import re
+import sys
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.kinds import KINDS
+from ctcore.errors import InputError
+from ctcore.evaluation import tables, verdict
+from ctcore.evaluation.evaluate import evaluate
+from ctcore.evaluation.plan import Plan
+from ctcore.evaluation.results import Evaluation
+from ctcore.training.trained import Model
+from tests.evaluation.examples import COX_ONLY, QUICK, model, patients
+
+WORDS = {
+    "entry": "only after their entry",
+    "competing": "Ridge Fine-Gray",
+    "response": "Ridge logistic",
+    "strata": "Harrell's C within Cancer type",
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_is_ranked_and_calibrated(kind):
+    evaluation = evaluate(KINDS[kind](patients(450)), QUICK, plan=replace(COX_ONLY, splits=5))
+    evaluation = Evaluation.from_json(json.loads(json.dumps(evaluation.to_json(), allow_nan=False)))
+    for own in map(evaluation.models.get, ("transformer", "linear_only", "cox")):
+        assert own.low > 0.55 and own.scaled_brier.value > 0.05
+        assert own.brier.value < evaluation.brier_without_features
+        assert own.observed_expected == pytest.approx(1, abs=0.1)
+        assert own.calibration_slope_low < 1 < own.calibration_slope_high
+        assert math.isnan(own.pooled_c.value) == (kind != "strata")
+    table = tables.performance_table(evaluation).to_string()
+    said = " ".join([*verdict.answers(evaluation), tables.method_text(evaluation), table])
+    assert WORDS[kind] in said and not re.search(r"\b(nan|inf)\b", said)
+    assert ("C-index" in said) == (kind != "response")
+
+
+def test_a_response_has_no_horizon():
+    with pytest.raises(InputError, match="does not apply to a response"):
+        evaluate(KINDS["response"](patients()), plan=Plan(horizon=3))
+
+
+@pytest.mark.parametrize("difference", ["response", "landmark"])
+def test_probabilities_of_another_thing_are_left_out(difference):
+    cohort = patients(100, seed=1)
+    late = replace(cohort, roles=replace(cohort.roles, landmark=3.0))
+    cohort = KINDS["response"](cohort) if difference == "response" else late
+    evaluation = evaluate(cohort, model=model(), plan=COX_ONLY)
+    ours, cox = evaluation.models["transformer"], evaluation.models["cox"]
+    assert ours.c_index > 0.6 and math.isnan(ours.calibration_slope) and not ours.net_benefit
+    assert cox.net_benefit and any("are left out" in notice for notice in evaluation.notices)
+
+
+def test_from_an_atlas_the_baselines_get_its_risk_too(monkeypatch):
+    monkeypatch.setattr(Model, "is_atlas", True, raising=False)
+    models = evaluate(patients(30, seed=4), start=model(), plan=Plan(splits=5)).models
+    assert models["cox_atlas"].c_index > models["cox"].c_index + 0.01
+    assert models["xgboost_atlas"].c_index > models["xgboost"].c_index + 0.01
+
+
+def test_a_comparison_goes_on_where_xgboost_cannot_load(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    evaluation = evaluate(patients(60), QUICK, plan=Plan(splits=1))
+    assert "cox" in evaluation.models and "xgboost" not in evaluation.models
+    assert any("XGBoost cannot load" in notice for notice in evaluation.notices)
