@@ -23,7 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add = parser.add_argument
     add("--layer", type=int, metavar="N", help="the layer of attention, from 1 (default: the last)")
-    add("--group-by", default="survival", metavar="G", help="survival (default), risk or a column")
+    add(
+        "--group-by",
+        default="survival",
+        metavar="G",
+        help="survival (default; for a response, responders and the rest), risk or a column",
+    )
     add(
         "--limits",
         type=float,
@@ -37,12 +42,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="group censored patients by their last follow-up, as the paper does",
     )
     add("--gene-sets", type=Path, metavar="FILE.gmt", help="your own sets, for their trends")
-    add("--patient", metavar="ID", help="give this patient's own VIS and effects")
+    add("--patient", metavar="ID", help="give this patient's own risk map and VIS")
     add("--json", action="store_true", help="print every result, as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctcore.explain.enrichment import enrichment
+    from ctcore.explain.enrichment import enrichment, skipped_sets
     from ctcore.explain.explainer import explain_cohort
     from ctcore.explain.gene_sets import read_gmt
     from ctcore.explain.patient import explain_patient
@@ -65,9 +70,10 @@ def run(args: argparse.Namespace) -> None:
     )
     result = explanation.to_json()
     result["enrichment"] = records(enrichment(explanation, gene_sets=gene_sets))
+    result["enrichment_skipped"] = records(skipped_sets(explanation, gene_sets=gene_sets))
     if patient is not None:
-        result |= {"patient_id": args.patient, **patient.to_json()}
-        result["notices"] += patient.notices
+        notices = [*result["notices"], *patient.cautions]
+        result |= {"patient_id": args.patient, **patient.to_json(), "notices": notices}
         own = result["vis"].keys()
         result["interactions"] = [p for p in result["interactions"] if own >= {p["a"], p["b"]}]
     notify(result["notices"])
@@ -87,23 +93,32 @@ def _read(args: argparse.Namespace, model: "Model") -> "Cohort":
 
 
 def _lines(result: dict[str, Any]) -> list[str]:
-    lines = [f"{result['patients']:,} patients"]
     if "patient_id" in result:
         lines = [
             f"Patient {result['patient_id']}: {result['risk_group'].lower()}, "
-            f"percentile {result['percentile']:.0f}, risk {result['risk']:+.2f}"
+            f"percentile {result['percentile']:.0f}, risk {result['risk']:+.2f}",
+            result["summary"],
         ]
+    else:
+        lines = [f"{result['patients']:,} patients", "", "Highest impact on the risk"]
+        lines += _scores(result["impact"])
     lines += ["", f"Highest VIS (layer {result['layer']}, k = {result['k']})"]
-    lines += [f"  {score:6.3f}  {name}" for name, score in list(result["vis"].items())[:N_SHOWN]]
-    lines += ["", "Largest effects (log hazard ratio; above zero is worse)"]
+    lines += _scores(result["vis"])
+    lines += ["", f"Largest effects ({result['scale']['effect']}; above zero is worse)"]
     lines += [
         f"  {row['effect']:+6.2f}  {row['feature']}  {row.get('contrast') or row['value']}"
         for row in result["effects"][:N_SHOWN]
     ]
+    if result["levels"] and "patient_id" not in result:
+        lines += ["", "Each category's levels"]
+        lines += [
+            f"  {row['effect']:+6.2f}  {row['feature']}  {row['level']} vs {row['reference']}"
+            for row in result["levels"]
+        ]
     n_supported = sum(pair["supported"] for pair in result["interactions"])
     lines += ["", f"Largest interactions in the model (outcomes support {n_supported or 'none'})"]
     lines += [
-        f"  {pair['effect']:+6.2f}  {pair['a']} x {pair['b']}{'  supported' * pair['supported']}"
+        f"  {pair['effect']:+6.2f}  {pair['a']} x {pair['b']}{_tested(pair)}"
         for place, pair in enumerate(result["interactions"])
         if place < N_SHOWN or pair["supported"]
     ]
@@ -113,3 +128,14 @@ def _lines(result: dict[str, Any]) -> list[str]:
             top = sorted(group["vis"], key=group["vis"].get, reverse=True)[:3]
             lines.append(f"  {group['name']} ({group['patients']:,} patients): {', '.join(top)}")
     return lines
+
+
+def _scores(scores: dict[str, float]) -> list[str]:
+    return [f"  {score:6.3f}  {name}" for name, score in list(scores.items())[:N_SHOWN]]
+
+
+def _tested(pair: dict[str, Any]) -> str:
+    if pair["cox"] is None:
+        return ""
+    own = "  outcomes {cox:+.2f} ({cox_low:+.2f} to {cox_high:+.2f})".format(**pair)
+    return own + "  supported" * pair["supported"]

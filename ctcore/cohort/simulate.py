@@ -1,6 +1,7 @@
 """Seeded cohorts whose true risk is known: the built-in example, and test beds for methods."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy.special import ndtri
 
 from ctcore.cohort.cohort import Cohort, Exclusion, Feature
 from ctcore.errors import InputError
+from ctcore.outcomes import Survival
 
 TRUE_RISK = "true_risk"
 
@@ -31,6 +33,8 @@ LABELS = {
 MEDIAN_MONTHS = 13.0
 FOLLOW_UP_MONTHS = (6.0, 54.0)
 WEIBULL_SHAPE = 1.1
+# Enough to find the planted pair, which about 7% of patients carry.
+N_TEACHING = 2000
 
 
 def simulate(
@@ -93,6 +97,34 @@ def simulate(
         unused=(Exclusion(TRUE_RISK, "The simulation's own answer"),),
         labels={name: label for name, label in LABELS.items() if name in table},
     )
+
+
+def teaching_example() -> Cohort:
+    """The built-in example, at a size at which what was planted in it can be found."""
+    return simulate(N_TEACHING)
+
+
+def planted(cohort: Cohort) -> dict[tuple[str, ...], float]:
+    """The example's truth: the log hazard ratio for one unit of a feature, or of a pair's product.
+
+    It is read back from the true risks, so it holds for any part of the example. Empty for a
+    cohort that was drawn in another way.
+    """
+    terms, table = [*((name,) for name in EFFECTS), *INTERACTIONS], cohort.table
+    if not (
+        cohort.simulated
+        and cohort.kind == Survival.kind
+        and {TRUE_RISK, *chain(*terms)} <= {*table}
+    ):
+        return {}
+    design = np.column_stack([table[list(term)].prod(axis=1, skipna=False) for term in terms])
+    design, risk = design - design.mean(axis=0), true_risk(cohort) - true_risk(cohort).mean()
+    if not (np.isfinite(design).all() and len(cohort) > len(terms) + 1):
+        return {}
+    sizes = np.linalg.lstsq(design, risk)[0]
+    if not np.allclose(design @ sizes, risk):
+        return {}
+    return {term: size for term, size in zip(terms, sizes.round(10).tolist(), strict=True) if size}
 
 
 def true_risk(cohort: Cohort) -> NDArray[np.float64]:

@@ -1,9 +1,10 @@
 """The two values of each feature that an effect compares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import stats
 
 from ctcore.cohort.cohort import Feature
 from ctcore.training.schema import Schema, Values
@@ -34,11 +35,27 @@ class Contrast:
             return np.where(np.isnan(cells), np.nan, cells > self.cut)
         return np.select([cells == self.low, cells == self.high], [0.0, 1.0], np.nan)
 
+    def position(self, values: Values, among: Values) -> NDArray[np.float64]:
+        """Each patient's place on a scale that rises by one from `low` to `high`, or NaN.
 
-def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
-    """A flag's 1 and 0, a number's quartiles or a category's two commonest levels.
+        A number goes by its normal score `among` the cohort, so that no outlier decides.
+        """
+        if self.feature.kind != "number":
+            return self.side(values)
+        cells = among[:, self.column]
+        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        scores = stats.norm.ppf((counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1))
+        low, high = np.interp([self.low, self.high], distinct, scores)
+        return (np.interp(values[:, self.column], distinct, scores) - low) / ((high - low) or 1.0)
 
-    None if these patients do not differ in the feature.
+
+def contrast_of(
+    schema: Schema, values: Values, column: int, reference: float = np.nan
+) -> Contrast | None:
+    """A flag's 1 and 0, a number's quartiles, or a category's `reference` and next commonest.
+
+    A reference that no one has gives way to the commonest level. None if these patients do not
+    differ in the feature.
     """
     feature, cells = schema.features[column], values[:, column]
     seen = cells[cells >= 0] if feature.kind == "category" else cells[~np.isnan(cells)]
@@ -49,7 +66,7 @@ def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
         pairs = np.quantile(seen, QUANTILE_PAIRS, method="nearest")
         low, high = next(pair for pair in pairs if pair[0] < pair[1])
     elif feature.kind == "category":
-        low, high = distinct[np.argsort(-counts, kind="stable")[:2]]
+        low, high = distinct[np.lexsort((-counts, distinct != reference))[:2]]
     else:
         low, high = distinct
     cut = min(np.quantile(seen, 0.5, method="lower"), distinct[-2])
@@ -58,6 +75,19 @@ def contrast_of(schema: Schema, values: Values, column: int) -> Contrast | None:
     if feature.kind == "number":
         high_side = f"over {_number(float(cut))}"
     return Contrast(column, feature, float(low), float(high), float(cut), text, high_side)
+
+
+def level_contrasts(schema: Schema, values: Values, contrast: Contrast) -> list[Contrast]:
+    """A category's every level that someone has, against its reference. None for other kinds."""
+    if contrast.feature.kind != "category":
+        return []
+    cells, reference = values[:, contrast.column], describe(schema, contrast.column, contrast.low)
+    levels = np.unique(cells[(cells >= 0) & (cells != contrast.low)]).tolist()
+    names = {level: describe(schema, contrast.column, level) for level in levels}
+    return [
+        replace(contrast, high=level, high_side=name, text=f"{name} vs {reference}")
+        for level, name in names.items()
+    ]
 
 
 def describe(schema: Schema, column: int, value: float) -> str:

@@ -1,4 +1,4 @@
-"""Tables of what the model does with each feature and each pair, as log hazard ratios."""
+"""Tables of what the model does with each feature, on the scale of its risk."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ctcore.explain.budget import affordable
+from ctcore.explain.cohort_maps import across_members
 from ctcore.explain.contrasts import Contrast
-from ctcore.explain.what_if import affordable
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
@@ -19,25 +20,21 @@ from ctcore.training.trained import Model
 SHUFFLED_PATIENTS = 1000
 MOST_SHUFFLES = 4
 N_BLOCKS = 8
-# Below this, a difference of float32 scores is rounding and has no sign.
-NEGLIGIBLE = 1e-5
 
 
-def across_members(effects: Floats) -> pd.DataFrame:
-    """Summarise [members, rows, patients], in which NaN is a patient a member does not explain.
-
-    `effect_low` and `effect_high` are the members' range, and `stability` is the share of members
-    whose own average has the sign of the `effect`.
-    """
-    known = np.ma.masked_invalid(effects)
-    effect, by_member = known.mean(axis=0).mean(axis=-1), known.mean(axis=-1)
-    columns = {
-        "effect": effect,
-        "effect_low": by_member.min(axis=0),
-        "effect_high": by_member.max(axis=0),
-        "stability": (by_member * np.sign(effect) > NEGLIGIBLE).mean(axis=0),
-    }
-    return pd.DataFrame({name: np.ma.filled(column, np.nan) for name, column in columns.items()})
+def main_effects(
+    model: Model, values: Values, members: Mask, contrasts: Sequence[Contrast]
+) -> pd.DataFrame:
+    """The risk at each contrast's high value less that at its low, in those who were assayed."""
+    places = [contrast.column for contrast in contrasts]
+    ends = [(c.column, c.low) for c in contrasts] + [(c.column, c.high) for c in contrasts]
+    distinct, back = np.unique(ends, axis=0, return_inverse=True)
+    edits = np.repeat(distinct[:, 1:].astype(np.float32), len(values), axis=1)
+    changes = risk_changes(model, values, members, distinct[:, 0].astype(int).tolist(), edits)
+    low, high = np.split(changes[:, back.ravel()], 2, axis=1)
+    unassayed = np.isnan(values[:, places]) & (model.schema.kinds[places] == "flag")
+    known = np.ma.masked_invalid(np.where(unassayed.T, np.nan, high - low))
+    return pd.DataFrame(across_members(known.mean(axis=0).mean(axis=-1), known.mean(axis=-1)))
 
 
 def permutation_importance(
@@ -47,7 +44,7 @@ def permutation_importance(
     contrasts: Sequence[Contrast],
     outcome: Outcome,
 ) -> pd.DataFrame:
-    """How far the held-out C-index falls when a feature is shuffled among those who have a value.
+    """How far the held-out concordance falls when a feature is shuffled among those who have it.
 
     The 95% limits are a jackknife's, over blocks of patients.
     """

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ctcore.explain.gene_sets import ALL_GENES, CLINICAL, GeneSets, feature_sets
+from ctcore.explain.gene_sets import ALL_GENES, FeatureSets, GeneSets, feature_sets, own_gene_sets
 from ctcore.explain.results import Explanation
 from ctcore.explain.support import adjusted
 from ctcore.survival.arrays import Floats
@@ -28,25 +28,46 @@ def enrichment(
     percentiles higher the set's genes rank than the others, at the same mutation frequency.
     """
     score = score or usual_score(explanation)
-    sets = feature_sets(explanation.features, gene_sets)
+    genes, sets = _compared(explanation, score, gene_sets)
+    scores = genes[score].abs() if score == "effect" else genes[score]
+    frequency = genes["frequency"].fillna(1).to_numpy()
+    rows = [
+        (name, mask.sum(), *excess_test(scores.to_numpy(), frequency, mask))
+        for name, mask in sets.items()
+        if not _obstacle(mask)
+    ]
+    result = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float})
+    return result.assign(q=adjusted(result["p"].to_numpy())).sort_values("p", ignore_index=True)
+
+
+def skipped_sets(
+    explanation: Explanation, score: str | None = None, gene_sets: GeneSets | None = None
+) -> pd.DataFrame:
+    """The sets that `enrichment` does not test, and why."""
+    _, sets = _compared(explanation, score or usual_score(explanation), gene_sets)
+    rows = [(name, mask.sum(), why) for name, mask in sets.items() if (why := _obstacle(mask))]
+    return pd.DataFrame(rows, columns=["set", "n_genes", "reason"])
+
+
+def _compared(
+    explanation: Explanation, score: str, gene_sets: GeneSets | None
+) -> tuple[pd.DataFrame, FeatureSets]:
+    """The ranking's rows for the genes that take part, and every set's mask over those."""
+    chosen = own_gene_sets() if gene_sets is None else gene_sets
+    sets = feature_sets(explanation.features, chosen)
     table = explanation.ranking.set_index("feature").loc[list(explanation.labels)]
     # A gene that some members filtered out scores low for that reason alone. After transfer, those
     # are the genes that the starting model lacked, and so seldom the well-known ones.
     comparable = table[score].notna() & (table.get("used", 1) == 1)
-    genes = sets.pop(ALL_GENES, False) & comparable.to_numpy()
-    inside = {
-        name: mask[genes]
-        for name, mask in sets.items()
-        if name != CLINICAL and FEWEST_GENES <= mask[genes].sum() <= genes.sum() - FEWEST_GENES
-    }
-    scores = table[score][genes].abs() if score == "effect" else table[score][genes]
-    frequency = table["frequency"][genes].fillna(1).to_numpy()
-    rows = [
-        (name, mask.sum(), *excess_test(scores.to_numpy(), frequency, mask))
-        for name, mask in inside.items()
-    ]
-    result = pd.DataFrame(rows, columns=COLUMNS).astype({"p": float})
-    return result.assign(q=adjusted(result["p"].to_numpy())).sort_values("p", ignore_index=True)
+    genes, none = sets.get(ALL_GENES, False) & comparable.to_numpy(), np.zeros(len(table), bool)
+    return table[genes], {name: sets.get(name, none)[genes] for name in chosen}
+
+
+def _obstacle(inside: np.ndarray) -> str | None:
+    for side, mask in (("inside", inside), ("outside", ~inside)):
+        if mask.sum() < FEWEST_GENES:
+            return f"Fewer than {FEWEST_GENES} of the compared genes are {side} it"
+    return None
 
 
 def excess_test(scores: Floats, frequency: Floats, inside: np.ndarray) -> tuple[float, float]:

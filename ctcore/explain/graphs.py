@@ -1,6 +1,6 @@
 """Choose what a network shows, and build a networkx graph for each group."""
 
-import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Literal
@@ -9,27 +9,34 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from ctcore.cohort.names import counted, listing
 from ctcore.errors import InputError
 from ctcore.explain.gene_sets import ALL_GENES, FeatureSets, feature_sets
+from ctcore.explain.graphml import graphml
 from ctcore.explain.results import Explanation, Networks
 from ctcore.survival.arrays import Floats
 from ctcore.training.schema import MIN_PATIENTS
 
-Edges = Literal["attention", "what-if"]
+Edges = Literal["risk", "attention"]
 
 FEWEST_GENES_SHOWN = 6
 PAIR_FACTS = ["effect", "stability", "supported", "q", "n_both", "attention_stability"]
+NODE_FACTS = ("contribution", "self_attention", "level", "vis")
+NO_TEST = (
+    "Grouping by outcome shows who is in each group, and is no test: a harmful feature is common "
+    "among those who fared badly."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class View:
     """`sets` filters the features, or with `collapse` names the nodes; empty means all.
 
-    `threshold` is the share of edges to hide, the weakest first; a supported one always stays.
+    `threshold` is the share of edges that a picture starts by hiding, the weakest first.
     `difference` names two groups, and draws the first less the second.
     """
 
-    edges: Edges = "attention"
+    edges: Edges = "risk"
     sets: tuple[str, ...] = ()
     collapse: bool = False
     n_nodes: int = 14
@@ -40,11 +47,15 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """Graphs with the same nodes in the same order. `cut` is the one threshold that all share."""
+    """Graphs with the same nodes in the same order, and all their edges.
+
+    `notes` say whom and what the graphs leave out, and `notices` are the explanation's own.
+    """
 
     graphs: tuple[nx.Graph, ...]
     view: View
-    cut: float
+    notes: tuple[str, ...]
+    notices: tuple[str, ...]
 
     def describe(self) -> str:
         """The widest edge, in a sentence."""
@@ -53,7 +64,10 @@ class Drawing:
             return "There is no edge to draw among these features."
         edge, nodes = edges.loc[edges["weight"].abs().idxmax()], self.graphs[0].nodes
         first, second = (nodes[edge[end]]["label"] for end in "ab")
-        return f"The widest edge joins {first} and {second} ({edge['group']})."
+        text = f"The widest edge joins {first} and {second} ({edge['group']})"
+        if self.view.edges == "risk" and not self.view.difference:
+            text += f", and {'raises' if edge['weight'] > 0 else 'lowers'} the model's risk"
+        return f"{text}."
 
     def leading(self) -> list[str]:
         """The ends of the widest supported edge, or else of the widest. Empty without edges."""
@@ -62,24 +76,18 @@ class Drawing:
 
     def edge_table(self) -> pd.DataFrame:
         rows = [
-            {"group": graph.name, "a": a, "b": b, **facts}
+            {"group": graph.name, "a": a, "b": b, "kind": self.view.edges, **facts}
             for graph in self.graphs
             for a, b, facts in graph.edges(data=True)
         ]
-        return pd.DataFrame(rows, columns=["group", "a", "b", "weight", *PAIR_FACTS])
+        return pd.DataFrame(rows, columns=["group", "a", "b", "kind", "weight", *PAIR_FACTS])
 
-    def graphml(self) -> bytes:
-        """One network for Cytoscape: an edge for each group, and each group's node columns."""
-        merged = nx.MultiGraph()
-        for graph in self.graphs:
-            for node, facts in graph.nodes(data=True):
-                own = {f"{key} ({graph.name})": x for key, x in facts.items() if key != "label"}
-                merged.add_nodes_from([(node, {"label": facts["label"], **own})])
-            for a, b, facts in graph.edges(data=True):
-                merged.add_edge(a, b, key=f"e{merged.size()}", group=graph.name, **facts)
-        stream = io.BytesIO()
-        nx.write_graphml(merged, stream)
-        return stream.getvalue()
+    def said(self, more: Iterable[str] = ()) -> list[str]:
+        """All that must go into a file with these graphs, each thing once."""
+        return list(dict.fromkeys([*more, *self.notices, *self.notes]))
+
+    def graphml(self, more: Iterable[str] = ()) -> bytes:
+        return graphml(self.graphs, edge_kind=self.view.edges, notices=" ".join(self.said(more)))
 
 
 def usual_view(explanation: Explanation) -> View:
@@ -94,41 +102,35 @@ def draw(
     """A graph for each of the explanation's groups, or one for all patients if it has none."""
     view = view or usual_view(explanation)
     sets = feature_sets(explanation.features) if sets is None else sets
-    networks = explanation.networks or explanation.overall
-    pairs = _pair_matrices(explanation)
-    # What the model says of a pair that almost no one has is a guess, however large.
-    effect = pairs["effect"] * (explanation.overall.n_both[0] >= MIN_PATIENTS)
-    weight = _weights(networks, effect, view)
-    chosen = {name: sets[name] for name in view.sets or sets}
+    networks, pairs = explanation.networks or explanation.overall, _pair_matrices(explanation)
+    chosen, notes = {name: sets[name] for name in view.sets or sets}, _notes(networks, view)
     if view.collapse:
-        names = list(chosen)[: view.n_nodes]
-        labels, belongs = names, np.array([chosen[name] for name in names], dtype=float)
+        names = labels = _sets_shown(explanation, view, chosen, notes)
+        belongs = np.array([chosen[name] for name in names], dtype=float)
     else:
         allowed = np.any(list(chosen.values()), axis=0)
-        order = _features_shown(explanation, view, allowed, effect, pairs["supported"])
+        order = _features_shown(explanation, view, allowed, pairs["supported"])
         names = [explanation.features[i].name for i in order]
         labels = [explanation.features[i].label for i in order]
         belongs = np.eye(len(explanation.features))[order]
     between = 1 - np.eye(len(explanation.features))
-    weight = belongs @ (weight * between) @ belongs.T / (belongs @ between @ belongs.T).clip(min=1)
-    facts = {
-        name: _mean_within(getattr(networks, name), belongs)
-        for name in ("self_attention", "level", "vis")
-    }
-    titles = list(zip(networks.names, networks.n_patients.tolist(), strict=True))
+    weight = belongs @ _weights(explanation, networks, view) @ belongs.T
+    weight /= (belongs @ between @ belongs.T).clip(min=1)
+    facts = {name: _mean_within(getattr(networks, name), belongs) for name in NODE_FACTS}
+    sizes = networks.n_mapped if view.edges == "risk" else networks.n_patients
+    titles = list(zip(networks.headings, sizes.tolist(), strict=True))
     if view.difference:
         first, second = (_position(networks, name) for name in view.difference)
         weight = weight[[first]] - weight[[second]]
         facts = {name: own[[first]] - own[[second]] for name, own in facts.items()}
-        titles = [(" minus ".join(view.difference), titles[first][1] + titles[second][1])]
+        title = f"{titles[first][0]} minus {view.difference[1]}"
+        titles = [(title, titles[first][1] + titles[second][1])]
 
     edges = [
         (a, b, {} if view.collapse else _known({k: pairs[k][order[a], order[b]] for k in pairs}))
         for a, b in combinations(range(len(names)), 2)
         if view.collapse or view.focus in (None, names[a], names[b])
     ]
-    sizes = np.abs([weight[:, a, b] for a, b, _ in edges])
-    cut = np.quantile(sizes[sizes > 0], view.threshold, method="lower") if sizes.any() else 0
     graphs = []
     for group, (title, n_patients) in enumerate(titles):
         graph = nx.Graph(name=title, n_patients=n_patients)
@@ -136,11 +138,29 @@ def draw(
             own = _known({key: facts[key][group, node] for key in facts})
             graph.add_node(name, label=labels[node], **own)
         for a, b, known in edges:
-            strength = float(weight[group, a, b])
-            if strength and (abs(strength) >= cut or known.get("supported")):
+            if strength := float(weight[group, a, b]):
                 graph.add_edge(names[a], names[b], weight=strength, **known)
         graphs.append(graph)
-    return Drawing(tuple(graphs), view, float(cut))
+    return Drawing(tuple(graphs), view, tuple(notes), explanation.notices)
+
+
+def strongest_pair(
+    explanation: Explanation, view: View, first: np.ndarray, second: np.ndarray
+) -> list[str]:
+    """The two features, one from each mask, that add most to the edge between two sets."""
+    weight = np.abs(_weights(explanation, explanation.overall, view)[0]) * np.outer(first, second)
+    ends = np.unravel_index(weight.argmax(), weight.shape)
+    return [explanation.features[end].name for end in ends] if weight.any() else []
+
+
+def _notes(networks: Networks, view: View) -> list[str]:
+    notes = [NO_TEST] * networks.by_outcome
+    if networks.n_set_aside:
+        notes.append(f"Set aside: {counted(networks.n_set_aside, 'patient')} {networks.reason}.")
+    n_mapped, n_patients = networks.n_mapped.sum(), networks.n_patients.sum()
+    if view.edges == "risk" and n_mapped < n_patients:
+        notes.append(f"The risk maps are of {n_mapped:,} of {n_patients:,} patients, at random.")
+    return notes
 
 
 def _pair_matrices(explanation: Explanation) -> dict[str, np.ndarray]:
@@ -155,36 +175,51 @@ def _pair_matrices(explanation: Explanation) -> dict[str, np.ndarray]:
     return matrices
 
 
-def _weights(networks: Networks, effect: Floats, view: View) -> Floats:
-    """[groups, f, f]. A what-if edge is drawn in the groups where someone has both features.
-
-    It is the same in each, so a difference weighs it by the share of patients who have both.
-    """
+def _weights(explanation: Explanation, networks: Networks, view: View) -> Floats:
+    """[groups, f, f], with an empty diagonal. A pair's interaction is both of its cells."""
+    between = 1 - np.eye(len(explanation.features))
     if view.edges == "attention":
-        return (networks.attention + networks.attention.mT) / 2
-    share = networks.n_both / networks.n_patients[:, None, None]
-    return np.nan_to_num(effect) * (share if view.difference else share > 0)
+        return (networks.attention + networks.attention.mT) / 2 * between
+    # What the model says of a pair that almost no one has is a guess, however large.
+    return 2 * networks.risk * between * (explanation.overall.n_cell[0] >= MIN_PATIENTS)
+
+
+def _scores(explanation: Explanation, view: View) -> Floats:
+    """VIS goes by its lower limit, so that a gene assayed in few does not lead by chance."""
+    by_impact = view.edges == "risk" and explanation.leading_measure == "impact"
+    scores = explanation.ranking.set_index("feature")["impact" if by_impact else "vis_low"]
+    return np.nan_to_num(scores[list(explanation.labels)].to_numpy(float))
 
 
 def _features_shown(
-    explanation: Explanation, view: View, allowed: np.ndarray, effect: Floats, supported: np.ndarray
+    explanation: Explanation, view: View, allowed: np.ndarray, supported: np.ndarray
 ) -> list[int]:
-    """The focus, then the supported pairs, then the strongest.
-
-    VIS goes by its lower limit, so that a gene assayed in few patients does not lead by chance.
-    """
-    names = list(explanation.labels)
-    strength = np.abs(_weights(explanation.overall, effect, view)[0])
+    """The focus, then the supported pairs, then the strongest features and ends of edges."""
+    strength = np.abs(_weights(explanation, explanation.overall, view)[0])
     if view.focus is not None:
-        focus = names.index(view.focus)
+        focus = list(explanation.labels).index(view.focus)
         rank = strength[focus] + supported[focus] * strength.max()
-        rank[focus], allowed = np.inf, allowed | (np.arange(len(names)) == focus)
+        rank[focus], allowed = np.inf, allowed | (np.arange(len(rank)) == focus)
     else:
-        rank = np.nan_to_num(explanation.ranking.set_index("feature")["vis_low"][names])
-        if view.edges == "what-if":
-            rank = (strength * allowed).max(axis=1)
-        rank = rank + (supported & allowed).any(axis=1) * rank.max()
+        each = [_scores(explanation, view)]
+        each += [(strength * allowed).max(axis=1)] * (view.edges == "risk")
+        rank = np.max([own / (own[allowed].max() or 1) for own in each], axis=0)
+        rank += (supported & allowed).any(axis=1)
     return [int(i) for i in np.argsort(-rank, kind="stable") if allowed[i]][: view.n_nodes]
+
+
+def _sets_shown(
+    explanation: Explanation, view: View, sets: FeatureSets, notes: list[str]
+) -> list[str]:
+    """The sets whose features score highest on average. A note names the others."""
+    scores = _scores(explanation, view)
+    names = sorted(sets, key=lambda name: -scores[sets[name]].mean())
+    if hidden := names[view.n_nodes :]:
+        notes.append(
+            f"Of {len(names):,} sets, the {view.n_nodes} whose features score highest are drawn. "
+            f"Not drawn: {listing(hidden, 3)}."
+        )
+    return names[: view.n_nodes]
 
 
 def _mean_within(values: Floats, belongs: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Ways to divide patients: by observed survival, by predicted risk, or by a column."""
+"""Ways to divide patients: by observed outcome, by predicted risk, or by a column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.errors import InputError
-from ctcore.outcomes import Survival
+from ctcore.outcomes import Competing, Outcome, Survival
 
 PAPER_LIMITS_IN_MONTHS = (6, 12, 18)
 RISK_GROUPS = ("Low risk", "Intermediate risk", "High risk")
+RESPONSE_GROUPS = ("Non-responders", "Responders")
 MAX_GROUPS = 12
 MAX_PLAIN_NUMBERS = 5
 SET_ASIDE = -1
+NO_VALUE = "with no value in this column"
 # Put before a column's name, it tells a column called "risk" or "survival" from those groupings.
 COLUMN = "column:"
 
@@ -50,6 +52,19 @@ def paper_limits(unit: TimeUnit) -> tuple[float, ...]:
     return tuple(round(months * month, digits) for months in PAPER_LIMITS_IN_MONTHS)
 
 
+def usual_limits(outcome: Survival, unit: TimeUnit) -> tuple[float, ...]:
+    """The paper's. If no one has entered by the first, as on a scale of age, events' quartiles."""
+    limits = paper_limits(unit)
+    if outcome.entry is None or outcome.entry.min() < limits[0] or not outcome.n_events:
+        return limits
+    quartiles = np.quantile(outcome.time[outcome.event], [0.25, 0.5, 0.75])
+    return tuple(sorted({float(f"{time:.3g}") for time in quartiles}))
+
+
+def response_groups(outcome: Outcome) -> Grouping:
+    return Grouping("Response", RESPONSE_GROUPS, (~outcome.event).astype(np.int64))
+
+
 def survival_groups(
     outcome: Survival,
     unit: TimeUnit,
@@ -60,9 +75,10 @@ def survival_groups(
     """The paper's groups: under 6 months, 6 to under 12, 12 to 18, and over 18.
 
     A patient censored before the last limit could belong to a later group, and is set aside.
-    `keep_censored` is the paper's way: they are grouped by their last follow-up.
+    `keep_censored` is the paper's way: they are grouped by their last follow-up. Those with a
+    competing event by the last limit are a group of their own.
     """
-    cuts = np.asarray(paper_limits(unit) if limits is None else limits, dtype=float)
+    cuts = np.asarray(usual_limits(outcome, unit) if limits is None else limits, dtype=float)
     rising = np.isfinite(cuts).all() and (np.diff(cuts, prepend=0) > 0).all()
     if not (rising and 0 < len(cuts) < MAX_GROUPS):
         raise InputError(
@@ -72,10 +88,13 @@ def survival_groups(
     times = outcome.time
     labels = cuts[:-1].searchsorted(times, side="right") + (times > cuts[-1])
     if not keep_censored:
-        labels[~outcome.event & (times <= cuts[-1])] = SET_ASIDE
+        labels[~outcome.ended & (times <= cuts[-1])] = SET_ASIDE
     first = f"Under {cuts[0]:g}" if len(cuts) > 1 else f"Up to {cuts[0]:g}"
     spans = [first, *(f"{a:g} to {b:g}" for a, b in pairwise(cuts)), f"Over {cuts[-1]:g}"]
     names = tuple(f"{span} {unit}" for span in spans)
+    if isinstance(outcome, Competing):
+        labels[outcome.competing & (times <= cuts[-1])] = len(names)
+        names += (f"Competing event by {cuts[-1]:g} {unit}",)
     return Grouping("Survival group", names, labels, "censored before their group was known")
 
 
@@ -88,7 +107,7 @@ def risk_groups(percentile: ArrayLike) -> Grouping:
 def column_groups(cells: pd.Series, title: str) -> Grouping:
     """A group for each value, or for each third of a number. The rarest values share one."""
     if pd.api.types.is_numeric_dtype(cells) and cells.nunique() > MAX_PLAIN_NUMBERS:
-        cells = _thirds(cells)
+        cells = _thirds(cells, title)
     elif cells.nunique() > MAX_GROUPS:
         common = cells.value_counts().index[: MAX_GROUPS - 1]
         cells = cells.where(cells.isin(common) | cells.isna(), "Other values")
@@ -96,11 +115,11 @@ def column_groups(cells: pd.Series, title: str) -> Grouping:
     if not len(levels):
         raise InputError(f"The column {title} is empty. Group by another.")
     names = tuple(f"{title} = {x:g}" if isinstance(x, float) else str(x) for x in levels)
-    return Grouping(title, names, labels, "with no value in this column")
+    return Grouping(title, names, labels, NO_VALUE)
 
 
-def _thirds(numbers: pd.Series) -> pd.Series:
+def _thirds(numbers: pd.Series, title: str) -> pd.Series:
     cuts = np.unique(numbers.quantile([1 / 3, 2 / 3], interpolation="lower"))
-    inner = [f"Over {a:g}, up to {b:g}" for a, b in pairwise(cuts)]
-    names = [f"Up to {cuts[0]:g}", *inner, f"Over {cuts[-1]:g}"]
-    return pd.cut(numbers, [-np.inf, *cuts, np.inf], labels=names)
+    inner = [f"over {a:g}, up to {b:g}" for a, b in pairwise(cuts)]
+    names = [f"up to {cuts[0]:g}", *inner, f"over {cuts[-1]:g}"]
+    return pd.cut(numbers, [-np.inf, *cuts, np.inf], labels=[f"{title}: {name}" for name in names])

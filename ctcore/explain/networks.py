@@ -1,4 +1,4 @@
-"""Average attention within each group of patients."""
+"""Average attention and risk maps within each group of patients."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from ctcore.explain.attention import CohortAttention
 from ctcore.explain.gene_sets import FeatureSets
 from ctcore.explain.groups import Grouping
 from ctcore.explain.results import Networks
+from ctcore.explain.subjects import Subjects
 from ctcore.explain.vis import vis
 from ctcore.survival.arrays import Floats, Mask
 
@@ -14,9 +15,11 @@ TREND_COLUMNS = ["set", "group", "n_features", "n_carriers", "vis", "vis_low", "
 
 
 def group_networks(
-    attention: CohortAttention, grouping: Grouping, level: Floats, high: Mask, sets: FeatureSets
+    subjects: Subjects, layer: int, grouping: Grouping, sets: FeatureSets
 ) -> Networks:
-    """`level` and `high` are [patients, features]. A group without patients is left out."""
+    """The grouping is of the subjects' `rows`. A group without patients is left out."""
+    attention, maps = subjects.attention[layer - 1], subjects.maps
+    level, high = subjects.level[subjects.rows], subjects.high[subjects.rows]
     filled = grouping.masks.sum(axis=1) > 0
     masks = grouping.masks[filled]
     names = tuple(name for name, kept in zip(grouping.names, filled, strict=True) if kept)
@@ -27,6 +30,8 @@ def group_networks(
         for name, mask in zip(names, masks, strict=True)
         for row in _trend_rows(attention, name, mask, sets)
     ]
+    mapped = masks[:, maps.rows]
+    total, n_cell = maps.total(mapped)
     return Networks(
         title=grouping.title,
         names=names,
@@ -35,10 +40,14 @@ def group_networks(
         reason=grouping.reason,
         attention=mean,
         self_attention=_ratio(own, masks @ attention.present),
-        level=_ratio(masks @ np.nan_to_num(level), masks @ np.isfinite(level).astype(float)),
+        level=_known_mean(masks, level),
         vis=vis(mean, attention.k),
         n_both=np.stack([high[mask].T @ high[mask].astype(float) for mask in masks]).astype(int),
         trends=pd.DataFrame(trends, columns=TREND_COLUMNS),
+        n_mapped=mapped.sum(axis=1),
+        risk=total / mapped.sum(axis=1).clip(min=1)[:, None, None],
+        contribution=_known_mean(mapped, maps.contributions),
+        n_cell=n_cell,
     )
 
 
@@ -58,6 +67,10 @@ def _trend_rows(
         )
         for name, chosen in sets.items()
     ]
+
+
+def _known_mean(masks: Mask, values: Floats) -> Floats:
+    return _ratio(masks @ np.nan_to_num(values), masks @ np.isfinite(values).astype(float))
 
 
 def _ratio(total: np.ndarray, count: np.ndarray) -> Floats:

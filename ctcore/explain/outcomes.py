@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 
+from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.explain.groups import SET_ASIDE, Grouping
+from ctcore.explain.groups import Grouping
 from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
-from ctcore.outcomes import Survival
-from ctcore.survival.arrays import Floats
-from ctcore.survival.kaplan_meier import Curve
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.strength import strengths
 
@@ -38,23 +37,26 @@ def similar_patients(subjects: Subjects, values: Values, *, but: str | None = No
     return table[table["patient_id"] != but].nlargest(N_SIMILAR, "similarity")
 
 
-def combination_curves(subjects: Subjects, a: str, b: str) -> dict[str, Curve]:
-    """Kaplan-Meier curves for neither feature, each alone, and both, over the whole cohort."""
+def combinations(subjects: Subjects, a: str, b: str) -> dict[str, Mask]:
+    """Who, in the whole cohort, has neither feature, each alone, and both."""
     first, second = subjects.contrasts[a], subjects.contrasts[b]
     cell = first.side(subjects.values) + 2 * second.side(subjects.values)
     alone = (f"Only {c.feature.label} {c.high_side}" for c in (first, second))
     names = ("Neither", *alone, "Both")
-    labels = np.nan_to_num(cell, nan=SET_ASIDE).astype(int)
-    return _curves(Grouping("Combination", names, labels), subjects.cohort.survival)
+    return {name: cell == place for place, name in enumerate(names)}
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """`table` describes each cluster. Without held-out outcomes, there are no curves or p-value."""
+    """`table` describes each of the `groups`, which are masks over the clustered `cohort`.
+
+    Without held-out outcomes, the p-value is NaN and there is no cohort.
+    """
 
     patients: pd.DataFrame
     table: pd.DataFrame
-    curves: dict[str, Curve]
+    groups: dict[str, Mask]
+    cohort: Cohort | None
     p: float
 
 
@@ -76,10 +78,11 @@ def attention_clusters(subjects: Subjects, layer: int, n_clusters: int) -> Clust
     )
     ids = subjects.cohort.table.index[rows]
     patients = pd.DataFrame({"patient_id": ids, "cluster": labels + 1})
+    groups = dict(zip(grouping.names, grouping.masks, strict=True))
     if not subjects.cohort.has_outcome or not subjects.held_out:
-        return Clusters(patients, table, {}, np.nan)
-    outcome = subjects.cohort.survival.take(rows)
-    return Clusters(patients, table, _curves(grouping, outcome), outcome.test(labels).p)
+        return Clusters(patients, table, groups, None, np.nan)
+    cohort = subjects.cohort.take(rows)
+    return Clusters(patients, table, groups, cohort, cohort.outcome.test(labels).p)
 
 
 @kept
@@ -92,8 +95,3 @@ def _markers(subjects: Subjects, profile: Values) -> str:
     excess = profile.mean(axis=0)
     top = np.argsort(-excess, kind="stable")[:N_MARKERS]
     return ", ".join(subjects.features[i].label for i in top if excess[i] > 0)
-
-
-def _curves(grouping: Grouping, outcome: Survival) -> dict[str, Curve]:
-    groups = zip(grouping.names, grouping.masks, strict=True)
-    return {name: outcome.take(mask).curve for name, mask in groups if mask.any()}

@@ -1,6 +1,6 @@
-"""One patient: their risk, their survival curve, and what the model makes of each feature."""
+"""One patient: their risk, their outlook, and what the model makes of each feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,31 +11,33 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
 from ctcore.explain.attention import cohort_attention, over_heads
+from ctcore.explain.budget import MOST_FEATURES, strongest
 from ctcore.explain.contrasts import describe
 from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
-from ctcore.explain.results import records
+from ctcore.explain.results import joined, records
+from ctcore.explain.risk_map import patient_map
 from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
-from ctcore.explain.what_if import MOST_FEATURES, affordable, strongest
+from ctcore.outcomes import Survival
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
-from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 
 OTHERS = "All other features"
-# A page waits for these, so they get a small share of an analysis's budget.
-BUDGET_SHARE = 0.05
-MOST_ORDERS = 16
+# A sentence names what moves the risk by at least this share of the largest contribution.
+WORTH_NAMING, N_NAMED = 0.25, 2
 MOST_COMPARED = 400
 SEEN = "Every member of the model may have seen this patient, so this explanation can flatter it."
 
 
 @dataclass(frozen=True, eq=False)
 class PatientExplanation:
-    """`baseline`, a typical patient's risk, plus every one of the `contributions` is `risk`.
+    """`baseline`, a typical patient's risk, plus every cell of `risk_map` is `risk`.
 
-    `members` marks those that explain the patient. `tokens` has a row for each of the patient's
-    tokens, highest VIS first, which is also the order of the matrix `attention`.
+    `contributions` names the map's rows and has their sums, largest first. `members` marks those
+    that explain the patient. `tokens` has a row for each of the patient's tokens, highest VIS
+    first, which is also the order of the matrix `attention`. `of_file` are the notices on how the
+    patient's file meets the model.
     """
 
     values: Values
@@ -51,6 +53,8 @@ class PatientExplanation:
     k: int
     tokens: pd.DataFrame
     attention: Floats
+    risk_map: Floats
+    of_file: tuple[str, ...] = ()
 
     @property
     def columns(self) -> NDArray[np.int64]:
@@ -58,8 +62,34 @@ class PatientExplanation:
         return self.tokens["column"].to_numpy(dtype=np.int64)
 
     @property
+    def cautions(self) -> tuple[str, ...]:
+        return (*[SEEN] * (not self.held_out), *self.prognosis.cautions)
+
+    @property
     def notices(self) -> tuple[str, ...]:
-        return () if self.held_out else (SEEN,)
+        return (*self.cautions, *self.of_file)
+
+    def describe(self) -> str:
+        """What drives this patient's risk, in a sentence."""
+        table = self.contributions
+        if not table["effect"].any():
+            return "This patient is the typical one to the model, so no feature moves their risk."
+        enough = WORTH_NAMING * table["effect"].abs().max()
+        names = (table["label"] + " (" + table["value"] + ")").where(
+            table["feature"] != OTHERS, "the many smaller features together"
+        )
+        parts = [
+            f"{verb} most by {joined(names[chosen].head(N_NAMED))}"
+            for verb, sign in (("raised", 1), ("lowered", -1))
+            if (chosen := sign * table["effect"] >= enough).any()
+        ]
+        text = f"Beside a typical patient's, this risk is {', and '.join(parts)}"
+        pairs = 2 * np.triu(self.risk_map, 1) * (table["feature"] != OTHERS).to_numpy()
+        a, b = np.unravel_index(np.abs(pairs).argmax(), pairs.shape)
+        if abs(pairs[a, b]) < enough:
+            return f"{text}."
+        both, how = joined(table["label"][[a, b]]), "worse" if pairs[a, b] > 0 else "better"
+        return f"{text}; in the model, {both} together are {how} than their own effects add up to."
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -71,8 +101,15 @@ class PatientExplanation:
             "baseline": self.baseline,
             "percentile": self.percentile,
             "risk_group": self.risk_group,
-            "survival": records(self.prognosis.at(self.prognosis.usual_times())),
+            **self.prognosis.to_json(),
             "attention": self.attention.tolist(),
+            "risk_map": {
+                "features": self.contributions["feature"].tolist(),
+                "values": self.risk_map.tolist(),
+                "baseline": self.baseline,
+            },
+            "summary": self.describe(),
+            "notices": list(self.notices),
         }
 
 
@@ -81,10 +118,30 @@ def explain_patient(
 ) -> PatientExplanation:
     """A patient whom the model was trained on is explained by the members that never saw them."""
     subjects, row = subjects_of(model, cohort), row_of(cohort, patient_id)
-    members, held_out = subjects.recognition.members[:, row], subjects.recognition.held_out[row]
+    return replace(explain_row(subjects, row, layer), of_file=_file_notices(subjects, row))
+
+
+def explain_row(subjects: Subjects, row: int, layer: int | None = None) -> PatientExplanation:
+    recognition = subjects.recognition
     return explain_values(
-        model, subjects.values[row], members, layer=layer, held_out=bool(held_out)
+        subjects.model,
+        subjects.values[row],
+        recognition.members[:, row],
+        layer=layer,
+        held_out=bool(recognition.held_out[row]),
+        stratum="" if subjects.strata is None else str(subjects.strata[row]),
     )
+
+
+def _file_notices(subjects: Subjects, row: int) -> tuple[str, ...]:
+    """What concerns this patient. A wrong unit may show only in the file as a whole."""
+    model, cohort = subjects.model, subjects.cohort
+    own = model.check(cohort.take([row]))
+    match = model.match(cohort) if subjects.faults else None
+    units = [match.faults[name][-1] for name in match.rescaled] if match else []
+    said = {notice.split(" is far ")[0] for notice in own}
+    units = [notice for notice in units if notice.split(" is far ")[0] not in said]
+    return (*own, *units, *subjects.recognition.notices, *subjects.routine)
 
 
 def explain_values(
@@ -94,13 +151,19 @@ def explain_values(
     *,
     layer: int | None = None,
     held_out: bool = True,
+    stratum: str = "",
 ) -> PatientExplanation:
     """One row of values, such as a form or a what-if, explained by these members or by all."""
     members = np.ones(len(model.members), dtype=bool) if members is None else members
-    number, columns = layer_number(model, layer), _shown(model, values)
+    number, found = layer_number(model, layer), patient_map(model, values, members)
+    columns = np.union1d(_shown(model, values), found.columns)
     by_member = model.member_risk(values[None], members[:, None])[members, 0]
-    percentile = float(model.percentile(by_member.mean()))
-    baseline, contributions = _contributions(model, values, members, columns)
+    percentile = float(model.percentile(found.risk))
+    table, cells = _named(model, values, found.columns), found.values
+    if found.has_rest:
+        table.loc[len(table)] = [OTHERS, OTHERS, ""]
+    table["effect"] = cells.sum(axis=1)
+    rows = np.lexsort((-table["effect"].abs(), table.index == len(found.columns)))
     attention = cohort_attention(
         model.members, values[None], members[:, None], layer=number - 1, features=columns
     )
@@ -110,16 +173,17 @@ def explain_values(
         values=values,
         members=members,
         held_out=held_out,
-        risk=float(by_member.mean()),
+        risk=found.risk,
         percentile=percentile,
         risk_group=RISK_GROUPS[risk_groups(percentile).labels[0]],
-        prognosis=prognosis(model, by_member),
-        baseline=baseline,
-        contributions=contributions,
+        prognosis=prognosis(model, by_member, stratum),
+        baseline=found.baseline,
+        contributions=table.iloc[rows].reset_index(drop=True),
         layer=number,
         k=attention.k,
         tokens=_named(model, values, columns[order]).assign(column=columns[order], vis=vis[order]),
         attention=attention.mean()[np.ix_(order, order)],
+        risk_map=cells[np.ix_(rows, rows)],
     )
 
 
@@ -138,8 +202,13 @@ def patient_table(subjects: Subjects) -> pd.DataFrame:
     )
     if not cohort.has_outcome:
         return table
-    outcome = cohort.survival
-    return table.assign(time=outcome.time, outcome=np.where(outcome.event, "Event", "Censored"))
+    outcome = cohort.outcome
+    if not isinstance(outcome, Survival):
+        return table.assign(outcome=np.where(outcome.event, "No response", "Response"))
+    if outcome.entry is not None:
+        table["entry"] = outcome.entry
+    ending = np.select([outcome.event, outcome.ended], ["Event", "Competing event"], "Censored")
+    return table.assign(time=outcome.time, outcome=ending)
 
 
 def row_of(cohort: Cohort, patient_id: str) -> int:
@@ -188,40 +257,6 @@ def _shown(model: Model, values: Values) -> NDArray[np.int64]:
     """The model's strongest features, and the patient's own mutations unless they are too many."""
     carried = np.flatnonzero((model.schema.kinds == "flag") & (values == 1))
     return np.union1d(strongest(model), carried if len(carried) <= MOST_FEATURES else carried[:0])
-
-
-def _contributions(
-    model: Model, values: Values, members: Mask, columns: NDArray[np.int64]
-) -> tuple[float, pd.DataFrame]:
-    """Shapley values against a typical patient, from random orders and their reverses.
-
-    In each order the features take the patient's values one by one, so the steps add up exactly.
-    The features outside `columns` move together.
-    """
-    typical = typical_patient(model)
-    # A gene that was not assayed has no effect of its own: it stays unknown on both sides.
-    typical[(model.schema.kinds == "flag") & np.isnan(values)] = np.nan
-    differs = (values != typical) & ~np.isnan(typical)
-    shown = np.intersect1d(np.flatnonzero(differs), columns)
-    player = np.full(len(values), len(shown))
-    player[shown] = np.arange(len(shown))
-    n = len(shown) + bool(differs.sum() > len(shown))
-
-    cost = 2 * (n + 1) * members.sum()
-    n_orders = int(np.clip(BUDGET_SHARE * affordable(model) // cost, 1, MOST_ORDERS))
-    turn = np.random.default_rng(0).permuted(np.tile(np.arange(n), (n_orders, 1)), axis=1)
-    turn = np.vstack([turn, n - 1 - turn])
-    turn_of_column = np.pad(turn, ((0, 0), (0, 1)))[:, player]
-    switched = turn_of_column[:, None, :] < np.arange(n + 1)[:, None]
-    rows = np.where(switched, values, typical).reshape(-1, len(values))
-    risk = model.risk(rows, np.repeat(members[:, None], len(rows), axis=1)).reshape(len(turn), -1)
-    effects = np.take_along_axis(np.diff(risk, axis=1), turn, axis=1).mean(axis=0)
-
-    table = _named(model, values, shown)
-    if n > len(shown):
-        table.loc[len(shown)] = [OTHERS, OTHERS, ""]
-    table["effect"] = effects
-    return float(risk[0, 0]), table.sort_values("effect", key=np.abs, ascending=False)
 
 
 def _named(model: Model, values: Values, columns: NDArray[np.int64]) -> pd.DataFrame:

@@ -1,12 +1,15 @@
-"""A patient's calibrated survival curve, and how unsure it is."""
+"""A patient's calibrated outlook, and how unsure it is."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
+from ctcore.explain.results import records
+from ctcore.outcomes import Competing, Response
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
 from ctcore.training.trained import Model
@@ -14,13 +17,15 @@ from ctcore.training.trained import Model
 USUAL_MONTHS = ((6, 12, 24), (12, 36, 60))
 # Follow-up past which the longer of those are the usual times.
 LONG_FOLLOW_UP_IN_MONTHS = 120
+LINES = ("survival", "low", "high", "cohort")
 
 
 @dataclass(frozen=True, eq=False)
 class Prognosis:
-    """Steps from time zero to the end of the training cohort's follow-up.
+    """The chance of not having had the event, in steps from time zero to the end of follow-up.
 
-    `low` and `high` are a pointwise 95% band, and `cohort` is the training cohort's average curve.
+    `low` and `high` are a pointwise 95% band, and `cohort` is the training cohort's average. `kind`
+    is the kind of outcome. A response has one step, which is the chance of responding.
     """
 
     times: Floats
@@ -30,19 +35,48 @@ class Prognosis:
     cohort: Floats
     time_unit: TimeUnit | None
     endpoint: str
+    kind: str
+    landmark: float | None
+    stratum: str
+    cautions: tuple[str, ...]
+
+    @property
+    def timed(self) -> bool:
+        return self.kind != Response.kind
+
+    @property
+    def title(self) -> str:
+        """What `shown` is the chance of."""
+        if self.kind == Competing.kind:
+            return f"Cumulative incidence ({self.endpoint})"
+        return self.endpoint if self.timed else "Chance of response"
+
+    @property
+    def clock(self) -> str:
+        """Such as `months`, or `months after the landmark at 3`."""
+        after = f" after the landmark at {self.landmark:g}" if self.landmark else ""
+        return f"{self.time_unit or 'time units'}{after}"
 
     def at(self, times: ArrayLike) -> pd.DataFrame:
         """A row for each time. NaN outside the follow-up."""
         wanted = np.atleast_1d(np.asarray(times, dtype=float))
         step = self.times.searchsorted(wanted, side="right") - 1
         known = (wanted >= 0) & (wanted <= self.times[-1])
-        lines = ("survival", "low", "high", "cohort")
         return pd.DataFrame(
-            {"time": wanted} | {n: np.where(known, getattr(self, n)[step], np.nan) for n in lines}
+            {"time": wanted} | {n: np.where(known, getattr(self, n)[step], np.nan) for n in LINES}
         )
+
+    def shown(self, times: ArrayLike) -> pd.DataFrame:
+        """As `at`, with the `chance` that readers expect: with competing events, of the event."""
+        table = self.at(times).rename(columns={"survival": "chance"})
+        if self.kind == Competing.kind:
+            table[["chance", "high", "low", "cohort"]] = 1 - table.iloc[:, 1:].to_numpy()
+        return table
 
     def usual_times(self) -> list[float]:
         """Times within the follow-up that a clinician would ask about."""
+        if not self.timed:
+            return [0.0]
         end = self.times[-1]
         times = [float(f"{share * end:.1g}") for share in (0.15, 0.3, 0.6)]
         if self.time_unit:
@@ -50,30 +84,62 @@ class Prognosis:
             months = USUAL_MONTHS[int(end > LONG_FOLLOW_UP_IN_MONTHS * month)]
             usual = [round(count * month, 0 if month > 1 else 1) for count in months]
             times = [time for time in usual if time <= end] or times
+        if len(self.times) > 2 and max(times) < self.times[1]:  # as on a scale of age
+            times = [float(f"{x:.2g}") for x in np.quantile(self.times[1:], [0.25, 0.5, 0.75])]
         return sorted(set(times))
 
+    def to_json(self) -> dict[str, Any]:
+        times = self.usual_times()
+        result: dict[str, Any] = {"survival": records(self.at(times)) if self.timed else []}
+        if self.kind == Competing.kind:
+            result["cumulative_incidence"] = records(self.shown(times))
+        if not self.timed:
+            result["response"] = records(self.shown(times).drop(columns="time"))[0]
+        return result | {"stratum": self.stratum or None, "landmark": self.landmark}
 
-def prognosis(model: Model, member_risks: Floats) -> Prognosis:
-    """The band allows for the baseline hazard, the calibration slope and the members' spread.
 
-    Their variances are added on the scale of the log cumulative hazard.
+def prognosis(model: Model, member_risks: Floats, stratum: str = "") -> Prognosis:
+    """From the baseline of the patient's `stratum`, or without one from that of all patients.
+
+    The band allows for the baseline, the calibration slope and the members' spread. Their
+    variances are added on the scale of the log cumulative hazard, or of the log odds.
     """
-    calibration, risk = model.calibration, member_risks.mean()
-    times = np.unique([0.0, *calibration.times, calibration.follow_up])
-    n_events = np.append(1, calibration.n_events)[
-        np.searchsorted(calibration.times, times, "right")
-    ]
-    variance = 1 / n_events + (risk * calibration.slope_error / calibration.slope) ** 2
+    calibration, summary, risk = model.calibration, model.summary, member_risks.mean()
+    baseline, cautions = calibration.strata.get(stratum, calibration), list[str]()
+    if stratum and not (baseline.n_events and baseline.n_events[-1]):
+        baseline, stratum, cautions = calibration, "", [_without_events(stratum)]
+    times = np.unique([0.0, *baseline.times, 0.0 if calibration.odds else baseline.follow_up])
+    n_events = np.append(1, baseline.n_events)[np.searchsorted(baseline.times, times, "right")]
+    if calibration.odds:  # the responders are as scarce as the events
+        n_events = n_events * calibration.survival([calibration.intercept], times, [stratum])[0]
+    slope_error = (risk - calibration.intercept) * calibration.slope_error / calibration.slope
+    variance = 1 / n_events + slope_error**2
     if len(member_risks) > 1:
         variance += member_risks.var(ddof=1)
-    survival = calibration.survival([risk], times)[0]
-    widening = np.exp(Z_95 * np.sqrt(variance))
+    survival = calibration.survival([risk], times, [stratum])[0]
+    widening = np.exp(np.outer([1, -1], Z_95 * np.sqrt(variance).clip(max=20)))
+    low, high = (
+        survival / (survival + (1 - survival) * widening)
+        if calibration.odds
+        else survival**widening
+    )
     return Prognosis(
         times=times,
         survival=survival,
-        low=survival**widening,
-        high=survival ** (1 / widening),
-        cohort=calibration.survival(model.summary.risk_quantiles, times).mean(axis=0),
-        time_unit=model.summary.time_unit,
-        endpoint=model.summary.endpoint,
+        low=low,
+        high=high,
+        cohort=calibration.survival(summary.risk_quantiles, times).mean(axis=0),
+        time_unit=summary.time_unit,
+        endpoint=summary.endpoint,
+        kind=summary.outcome,
+        landmark=summary.landmark,
+        stratum=stratum,
+        cautions=tuple(cautions),
+    )
+
+
+def _without_events(stratum: str) -> str:
+    return (
+        f"No training patient of the stratum {stratum} had the event, so this outlook comes from "
+        "all the strata together."
     )

@@ -1,6 +1,7 @@
 """What is known about a cohort under a model. Aggregates only: no patient's row or id."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Feature
 from ctcore.cohort.names import counted, listing
+from ctcore.explain.groups import NO_VALUE
+from ctcore.outcomes import KINDS
+from ctcore.outcomes.base import Terms
 from ctcore.survival.arrays import Floats
 
 N_NAMED = 3
@@ -23,12 +27,19 @@ def _with_limits(*names: str) -> list[str]:
 
 RANKING_COLUMNS = [
     "feature",
-    *_with_limits("vis", "vis_carriers"),
+    *_with_limits("impact", "vis", "vis_carriers"),
     *("n_carriers", "frequency", "used", "contrast"),
     *_with_limits("effect"),
     "stability",
     *_with_limits("importance", "cox"),
 ]
+LEVEL_COLUMNS = [
+    *("feature", "level", "reference", "patients"),
+    *_with_limits("effect"),
+    "stability",
+    *_with_limits("cox"),
+]
+PLANTED_COLUMNS = ["a", "b", "contrast", "truth", "effect", *_with_limits("cox")]
 INTERACTION_COLUMNS = [
     *("a", "b"),
     *_with_limits("effect"),
@@ -45,6 +56,9 @@ class Networks:
     `level` is a feature's relative value: the share of patients with a flag or with a category's
     high level, or a number's mean percentile. `n_both` counts the patients who are high in two
     features. `trends` has each feature set's mean VIS in each group.
+
+    `risk` is the mean risk map of the group's `n_mapped` patients, of whom `n_cell` have each
+    cell. `contribution` is the mean of each of its rows' sums.
     """
 
     title: str
@@ -58,15 +72,35 @@ class Networks:
     vis: Floats
     n_both: NDArray[np.int64]
     trends: pd.DataFrame
+    n_mapped: NDArray[np.int64]
+    risk: Floats
+    contribution: Floats
+    n_cell: NDArray[np.int64]
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """The names, each with that of the column that made the groups."""
+        by_column = self.reason == NO_VALUE
+        return tuple(
+            f"{self.title}: {name}" if by_column and not name.startswith(self.title) else name
+            for name in self.names
+        )
+
+    @property
+    def by_outcome(self) -> bool:
+        return self.reason != NO_VALUE and self.title.startswith(("Survival group", "Response"))
 
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """`ranking` has a row for each feature, highest VIS first, and `interactions` one for each
-    pair, largest effect first. `docs/explanations.md` defines their columns; NaN is not estimable.
+    """`ranking` has a row for each feature, highest impact first, and `interactions` one for each
+    pair, largest effect first. `levels` has each level of a category against its reference, and
+    `planted` the truth of the simulated example. `docs/explanations.md` defines their columns; NaN
+    is not estimable.
 
     Arrays follow the order of `features`. `networks` is None where groups could not be formed.
-    `held_out` is false if the model may have seen the patients.
+    `held_out` is false if the model may have seen the patients. `model_kind` is the kind of outcome
+    that the model predicts, and `cohort_kind` the kind that its findings were tested against.
     """
 
     features: tuple[Feature, ...]
@@ -79,6 +113,25 @@ class Explanation:
     overall: Networks
     networks: Networks | None
     notices: tuple[str, ...]
+    levels: pd.DataFrame
+    planted: pd.DataFrame
+    model_kind: str
+    cohort_kind: str
+
+    @property
+    def terms(self) -> Terms:
+        """Of the model's figures."""
+        return KINDS[self.model_kind].terms
+
+    @property
+    def cohort_terms(self) -> Terms:
+        """Of importance, and of the regressions."""
+        return KINDS[self.cohort_kind].terms
+
+    @property
+    def leading_measure(self) -> str:
+        """Results that were stored in the first format have no impact."""
+        return "impact" if self.ranking["impact"].notna().any() else "vis"
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -94,6 +147,13 @@ class Explanation:
         """With only the features in this mask left in the ranking."""
         names = np.array(list(self.labels))[chosen]
         return replace(self, ranking=self.ranking[self.ranking["feature"].isin(names)])
+
+    def describe_impact(self) -> str:
+        top = self.top("impact", N_NAMED).query("impact > 0")
+        if top.empty:
+            return "No feature has a measured impact."
+        patients = counted(int(self.overall.n_mapped[0]), "patient")
+        return f"Impact on the model's risk is highest for {self._names(top)} ({patients})."
 
     def describe_vis(self) -> str:
         """The top of the ranking, and how closely it follows mutation frequency."""
@@ -134,8 +194,7 @@ class Explanation:
         )
 
     def _names(self, rows: pd.DataFrame) -> str:
-        *first, last = rows["feature"].map(self.labels)
-        return " and ".join(filter(None, [", ".join(first), last]))
+        return joined(rows["feature"].map(self.labels))
 
     def to_json(self) -> dict[str, Any]:
         """What `ctcore explain --json` prints. None stands for not estimable."""
@@ -144,22 +203,53 @@ class Explanation:
             "held_out": self.held_out,
             "layer": self.layer,
             "k": self.k,
-            "vis": dict(zip(self.ranking["feature"], self.ranking["vis"], strict=True)),
+            "outcome": self.model_kind,
+            "scale": {
+                "effect": f"log {self.terms.ratio}",
+                "cox": f"log {self.cohort_terms.ratio}",
+            },
+            "impact": self._scores("impact"),
+            "vis": self._scores("vis"),
             "effects": records(self.top("effect")),
+            "levels": records(self.levels),
+            "planted": records(self.planted),
             "interactions": records(self.interactions),
             "groups": self.networks and self._groups(self.networks),
             "notices": list(self.notices),
         }
 
+    def _scores(self, column: str) -> dict[str, float]:
+        return dict(self.top(column).set_index("feature")[column])
+
     def _groups(self, networks: Networks) -> dict[str, Any]:
-        by_feature = records(pd.DataFrame(networks.vis, columns=list(self.labels)))
-        groups = zip(networks.names, networks.n_patients.tolist(), by_feature, strict=True)
+        names = list(self.labels)
+        vis, contributions = (
+            records(pd.DataFrame(own, columns=names))
+            for own in (networks.vis, networks.contribution)
+        )
+        each = [
+            {
+                "name": name,
+                "patients": int(networks.n_patients[group]),
+                "vis": vis[group],
+                "mapped": int(networks.n_mapped[group]),
+                "contributions": contributions[group],
+                "risk_map": {"features": names, "values": networks.risk[group].tolist()},
+            }
+            for group, name in enumerate(networks.names)
+        ]
         return {
             "by": networks.title,
             "set_aside": networks.n_set_aside,
-            "each": [{"name": name, "patients": n, "vis": vis} for name, n, vis in groups],
+            "each": each,
             "trends": records(networks.trends),
         }
+
+
+def joined(names: Iterable[str]) -> str:
+    """`a, b and c`."""
+    *first, last = names
+    return " and ".join(filter(None, [", ".join(first), last]))
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

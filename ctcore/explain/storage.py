@@ -1,6 +1,8 @@
 """Aggregate explanations in a model's folder, so that they can be browsed without the cohort."""
 
+import gzip
 import json
+import zlib
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,30 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.errors import InputError
 from ctcore.explain.explainer import explain_cohort
-from ctcore.explain.results import Explanation, Networks
+from ctcore.explain.results import (
+    LEVEL_COLUMNS,
+    PLANTED_COLUMNS,
+    RANKING_COLUMNS,
+    Explanation,
+    Networks,
+)
+from ctcore.explain.sharing import shareable
 from ctcore.files import write_atomically
+from ctcore.outcomes import Survival
 from ctcore.training.schema import MIN_PATIENTS
 from ctcore.training.trained import Model
 
-FILE_NAME = "explanations.json"
-FORMAT = 1
-DECIMALS = 5
+FILE_NAME, FIRST_FILE_NAME = "explanations.json.gz", "explanations.json"
+FORMAT = 2
+DIGITS, DECIMALS = 3, 5
+TABLES = ("ranking", "interactions", "levels", "planted")
+COUNTS = ("n_patients", "n_mapped", "n_both", "n_cell")
+# Of these, [groups, f, f], only the cells that are not zero are kept, on and above the diagonal.
+MATRICES = ("attention", "risk", "n_both", "n_cell")
+BEFORE_RISK_MAPS = (
+    "These results were stored before risk maps, so they have no impact. A signed edge is the "
+    "pair's effect, times the share of the group who have both."
+)
 
 
 def save_explanations(model: Model, cohort: Cohort, folder: Path) -> None:
@@ -27,92 +45,71 @@ def save_explanations(model: Model, cohort: Cohort, folder: Path) -> None:
     The model must still know its folds, so that each patient is explained as held out.
     """
     layers = [
-        _shareable(explain_cohort(model, cohort, layer=layer + 1))
+        shareable(explain_cohort(model, cohort, layer=layer + 1))
         for layer in range(model.settings.n_layers)
     ]
     if not layers[0].held_out or layers[0].n_patients < MIN_PATIENTS:
         raise InputError("Too few of these patients are held out for aggregates to be shared.")
     stored = {"format": FORMAT, "layers": layers}
-    content = json.dumps(stored, default=_plain, separators=(",", ":"))
-    write_atomically(folder / FILE_NAME, content.encode())
+    content = json.dumps(stored, default=_plain, separators=(",", ":"), allow_nan=False)
+    write_atomically(folder / FILE_NAME, gzip.compress(content.encode(), mtime=0))
+    (folder / FIRST_FILE_NAME).unlink(missing_ok=True)
 
 
 def load_explanations(folder: Path) -> tuple[Explanation, ...]:
     """One for each layer, or none if the model carries none."""
-    path = folder / FILE_NAME
+    path = folder / (FILE_NAME if (folder / FILE_NAME).is_file() else FIRST_FILE_NAME)
     if not path.is_file():
         return ()
     try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] == FORMAT:
-            return tuple(_explanation(layer) for layer in stored["layers"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The model's {FILE_NAME} is damaged. Get a new copy.") from error
-    raise InputError(f"The model's {FILE_NAME} is in a newer format. Update ctcore.")
-
-
-def _shareable(explanation: Explanation) -> Explanation:
-    ranking, pairs = explanation.ranking.copy(), explanation.interactions.copy()
-    few = ~(pairs["n_both"] >= MIN_PATIENTS)
-    pairs.loc[few, ["n_both", "attention", "attention_stability"]] = np.nan
-    figures = ranking.columns.drop("feature")
-    ranking[figures] = ranking[figures].where(ranking["n_carriers"] >= MIN_PATIENTS)
-    kinds = np.array([feature.kind for feature in explanation.features])
-    groups = explanation.networks
-    if groups and groups.n_patients.min() < MIN_PATIENTS:
-        groups = None
-    return replace(
-        explanation,
-        ranking=ranking,
-        interactions=pairs,
-        overall=_without_small_cells(explanation.overall, kinds),
-        networks=groups and _without_small_cells(groups, kinds),
-        notices=(
-            f"Whatever rests on fewer than {MIN_PATIENTS} patients is left out, so a small group "
-            "has fewer edges.",
-        ),
-    )
-
-
-def _without_small_cells(networks: Networks, kinds: np.ndarray) -> Networks:
-    """A cell of attention rests on the patients who have both of its tokens.
-
-    A share also tells how many patients lack the feature, and they may be the handful.
-    """
-    flags, size = kinds == "flag", networks.n_patients[:, None]
-    n_high = networks.n_both.diagonal(axis1=1, axis2=2)
-    n_tokens = np.where(flags, n_high, size)
-    n_cell = np.minimum(n_tokens[:, :, None], n_tokens[:, None, :])
-    n_cell = np.where(flags[:, None] & flags, networks.n_both, n_cell)
-    n_known = np.where(networks.level > 0, n_high / networks.level.clip(min=1e-9), size).round()
-    telling = (kinds != "number") & (np.minimum(n_high, n_known - n_high) < MIN_PATIENTS)
-    hidden = (networks.n_both < MIN_PATIENTS) | telling[:, :, None] | telling[:, None, :]
-    enough = n_tokens >= MIN_PATIENTS
-    return replace(
-        networks,
-        attention=networks.attention * (n_cell >= MIN_PATIENTS),
-        self_attention=np.where(enough, networks.self_attention, np.nan),
-        level=np.where(telling, np.nan, networks.level),
-        vis=np.where(enough, networks.vis, np.nan),
-        n_both=networks.n_both * ~hidden,
-        trends=networks.trends[networks.trends["n_carriers"] >= MIN_PATIENTS],
-    )
+        content = path.read_bytes()
+        stored = json.loads(gzip.decompress(content) if path.name == FILE_NAME else content)
+        if read := {1: _first_format, FORMAT: _explanation}.get(stored["format"]):
+            return tuple(map(read, stored["layers"]))
+    except (ValueError, LookupError, TypeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"The model's {path.name} is damaged. Get a new copy.") from error
+    raise InputError(f"The model's {path.name} is in a newer format. Update ctcore.")
 
 
 def _plain(part: Any) -> Any:
     if isinstance(part, np.ndarray):
-        return np.ma.masked_invalid(part.round(DECIMALS)).tolist()
+        return [_plain(row) if part.ndim > 1 else _short(row.item()) for row in part]
     if isinstance(part, pd.DataFrame):
-        return json.loads(part.to_json(orient="split", index=False))
+        rows = part.to_dict("split")["data"]
+        return {"columns": list(part), "data": [list(map(_short, row)) for row in rows]}
     if isinstance(part, Feature):
         return asdict(part)
-    return {field.name: getattr(part, field.name) for field in fields(part)}
+    named = {field.name: getattr(part, field.name) for field in fields(part)}
+    if isinstance(part, Networks):
+        named |= {name: _cells(named[name]) for name in MATRICES}
+    return named
+
+
+def _short(cell: object) -> object:
+    if not isinstance(cell, float):
+        return cell
+    if not np.isfinite(cell):
+        return None
+    return int(cell) if cell.is_integer() else float(f"{cell:.{DIGITS}g}")
+
+
+def _cells(matrices: np.ndarray) -> dict[str, np.ndarray]:
+    """The steps from one cell's place to the next, and the mean of its two directions."""
+    upper = np.triu((matrices + matrices.mT) / 2).round(DECIMALS).ravel()
+    places = np.flatnonzero(upper)
+    return {"steps": np.diff(places, prepend=0), "values": upper[places]}
+
+
+def _matrices(cells: dict[str, list[float]], n_groups: int, n_features: int) -> np.ndarray:
+    upper = np.zeros((n_groups, n_features, n_features))
+    upper.flat[np.cumsum(cells["steps"], dtype=int)] = cells["values"]
+    return upper + np.triu(upper, 1).mT
 
 
 def _explanation(stored: dict[str, Any]) -> Explanation:
     parts: dict[str, Any] = (
         stored
-        | {name: _table(stored[name]) for name in ("ranking", "interactions")}
+        | {name: _table(stored[name]) for name in TABLES}
         | {name: stored[name] and _networks(stored[name]) for name in ("overall", "networks")}
         | {"features": tuple(Feature(**feature) for feature in stored["features"])}
         | {"notices": tuple(stored["notices"])}
@@ -121,16 +118,40 @@ def _explanation(stored: dict[str, Any]) -> Explanation:
 
 
 def _networks(stored: dict[str, Any]) -> Networks:
-    numbers = ("attention", "self_attention", "level", "vis")
-    parts: dict[str, Any] = (
-        stored
-        | {name: np.array(stored[name], dtype=float) for name in numbers}
-        | {name: np.array(stored[name], dtype=int) for name in ("n_patients", "n_both")}
-        | {"names": tuple(stored["names"]), "trends": _table(stored["trends"])}
-    )
+    shape = np.shape(stored["level"])
+    parts = stored.copy()
+    parts.update(names=tuple(stored["names"]), trends=_table(stored["trends"]))
+    for name in {*MATRICES, *COUNTS, "self_attention", "level", "vis", "contribution"}:
+        own = _matrices(stored[name], *shape) if isinstance(stored[name], dict) else stored[name]
+        parts[name] = np.array(own, dtype=int if name in COUNTS else float)
     return Networks(**parts)
 
 
 def _table(stored: dict[str, Any]) -> pd.DataFrame:
     rows = [[np.nan if cell is None else cell for cell in row] for row in stored["data"]]
     return pd.DataFrame(rows, columns=stored["columns"])
+
+
+def _first_format(stored: dict[str, Any]) -> Explanation:
+    """It had one effect for each pair, and no risk maps."""
+    names, pairs = pd.Index(f["name"] for f in stored["features"]), _table(stored["interactions"])
+    a, b = names.get_indexer(pairs["a"]), names.get_indexer(pairs["b"])
+    effect = np.zeros((len(names), len(names)))
+    effect[a, b] = effect[b, a] = pairs["effect"].fillna(0)
+
+    def with_maps(old: dict[str, Any]) -> dict[str, Any]:
+        share = np.divide(old["n_both"], np.reshape(old["n_patients"], (-1, 1, 1)))
+        unknown = np.full(np.shape(old["level"]), np.nan)
+        counts = {"n_mapped": old["n_patients"], "n_cell": old["n_both"]}
+        return old | counts | {"risk": effect / 2 * share, "contribution": unknown}
+
+    explanation = _explanation(
+        stored
+        | {name: stored[name] and with_maps(stored[name]) for name in ("overall", "networks")}
+        | {"levels": {"columns": LEVEL_COLUMNS, "data": []}}
+        | {"planted": {"columns": PLANTED_COLUMNS, "data": []}}
+        | dict.fromkeys(["model_kind", "cohort_kind"], Survival.kind)
+        | {"notices": [*stored["notices"], BEFORE_RISK_MAPS]}
+    )
+    ranking = explanation.ranking.reindex(columns=RANKING_COLUMNS)
+    return replace(explanation, ranking=ranking.fillna({"used": 1}))

@@ -13,15 +13,21 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.errors import InputError
 from ctcore.explain.attention import CohortAttention, cohort_attention
+from ctcore.explain.budget import strongest
+from ctcore.explain.cohort_maps import CohortMaps, cohort_maps
 from ctcore.explain.contrasts import Contrast, contrast_of
-from ctcore.explain.what_if import strongest
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
 from ctcore.training.seen import Recognition
+from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 
 MOST_PATIENTS = 3000
 FEWEST_HELD_OUT = 10
+CHOSEN_BY_OUTCOMES = (
+    "Its training outcomes chose them, so on those patients their importance and regression "
+    "coefficients are optimistic."
+)
 
 Result = TypeVar("Result")
 
@@ -52,7 +58,7 @@ class Subjects:
 
     @cached_property
     def columns(self) -> NDArray[np.int64]:
-        return strongest(self.model)
+        return strongest(self.model, self.values)
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
@@ -61,13 +67,18 @@ class Subjects:
     @cached_property
     def contrasts(self) -> dict[str, Contrast]:
         """By name, for the features in which the patients differ."""
-        found = (contrast_of(self.model.schema, self.values, int(c)) for c in self.columns)
+        schema, typical = self.model.schema, typical_patient(self.model)
+        found = (contrast_of(schema, self.values, c, typical[c]) for c in self.columns.tolist())
         return {contrast.feature.name: contrast for contrast in found if contrast}
 
     @cached_property
     def risk(self) -> Floats:
         """For the whole cohort."""
         return self.model.risk(self.values, self.recognition.members)
+
+    @cached_property
+    def strata(self) -> NDArray[np.str_] | None:
+        return self.model.strata_in(self.cohort)
 
     @cached_property
     def attention(self) -> tuple[CohortAttention, ...]:
@@ -79,9 +90,23 @@ class Subjects:
         )
 
     @cached_property
+    def maps(self) -> CohortMaps:
+        """Its own `rows` are positions in these `rows`."""
+        return cohort_maps(self.model, *self.take(self.rows), self.columns)
+
+    @cached_property
+    def distance(self) -> Floats:
+        """[mapped patients, features]: from the typical patient, in steps of each contrast."""
+        rows = np.vstack([typical_patient(self.model), self.values[self.rows[self.maps.rows]]])
+        places = {name: own.position(rows, self.values) for name, own in self.contrasts.items()}
+        table = self._by_feature(places, len(rows))
+        return table[1:] - table[0]
+
+    @cached_property
     def high(self) -> Mask:
         """[patients, features], for the whole cohort: on the high side of the contrast."""
-        return self._sides == 1
+        sides = {name: contrast.side(self.values) for name, contrast in self.contrasts.items()}
+        return self._by_feature(sides, len(self.values)) == 1
 
     @cached_property
     def level(self) -> Floats:
@@ -93,22 +118,24 @@ class Subjects:
         return np.where(np.isnan(cells), np.nan, level)
 
     @cached_property
-    def _sides(self) -> Floats:
-        sides = {name: contrast.side(self.values) for name, contrast in self.contrasts.items()}
-        names = [feature.name for feature in self.features]
-        return pd.DataFrame(sides, index=range(len(self.values)), columns=names).to_numpy(float)
-
-    @cached_property
     def faults(self) -> tuple[str, ...]:
         return self.model.check(self.cohort)
 
     @cached_property
+    def routine(self) -> tuple[str, ...]:
+        """The model's notices that are no cause for doubt, such as that it knows its patients."""
+        doubts = {*self.faults, *self.recognition.notices}
+        return tuple(own for own in self.model.notices(self.cohort) if own not in doubts)
+
+    @cached_property
     def notices(self) -> tuple[str, ...]:
-        notices = [*self.faults, *self.recognition.notices]
+        notices = [*self.faults, *self.recognition.notices, *self.routine]
+        if self.cohort.has_outcome:
+            notices += self.cohort.outcome.cautions()
         if not self.held_out:
             notices.append(
-                "These patients are explained by members that may have seen them, so survival "
-                "groups and permutation importance are left out. Train a model on this cohort."
+                "These patients are explained by members that may have seen them, so groups by "
+                "outcome and permutation importance are left out. Train a model on this cohort."
             )
         if len(self.rows) == MOST_PATIENTS < len(self.cohort):
             notices.append(
@@ -117,14 +144,17 @@ class Subjects:
         if len(self.columns) < len(self.model.features):
             notices.append(
                 f"These are the {len(self.columns)} strongest of the model's "
-                f"{len(self.model.features):,} features. Its training outcomes chose them, so on "
-                "those patients their importance and Cox coefficients are optimistic."
+                f"{len(self.model.features):,} features. {CHOSEN_BY_OUTCOMES}"
             )
         return tuple(notices)
 
     def take(self, rows: NDArray[np.int64]) -> tuple[Values, Mask]:
         """These patients' values, and the members that explain them."""
         return self.values[rows], self.recognition.members[:, rows]
+
+    def _by_feature(self, columns: dict[str, Floats], n_rows: int) -> Floats:
+        names = [feature.name for feature in self.features]
+        return pd.DataFrame(columns, index=range(n_rows), columns=names).to_numpy(float)
 
 
 _KEPT: WeakKeyDictionary[Cohort, Subjects] = WeakKeyDictionary()

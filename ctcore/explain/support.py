@@ -1,4 +1,6 @@
-"""Whether outcomes back an interaction: Cox product-term tests, which ignore the transformer.
+"""Whether outcomes back an interaction: product-term tests, which ignore the transformer.
+
+The regression is the outcome's own: Cox's, Fine and Gray's, or a logistic one.
 
 A product of two genes can stand in for a third gene that goes with them, or for the curve of a
 number. So every test allows for the main effects of all the features, not only the pair's.
@@ -18,7 +20,7 @@ from scipy.special import chdtrc
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import words
 from ctcore.explain.contrasts import Contrast, contrast_of
-from ctcore.outcomes import Outcome
+from ctcore.outcomes import Outcome, Response
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
 from ctcore.survival.likelihood import Likelihood, fit_ridge
@@ -36,9 +38,10 @@ COX_COLUMNS = ["cox", "cox_low", "cox_high"]
 
 @dataclass(frozen=True, eq=False)
 class OutcomeTests:
-    """Log hazard ratios on the scale of the contrasts, with 95% limits. NaN is not tested.
+    """Log ratios on the scale of the contrasts, with 95% limits. NaN is not tested.
 
-    `main` has a row for each contrast, and `pairs` for each pair, in `np.triu_indices` order.
+    `main` is indexed by a feature's column and the high value, and has each level of a category.
+    `pairs` has a row for each pair of contrasts, in `np.triu_indices` order.
     """
 
     main: pd.DataFrame
@@ -46,7 +49,7 @@ class OutcomeTests:
 
 
 def confounders(cohort: Cohort) -> Floats:
-    """Cox terms for TMB and cancer type, where the file has them, as features or not."""
+    """Terms for TMB and cancer type, where the file has them, as features or not."""
     features = []
     for pattern in CONFOUNDERS:
         for name in cohort.table:
@@ -68,7 +71,7 @@ def outcome_tests(
     outcome: Outcome,
     adjust_for: Floats,
 ) -> OutcomeTests:
-    """Test each pair whose four combinations all have MIN_EVENTS events.
+    """Test each pair whose four combinations all have MIN_EVENTS events, and as many responders.
 
     The pair's main effects and the columns of `adjust_for` are fitted afresh in each test, and the
     other main effects enter as an offset. `q` is Benjamini and Hochberg's, over all tested pairs.
@@ -77,16 +80,23 @@ def outcome_tests(
     design = np.hstack(terms)
     null = fit_ridge(design, outcome.likelihood, penalty=MAIN_PENALTY)
     offset = design @ null.coefficients
-    first = np.cumsum([0, *(block.shape[1] for block in terms[:-1])])
-    main = _interval(null.coefficients[first], np.sqrt(null.covariance.diagonal()[first]))
+    starts = np.cumsum([0, *(block.shape[1] for block in terms[:-1])])
+    places = {
+        (contrast.column, high): start + step
+        for contrast, start in zip(contrasts, starts, strict=True)
+        for step, high in enumerate(_highs(contrast, values))
+    }
+    main = np.transpose(_interval(null.coefficients, np.sqrt(null.covariance.diagonal())))
 
+    needed = [outcome.event, ~outcome.event] if isinstance(outcome, Response) else [outcome.event]
     sides = [contrast.side(values) for contrast in contrasts]
     rows = []
     for a, b in combinations(range(len(contrasts)), 2):
         cell = 2 * sides[a] + sides[b]
         known = ~np.isnan(cell)
         result: tuple[float, ...] = (np.nan,) * 4
-        if np.bincount(cell[known & outcome.event].astype(int), minlength=4).min() >= MIN_EVENTS:
+        counts = [np.bincount(cell[known & own].astype(int), minlength=4) for own in needed]
+        if np.min(counts) >= MIN_EVENTS:
             x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], terms[a], terms[b], adjust_for])
             likelihood = (outcome if known.all() else outcome.take(known)).likelihood
             result = _one_step(x[known], likelihood, offset[known])
@@ -95,7 +105,8 @@ def outcome_tests(
         rows.append((*result, (cell == 3).sum()))
     pairs = pd.DataFrame(rows, columns=[*COX_COLUMNS, "p", "n_both"]).astype({"p": float})
     pairs["q"] = adjusted(pairs["p"].to_numpy())
-    return OutcomeTests(pd.DataFrame(np.transpose(main), columns=COX_COLUMNS), pairs)
+    index = pd.MultiIndex.from_tuples(places)
+    return OutcomeTests(pd.DataFrame(main[list(places.values())], index, COX_COLUMNS), pairs)
 
 
 def adjusted(p: Floats) -> Floats:
@@ -130,21 +141,26 @@ def _interval(value: Any, error: Any) -> tuple[Any, Any, Any]:
     return value, value - Z_95 * error, value + Z_95 * error
 
 
+def _highs(contrast: Contrast, values: Values) -> list[float]:
+    """The contrast's high value, and a category's other levels that enough patients have."""
+    if contrast.feature.kind != "category":
+        return [contrast.high]
+    cells = values[:, contrast.column]
+    levels, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    others = set(levels[counts >= MIN_PATIENTS].tolist()) - {contrast.low, contrast.high}
+    return [contrast.high, *sorted(others)]
+
+
 def _terms(contrast: Contrast, values: Values) -> Floats:
-    """A feature's columns in a Cox model. The first rises by one from `low` to `high`."""
+    """A feature's columns in a regression. The first rises by one from `low` to `high`."""
     cells = values[:, contrast.column]
     known = ~np.isnan(cells)
     if contrast.feature.kind == "category":
-        levels, counts = np.unique(cells[known], return_counts=True)
-        others = set(levels[counts >= MIN_PATIENTS]) - {contrast.low, contrast.high}
-        columns = [cells == level for level in (contrast.high, *sorted(others))]
+        columns = [cells == level for level in _highs(contrast, values)]
     elif contrast.feature.kind == "flag":
         columns = [np.where(known, cells, cells[known].mean())]
     else:
-        scores = np.zeros(len(cells))
-        scores[known] = stats.norm.ppf(stats.rankdata(cells[known]) / (known.sum() + 1))
-        low, high = (scores[np.nanargmin(abs(cells - x))] for x in (contrast.low, contrast.high))
-        scores = known * (scores - (low + high) / 2) / ((high - low) or 1.0)
+        scores = np.nan_to_num(contrast.position(values, values) - 0.5)
         columns = [scores, scores**2] if len(np.unique(cells[known])) > 2 else [scores]
     if contrast.feature.kind != "flag" and (~known).sum() >= MIN_PATIENTS:
         columns.append(~known)

@@ -15,7 +15,7 @@ from ctcore.figures.style import ACCENT, CATEGORIES, HIGH, LOW, NEUTRAL, plain, 
 from ctcore.survival.wording import shortened
 
 ROW_HEIGHT, MARGINS = 36, 100
-LONGEST_LABEL = 32
+LONGEST_LABEL, LONGEST_LEVEL, AXIS_WIDTH = 32, 54, 20
 LABEL_MARGIN, FEW_PANELS = 190, 3
 N_FEATURES = 15
 GAP = 0.035
@@ -23,7 +23,7 @@ GAP = 0.035
 
 @dataclass(frozen=True)
 class Measure:
-    """A column of the ranking. `signed` ones are log hazard ratios."""
+    """A column of the ranking. `signed` ones are log ratios."""
 
     column: str
     name: str
@@ -31,39 +31,76 @@ class Measure:
     signed: bool = False
 
 
-MEASURES = {
-    measure.column: measure
-    for measure in (
+def measures_of(explanation: Explanation) -> dict[str, Measure]:
+    """By column, in the words of the explanation's kind of outcome."""
+    terms, regression = explanation.cohort_terms, explanation.cohort_terms.regression
+    coefficient = f"{regression[0].upper()}{regression[1:]} coefficient"
+    effect, tested = (
+        "<br>".join(wrap(f"(log {own.ratio})", AXIS_WIDTH)) for own in (explanation.terms, terms)
+    )
+    each = (
+        Measure("impact", "Impact", "Impact<br>on risk"),
         Measure("vis", "VIS, all patients", "VIS,<br>all patients"),
         Measure("vis_carriers", "VIS among carriers", "VIS among<br>carriers"),
         Measure("frequency", "Mutation frequency", "Mutation<br>frequency"),
-        Measure("importance", "Held-out importance", "Fall in C-index<br>when shuffled"),
-        Measure("effect", "Signed effect", "Model's effect<br>(log hazard ratio)", signed=True),
-        Measure("cox", "Cox coefficient", "Cox coefficient<br>(log hazard ratio)", signed=True),
+        Measure("importance", "Held-out importance", f"Fall in {terms.measure}<br>when shuffled"),
+        Measure("effect", "Signed effect", f"Model's effect<br>{effect}", signed=True),
+        Measure("cox", coefficient, f"{coefficient}<br>{tested}", signed=True),
     )
-}
+    return {measure.column: measure for measure in each}
+
+
+def impact_figure(explanation: Explanation) -> go.Figure:
+    """The ranking by impact, beside VIS and the mutation frequency that VIS tends to follow."""
+    columns = ["impact", "vis", "frequency"]
+    return ranking_figure(explanation, columns, by=explanation.leading_measure)
 
 
 def vis_figure(explanation: Explanation) -> go.Figure:
     """The VIS ranking, beside the mutation frequency that it tends to follow."""
-    return ranking_figure(explanation, ["vis", "vis_carriers", "frequency"])
+    return ranking_figure(explanation, ["vis", "vis_carriers", "frequency"], by="vis")
 
 
 def effects_figure(explanation: Explanation) -> go.Figure:
-    """The largest signed effects, beside Cox's and the held-out importance."""
+    """The largest signed effects, beside the regression's and the held-out importance."""
     return ranking_figure(explanation, ["effect", "cox", "importance"], by="effect")
 
 
+def levels_figure(explanation: Explanation) -> go.Figure:
+    """Every level of each category against its reference, in the order of the ranking."""
+    levels = explanation.ranking[["feature"]].merge(explanation.levels)
+    own = levels["level"] + levels["patients"].map(" ({:,})".format)
+    named = levels["feature"].map(explanation.labels)
+    table = levels.assign(
+        contrast=named.map(lambda name: shortened(name, 22)) + ", vs " + levels["reference"]
+    )
+    return _rows_figure(explanation, table, own, ["effect", "cox"], LONGEST_LEVEL)
+
+
 def ranking_figure(
-    explanation: Explanation, columns: list[str], *, by: str = "vis", n: int = N_FEATURES
+    explanation: Explanation, columns: list[str], *, by: str, n: int = N_FEATURES
 ) -> go.Figure:
-    """A row for each of the top `n` features, and a panel for each column that has values."""
+    """A row for each of the top `n` features."""
     table = explanation.top(by, n)
-    measures = [MEASURES[column] for column in columns if table[column].notna().any()]
-    labels = table["feature"].map(explanation.labels)
-    rows: dict[str, Any] = label_axis(labels.tolist()) | {"showgrid": True}
+    return _rows_figure(explanation, table, table["feature"].map(explanation.labels), columns)
+
+
+def _rows_figure(
+    explanation: Explanation,
+    table: pd.DataFrame,
+    labels: pd.Series,
+    columns: list[str],
+    longest: int = LONGEST_LABEL,
+) -> go.Figure:
+    """A panel for each column that has values."""
+    known = measures_of(explanation)
+    measures = [known[column] for column in columns if table[column].notna().any()]
+    rows: dict[str, Any] = label_axis(labels.tolist(), longest) | {"showgrid": True}
     if any(measure.signed for measure in measures):
-        rows["ticktext"] = list(map(_with_contrast, rows["ticktext"], table["contrast"]))
+        rows["ticktext"] = [
+            _with_contrast(*both, longest)
+            for both in zip(rows["ticktext"], table["contrast"], strict=True)
+        ]
     traces, axes = [], {}
     for place, measure in enumerate(measures, start=1):
         traces += _panel(table, labels, measure, xaxis=f"x{place}")
@@ -84,7 +121,7 @@ def ranking_figure(
         height=ROW_HEIGHT * len(table) + MARGINS,
         showlegend=False,
         barmode="overlay",
-        margin={"t": 10, "l": LABEL_MARGIN},
+        margin={"t": 10, "l": LABEL_MARGIN * longest // LONGEST_LABEL},
         yaxis=rows,
         **axes,
     )
@@ -110,11 +147,11 @@ def label_axis(labels: list[str], longest: int = LONGEST_LABEL) -> dict[str, Any
     }
 
 
-def _with_contrast(label: str, contrast: object) -> str:
+def _with_contrast(label: str, contrast: object, longest: int) -> str:
     """A sign means nothing without the two values that are compared. A gene's go without saying."""
     if not isinstance(contrast, str) or contrast == GENE_CONTRAST:
         return label
-    return f"{label}<br><i>{plain(shortened(contrast, LONGEST_LABEL))}</i>"
+    return f"{label}<br><i>{plain(shortened(contrast, longest))}</i>"
 
 
 def _panel(table: pd.DataFrame, labels: pd.Series, measure: Measure, xaxis: str) -> list[dict]:

@@ -1,45 +1,49 @@
-// Draws DATA with vis-network. Names reach the page only as text nodes or canvas text.
+// Draws networks with vis-network. Names reach the page only as text nodes or canvas text.
+// A page that holds this one may hand it new networks through `show`, and hears of clicks.
 const LONGEST_LABEL = 112;
 const ZOOM_STEP = 1.25;
 const FOUR_ACROSS = 1500;
 
-const frameStyle = window.frameElement && getComputedStyle(window.frameElement);
-const ink = frameStyle ? frameStyle.color : PAPER_INK;
-let focus = null;
-if (frameStyle) document.documentElement.style.colorScheme = frameStyle.colorScheme;
-document.body.style.color = ink;
-
-const main = document.querySelector("main");
-const legend = document.getElementById("legend");
-const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: FONT });
+const [main, legend, slider, open] = ["main", "#legend", "#threshold", "#open"].map((name) => (
+  document.querySelector(name)
+));
 const columns = () => Math.min(DATA.panels.length, innerWidth >= FOUR_ACROSS ? 4 : 2);
-main.style.setProperty("--columns", columns());
-const panels = DATA.panels.map(makePanel);
-layOut();
+const tell = (kind, features) => window.frameElement?.dispatchEvent(
+  new CustomEvent("network-click", { detail: { kind, features }, bubbles: true }),
+);
+let [panels, focus, cut, ink] = [[], null, 0, PAPER_INK];
 
-function add(parent, tag, text = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text }));
+function show(data) {
+  DATA = data;
+  const frameStyle = window.frameElement && getComputedStyle(window.frameElement);
+  if (frameStyle) document.documentElement.style.colorScheme = frameStyle.colorScheme;
+  document.body.style.color = ink = frameStyle ? frameStyle.color : PAPER_INK;
+  for (const { network, section } of panels.splice(data.panels.length)) {
+    network.destroy();
+    section.remove();
+  }
+  while (panels.length < data.panels.length) panels.push(makePanel());
+  panels.forEach((panel, place) => fillPanel(panel, data.panels[place]));
+  const footer = document.querySelector("footer");
+  footer.replaceChildren();
+  if (!window.frameElement) for (const text of [...data.key, ...data.notices]) add(footer, "p", text);
+  slider.value = data.keeps ? kept(data.keeps, data.threshold) : data.threshold;
+  layOut();
+  setFocus(null);
 }
 
-function makePanel(panel) {
+function makePanel() {
   const section = add(main, "section");
   const heading = add(section, "h2");
-  add(heading, "span", panel.title);
-  add(heading, "small", panel.count);
+  const [name, size] = [add(heading, "span"), add(heading, "small")];
   const box = add(section, "div");
-  box.style.height = `${DATA.height}px`;
-  const nodes = new vis.DataSet(panel.nodes.map((node) => ({
-    ...node, label: undefined, color: fill(node.color),
-  })));
-  const edges = new vis.DataSet(panel.edges.map((edge, id) => ({
-    ...edge, id, color: { ...edge.color, highlight: ink, hover: ink },
-  })));
-  const network = new vis.Network(box, { nodes, edges }, {
+  const [nodeSet, edgeSet] = [new vis.DataSet(), new vis.DataSet()];
+  const network = new vis.Network(box, { nodes: nodeSet, edges: edgeSet }, {
     physics: false,
     layout: { improvedLayout: false },
     interaction: { hover: true, zoomView: false, tooltipDelay: 80, selectConnectedEdges: false },
   });
-  const made = { ...panel, section, box, network, nodeSet: nodes, edgeSet: edges };
+  const made = { section, name, size, box, network, nodeSet, edgeSet, nodes: [], edges: [] };
   network.on("afterDrawing", (context) => annotate(made, context));
   network.on("dragging", (event) => follow(made, event.nodes));
   network.on("click", (event) => choose(made, event));
@@ -51,15 +55,25 @@ function makePanel(panel) {
   return made;
 }
 
+function fillPanel(panel, { title, count, nodes, edges }) {
+  Object.assign(panel, { title, count, nodes: [], edges });
+  [panel.name.textContent, panel.name.title, panel.size.textContent] = [title, title, count];
+  panel.box.style.height = `${DATA.height}px`;
+  panel.edgeSet.clear();
+  panel.nodeSet.clear();
+  panel.nodeSet.add(nodes.map((node) => ({ ...node, label: undefined, color: fill(node.color) })));
+  panel.nodes = nodes.map((node) => ({ ...node, lines: wrapped(node.caption, LONGEST_LABEL, 3) }));
+}
+
 function fill(background) {
   const look = { background, border: NODE_BORDER };
   return { ...look, highlight: look, hover: look };
 }
 
 function layOut() {
+  if (!panels.length) return;
   main.style.setProperty("--columns", columns());
-  const widths = panels[0].nodes.map((node) => ruler.measureText(node.caption).width);
-  const margin = Math.min(Math.max(0, ...widths), LONGEST_LABEL) + 28;
+  const margin = Math.max(0, ...panels[0].nodes.flatMap(({ lines }) => lines.map(widthOf))) + 28;
   const down = DATA.height / 2 - 8;
   const across = Math.max(Math.min(panels[0].box.clientWidth / 2 - margin, 1.6 * down), 40);
   for (const { nodes, nodeSet, network } of panels) {
@@ -67,43 +81,47 @@ function layOut() {
     network.setSize("100%", "100%");
     network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
   }
+}
+
+// Hides the slider's share of all the groups' edges, the weakest first, but no supported one.
+function chooseEdges() {
+  const sizes = panels.flatMap(({ edges }) => edges.map((edge) => edge.strength));
+  cut = sizes.sort((a, b) => a - b)[Math.floor((sizes.length - 1) * slider.value / 100)] ?? 0;
+  for (const { edges, edgeSet } of panels) {
+    const inView = edges
+      .map((edge, id) => ({ ...edge, id, color: { ...edge.color, highlight: ink, hover: ink } }))
+      .filter(({ strength, supported }) => strength >= cut || supported)
+      .filter(({ from, to }) => focus === null || from === focus || to === focus);
+    edgeSet.clear();
+    edgeSet.add(inView);
+  }
+  document.querySelector("output").textContent = `${slider.value}%`;
   legend.replaceChildren(legendOf(main.clientWidth));
 }
 
 // Labels point away from the ring, where no edge crosses them.
 function labelsOf({ nodes, network }) {
-  return nodes.flatMap(({ id, caption, size }) => {
+  return nodes.flatMap(({ id, lines, size }) => {
     const { x, y } = network.getPosition(id);
-    return wrap(caption).map((text, row, lines) => ({
+    return lines.map((text, row) => ({
       text,
       x: x + (x < 0 ? -1 : 1) * (size + 5),
-      y: y + 13 * (row - (lines.length - 1) / 2),
+      y: y + 12 * (row - (lines.length - 1) / 2),
       align: x < 0 ? "end" : "start",
     }));
   });
 }
 
-function wrap(text) {
-  const fits = (line) => ruler.measureText(line).width <= LONGEST_LABEL;
-  const words = text.split(" ");
-  let first = words.shift();
-  while (words.length && fits(`${first} ${words[0]}`)) first += ` ${words.shift()}`;
-  return [first, words.join(" ")].filter(Boolean).map((line) => {
-    while (!fits(line)) line = `${line.slice(0, -2)}…`;
-    return line;
-  });
-}
-
 // The edges in view, each with the curve that vis-network gave it.
 function curvesOf({ network, edgeSet }) {
-  return edgeSet.get({ filter: (edge) => !edge.hidden }).map((edge) => {
+  return edgeSet.get().map((edge) => {
     const curve = network.body.edges[edge.id].edgeType;
     return { ...edge, via: curve.getViaNode(), middle: curve.getPoint(0.5) };
   });
 }
 
 function annotate(panel, context) {
-  Object.assign(context, { font: FONT, fillStyle: ink, textBaseline: "middle" });
+  Object.assign(context, { font: `12px ${FAMILY}`, fillStyle: ink, textBaseline: "middle" });
   for (const { text, x, y, align } of labelsOf(panel)) {
     context.textAlign = align;
     context.fillText(text, x, y);
@@ -133,24 +151,27 @@ function zoom(factor) {
 
 function setFocus(node) {
   focus = node;
-  for (const { edges, edgeSet } of panels) {
-    edgeSet.update(edges.map(({ from, to }, id) => ({
-      id, hidden: focus !== null && from !== focus && to !== focus,
-    })));
-  }
+  open.hidden = node === null || !DATA.opensGroups;
+  if (!open.hidden) open.textContent = `Open ${fitted(panels[0].nodes[node].caption, 160)} in Groups`;
+  chooseEdges();
 }
 
 function choose(panel, { nodes, edges }) {
   if (nodes.length) return setFocus(nodes[0] === focus ? null : nodes[0]);
   if (!edges.length) return setFocus(null);
   const { from, to } = panel.edges[edges[0]];
-  const detail = [from, to].map((id) => panel.nodes[id].feature);
-  window.frameElement?.dispatchEvent(new CustomEvent("edge-chosen", { detail, bubbles: true }));
+  tell("edge", [from, to].map((id) => panel.nodes[id].feature));
 }
 
+slider.oninput = () => {
+  if (DATA.keeps) keep(DATA.keeps, Number(slider.value));
+  chooseEdges();
+};
+open.onclick = () => tell("groups", [panels[0].nodes[focus].feature]);
 document.getElementById("in").onclick = () => zoom(ZOOM_STEP);
 document.getElementById("out").onclick = () => zoom(1 / ZOOM_STEP);
-document.getElementById("reset").onclick = () => { setFocus(null); layOut(); };
-document.getElementById("svg").onclick = () => save("networks.svg", pictureAddress());
-document.getElementById("png").onclick = savePng;
-addEventListener("resize", layOut);
+document.getElementById("reset").onclick = () => show(DATA);
+for (const format of ["svg", "png"]) document.getElementById(format).onclick = () => savePicture(format);
+addEventListener("resize", () => DATA && show(DATA));
+if (DATA) show(DATA);
+else tell("ready");

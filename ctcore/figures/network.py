@@ -1,20 +1,19 @@
 """Networks as one self-contained page: pyvis's graphs in a template that loads nothing."""
 
 import math
+import re
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import networkx as nx
-from jinja2 import Environment, Template
 from plotly.colors import find_intermediate_color, hex_to_rgb
 from pyvis.network import Network
 
 from ctcore.cohort.names import counted
 from ctcore.explain.graphs import Drawing
+from ctcore.figures.assets import asset, template
 from ctcore.figures.style import ACCENT, HIGH, LOW, NEUTRAL
-from ctcore.survival.wording import p_number
+from ctcore.survival.wording import p_number, shortened
 
 YELLOW, ORANGE, PALE = "#FFEE8C", "#F07800", "#E4E4E4"
 SMALLEST, LARGEST = 4, 15
@@ -22,25 +21,58 @@ THINNEST, THICKEST = 0.6, 7
 GOLDEN_TURN, MOST_BEND = 0.382, 0.55
 NODE_ROW, FEWEST_ROWS, SINGLE_HEIGHT = 38, 6, 460
 PANEL_TITLE, CONTROLS_AND_LEGEND = 48, 116
+LONGEST_SET_NAME, LONGEST_CAPTION = 20, 36
 
 
-def network_html(drawing: Drawing) -> str:
+def network_html(drawing: Drawing | None, notices: Iterable[str] = ()) -> str:
+    """Without a drawing, a page that waits to be handed `network_data`."""
+    library = asset("lib/vis-9.1.2/vis-network.min.js", "pyvis").partition("//# sourceMapping")[0]
+    scripts = [library, *map(asset, ("svg.js", "network_picture.js", "network.js"))]
+    data = drawing and network_data(drawing, notices)
+    return template("network.html").render(data=data, scripts=scripts)
+
+
+def network_data(drawing: Drawing, notices: Iterable[str] = ()) -> dict[str, Any]:
     """All the groups share one layout, and one scale each for colour, size and width."""
-    graphs, view = drawing.graphs, drawing.view
+    graphs, view, signed = drawing.graphs, drawing.view, _is_signed(drawing)
     nodes = [facts for graph in graphs for _, facts in graph.nodes(data=True)]
-    own = [facts["self_attention"] for facts in nodes if "self_attention" in facts] or [0]
+    own = [facts[_shaded(drawing)] for facts in nodes if _shaded(drawing) in facts] or [0]
     scales = {
-        "colour": (-_largest(own), _largest(own)) if view.difference else (min(own), max(own)),
+        "colour": (-_largest(own), _largest(own)) if signed else (min(own), max(own)),
         "level": _largest(facts.get("level", 0) for facts in nodes),
         "weight": _largest(w for graph in graphs for *_, w in graph.edges(data="weight")),
     }
-    palette = (LOW, PALE, HIGH) if view.difference else (YELLOW, ORANGE)
-    data = {
+    palette = (LOW, PALE, HIGH) if signed else (YELLOW, ORANGE)
+    return {
         "panels": [_panel(graph, drawing, scales, palette) for graph in graphs],
         "height": _panel_height(drawing),
         "legend": _legend(drawing, scales, palette),
+        "threshold": round(100 * view.threshold),
+        "key": set_key(drawing),
+        "notices": drawing.said(notices),
     }
-    return _template().render(data=data, scripts=_scripts())
+
+
+def set_key(drawing: Drawing) -> list[str]:
+    """The sets' numbers and full names, where a node has no room for them."""
+    names = list(drawing.graphs[0])
+    if not drawing.view.collapse or max(map(len, names)) <= LONGEST_SET_NAME:
+        return []
+    return [f"{number}. {name}" for number, name in enumerate(names, start=1)]
+
+
+def _captions(drawing: Drawing) -> list[str]:
+    """A long name of a set loses its collection's prefix, such as HALLMARK_, and is numbered."""
+    labels = [label for _, label in drawing.graphs[0].nodes(data="label")]
+    if not set_key(drawing):
+        return labels
+    own = (re.sub("^[A-Z]+_(?=.+_)", "", name).replace("_", " ") for name in labels)
+    return [f"{n}. {shortened(name, LONGEST_CAPTION)}" for n, name in enumerate(own, start=1)]
+
+
+def _shaded(drawing: Drawing) -> str:
+    """The fact that colours a node."""
+    return "contribution" if drawing.view.edges == "risk" else "self_attention"
 
 
 def network_height(drawing: Drawing) -> int:
@@ -60,8 +92,8 @@ def _panel(
     network, ids = Network(cdn_resources="in_line"), {name: i for i, name in enumerate(graph)}
     low, high = scales["colour"]
     places = dict(zip(graph, _ring(len(graph)), strict=True))
-    for name, facts in graph.nodes(data=True):
-        share = (facts.get("self_attention", math.nan) - low) / ((high - low) or 1)
+    for (name, facts), caption in zip(graph.nodes(data=True), _captions(drawing), strict=True):
+        share = (facts.get(_shaded(drawing), math.nan) - low) / ((high - low) or 1)
         area = abs(facts.get("level", 0)) / (scales["level"] or 1)
         network.add_node(
             ids[name],
@@ -69,7 +101,7 @@ def _panel(
             size=SMALLEST + (LARGEST - SMALLEST) * math.sqrt(area),
             title=_node_text(facts),
             feature=name,
-            caption=facts["label"],
+            caption=caption,
             x=places[name][0],
             y=places[name][1],
         )
@@ -86,6 +118,7 @@ def _panel(
             title=_edge_text(
                 f"{graph.nodes[a]['label']} and {graph.nodes[b]['label']}", facts, drawing
             ),
+            strength=abs(facts["weight"]),
             supported=facts.get("supported", False),
             smooth=_bend(places[a], places[b]),
         )
@@ -115,7 +148,7 @@ def _bend(start: tuple[float, float], end: tuple[float, float]) -> dict[str, Any
 
 
 def _is_signed(drawing: Drawing) -> bool:
-    return drawing.view.edges == "what-if" or drawing.view.difference is not None
+    return drawing.view.edges == "risk" or drawing.view.difference is not None
 
 
 def _largest(values: Iterable[float]) -> float:
@@ -133,6 +166,7 @@ def _shade(palette: tuple[str, ...], share: float) -> str:
 
 def _node_text(facts: dict[str, Any]) -> str:
     lines = {
+        "contribution": "Adds to the risk {:+.3f}",
         "vis": "VIS {:.3f}",
         "self_attention": "Self-attention {:.3f}",
         "level": "Value {:.0%}",
@@ -146,9 +180,9 @@ def _edge_text(title: str, facts: dict[str, Any], drawing: Drawing) -> str:
     lines = [title, f"{_edge_name(drawing)} {facts['weight']:.3g}"]
     if "n_both" in facts:
         lines.append(f"Patients with both, in the whole cohort: {facts['n_both']:,.0f}")
-    if drawing.view.edges == "what-if" and "stability" in facts:
+    if drawing.view.edges == "risk" and "stability" in facts:
         lines.append(f"Same sign in {facts['stability']:.0%} of members")
-    elif "attention_stability" in facts:
+    elif drawing.view.edges == "attention" and "attention_stability" in facts:
         lines.append(f"Among the strongest tenth in {facts['attention_stability']:.0%} of members")
     if "q" in facts:
         verdict = "Supported" if facts["supported"] else "Not supported"
@@ -159,7 +193,7 @@ def _edge_text(title: str, facts: dict[str, Any], drawing: Drawing) -> str:
 
 
 def _edge_name(drawing: Drawing) -> str:
-    name = "attention" if drawing.view.edges == "attention" else "what-if interaction"
+    name = "attention" if drawing.view.edges == "attention" else "mean interaction"
     return (f"difference in {name}" if drawing.view.difference else name).capitalize()
 
 
@@ -170,31 +204,17 @@ def _legend(drawing: Drawing, scales: dict[str, Any], palette: tuple[str, ...]) 
         signs = ("stronger in the first", "stronger in the second")
     elif difference:
         signs = ("more risk in the first", "more risk in the second")
+    shaded = "mean effect on risk" if drawing.view.edges == "risk" else "self-attention"
     return {
         "palette": palette,
-        "colour": ["Difference in self-attention" if difference else "Self-attention"]
+        "colour": [(f"difference in {shaded}" if difference else shaded).capitalize()]
         + [f"{end:.2g}" for end in scales["colour"]],
         "size": [
             "Difference in value" if difference else "Value (share or percentile)",
             f"up to {scales['level']:.0%}",
         ],
-        "width": [_edge_name(drawing), f"{drawing.cut:.2g} to {scales['weight']:.2g}"],
+        "width": _edge_name(drawing),
+        "widest": scales["weight"],
         "signs": list(zip((HIGH, LOW), signs, strict=True)) if _is_signed(drawing) else [],
         "accent": ACCENT,
     }
-
-
-@cache
-def _template() -> Template:
-    return Environment(autoescape=True).from_string(_asset("ctcore.figures", "network.html"))
-
-
-@cache
-def _scripts() -> list[str]:
-    library = _asset("pyvis", "lib/vis-9.1.2/vis-network.min.js")
-    own = (_asset("ctcore.figures", name) for name in ("network_picture.js", "network.js"))
-    return [library.partition("//# sourceMappingURL")[0], *own]
-
-
-def _asset(package: str, name: str) -> str:
-    return files(package).joinpath(name).read_text(encoding="utf-8")

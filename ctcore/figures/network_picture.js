@@ -1,25 +1,5 @@
-// The legend, and the networks as a picture for print. Both are SVG, with names only as text.
-const FONT = "12px Arial, Helvetica, sans-serif";
-const PAPER_INK = "#1f2933";
+// The legend, and the networks as a picture for print.
 const NODE_BORDER = "#7a6a55";
-const GREY = "#8a8f98";
-const PNG_SCALE = 3;
-
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
-
-function words(text, x, y, more = {}) {
-  const look = { fill: "currentColor", "font-size": 12, "font-family": "Arial, Helvetica, sans-serif" };
-  return shape("text", { x, y: y + 4, ...look, ...more }, text);
-}
-
-function line(d, stroke, width, more = {}) {
-  return shape("path", { d, stroke, "stroke-width": width, fill: "none", ...more });
-}
 
 function badgePaths({ x, y }) {
   return [`M${x - 8} ${y}a8 8 0 0 0 16 0a8 8 0 0 0 -16 0`, `M${x - 4} ${y}l3 3l5 -6`];
@@ -32,13 +12,12 @@ function badge(place) {
 
 function legendOf(fullWidth) {
   const { palette, colour, size, width, signs } = DATA.legend;
-  const stops = palette.map((stop, place) => (
-    shape("stop", { offset: place / (palette.length - 1), "stop-color": stop })
-  ));
+  const any = DATA.panels.some(({ edges }) => edges.some((edge) => edge.supported));
+  const range = [cut, DATA.legend.widest].map((end) => Number(end.toPrecision(2))).join(" to ");
   const parts = [
     [
       words(colour[0], 0, 20),
-      shape("linearGradient", { id: "palette" }, ...stops),
+      gradient("palette", palette),
       shape("rect", { y: 33, width: 140, height: 12, fill: "url(#palette)" }),
       words(colour[1], 0, 57),
       words(colour[2], 140, 57, { "text-anchor": "end" }),
@@ -48,14 +27,12 @@ function legendOf(fullWidth) {
       ...[[4, 4], [24, 9], [54, 15]].map(([cx, r]) => shape("circle", { cx, cy: 47, r, fill: GREY })),
       words(size[1], 78, 47),
     ],
-    [words(width[0], 0, 20), line("M0 39h44", GREY, 1), line("M0 52h44", GREY, 7), words(width[1], 52, 47)],
+    [words(width, 0, 20), line("M0 39h44", GREY, 1), line("M0 52h44", GREY, 7), words(range, 52, 47)],
     [
-      ...(DATA.panels.some(({ edges }) => edges.some((edge) => edge.supported))
-        ? [badge({ x: 9, y: 20 }), words("Edge supported by outcomes", 24, 20)]
-        : [words("No edge marked as supported", 0, 20)]),
       ...signs.flatMap(([shade, meaning], row) => (
-        [line(`M0 ${40 + 17 * row}h18`, shade, 4), words(meaning, 24, 40 + 17 * row)]
+        [line(`M0 ${20 + 17 * row}h18`, shade, 4), words(meaning, 24, 20 + 17 * row)]
       )),
+      ...(any ? [badge({ x: 9, y: 57 }), words("supported by outcomes", 24, 57)] : []),
     ],
   ];
   const step = Math.min(fullWidth / parts.length, 240);
@@ -94,27 +71,9 @@ function panelPicture(panel) {
   );
 }
 
-function pictureAddress() {
-  const [width, height] = [main.offsetWidth, main.offsetHeight + legend.clientHeight];
-  const picture = shape(
-    "svg",
-    { width, height, viewBox: `0 0 ${width} ${height}`, color: PAPER_INK },
-    shape("rect", { width, height, fill: "#fff" }),
-    ...panels.map(panelPicture),
-    shape("g", { transform: `translate(0 ${main.offsetHeight})` }, legendOf(width)),
-  );
-  return `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(picture))}`;
-}
-
-function save(download, href) {
-  Object.assign(document.createElement("a"), { download, href }).click();
-}
-
-async function savePng() {
-  const image = Object.assign(new Image(), { src: pictureAddress() });
-  await image.decode();
-  const [width, height] = [PNG_SCALE * image.width, PNG_SCALE * image.height];
-  const sheet = Object.assign(document.createElement("canvas"), { width, height });
-  sheet.getContext("2d").drawImage(image, 0, 0, width, height);
-  save("networks.png", sheet.toDataURL());
+function savePicture(format) {
+  const [width, height] = [main.offsetWidth, main.offsetHeight];
+  const below = shape("g", { transform: `translate(0 ${height})` }, legendOf(width));
+  const picture = sheet(width, height + legend.clientHeight, ...panels.map(panelPicture), below);
+  save(picture, [...DATA.key, DATA.notices.join(" ")], "networks", format);
 }

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ctcore.cohort.simulate import simulate, true_risk
+from ctcore.cohort.simulate import planted, simulate, teaching_example, true_risk
 from ctcore.intake.examples import lung
 
 
@@ -22,6 +22,16 @@ def test_only_what_is_asked_for_is_planted():
     both = (cohort.table["G1"] * cohort.table["G2"]).to_numpy()
     np.testing.assert_allclose(true_risk(cohort), 2 * (both - both.mean()))
     assert cohort.table["G3"].corr(cohort.table["G4"]) > 0.4
+
+
+def test_the_examples_truth_is_read_back_from_any_part_of_it_and_from_nothing_else():
+    cohort = teaching_example()
+    for part in (cohort, cohort.take(cohort.table["sex"] == "Male")):
+        truth = planted(part)
+        assert (truth["KRAS", "STK11"], truth["PTPRD",], len(truth)) == (1, -0.6, 7)
+        assert truth["age",] == pytest.approx(0.2 / cohort.table["age"].std(ddof=0))
+    others = [simulate(99, effects={}), simulate(99, effects={"TP53": 1}), simulate(99, genes=3)]
+    assert [planted(other) for other in [*others, lung()]] == [{}] * 4
 
 
 def test_the_lung_example_is_the_published_cohort():

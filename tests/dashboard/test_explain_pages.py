@@ -67,9 +67,9 @@ def test_the_networks_page_follows_its_controls():
     labelled(app.number_input, "Limit 1").set_value(20).run()
     assert "larger than the last" in app.error[0].value
     labelled(app.selectbox, "Group by").set_value("column:sex").run()
-    labelled(app.selectbox, "Edges").set_value("what-if").run()
+    labelled(app.selectbox, "Edges").set_value("risk").run()
     labelled(app.multiselect, "Draw the difference").set_value(["Male", "Female"]).run()
-    assert "(Male minus Female)" in words(app)
+    assert "(Sex: Male minus Female)" in words(app)
     labelled(app.toggle, "Collapse").set_value(True).run()
     assert "joins" in words(app)
     assert "mean VIS" in words(opened(app, "networks tab", "Feature sets across the groups"))

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from benchmarks.kinds import KINDS
 from ctcore.cohort.simulate import GENES, simulate
 from ctcore.explain.explainer import explain_cohort
 from ctcore.training.settings import preset
@@ -27,3 +28,10 @@ def example():
 @cache
 def explained():
     return explain_cohort(*example())
+
+
+@cache
+def of_kind(kind):
+    """A model and its cohort, with another kind of outcome."""
+    cohort = KINDS[kind](simulate(300, genes={"KRAS": 0.4, "STK11": 0.4}))
+    return train(cohort, preset(n_folds=2, n_repeats=1, epochs=1)), cohort

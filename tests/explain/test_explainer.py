@@ -8,12 +8,12 @@ import pytest
 
 from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
+from ctcore.explain.budget import MOST_WIDE_FEATURES
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.graphs import draw
-from ctcore.explain.outcomes import attention_clusters, combination_curves
+from ctcore.explain.outcomes import attention_clusters, combinations
 from ctcore.explain.patient import OTHERS, explain_patient
 from ctcore.explain.subjects import subjects_of
-from ctcore.explain.what_if import MOST_WIDE_FEATURES
 from ctcore.training.member import Member
 from ctcore.training.settings import preset
 from ctcore.training.train import train
@@ -29,6 +29,7 @@ def test_planted_signs_are_right_and_the_strongest_come_first():
     effects = {row["feature"]: row["effect"] for row in result["effects"]}
     assert effects["STK11"] > 0 > effects["tmb"]
     for sizes in (
+        result["impact"].values(),
         result["vis"].values(),
         effects.values(),
         [p["effect"] for p in result["interactions"]],
@@ -94,7 +95,7 @@ def test_patients_whom_every_member_saw_are_left_out():
     seen = explain_cohort(model, snapshot)
     assert not seen.held_out and seen.networks is None
     assert seen.ranking["importance"].isna().all()
-    assert not attention_clusters(subjects_of(model, snapshot), 1, 2).curves
+    assert not attention_clusters(subjects_of(model, snapshot), 1, 2).cohort
     assert explain_patient(model, cohort, snapshot.ids[0]).notices
 
 
@@ -106,21 +107,21 @@ def test_a_wide_cohort_is_explained_on_its_strongest_features():
     assert len(explanation.features) == MOST_WIDE_FEATURES
     top = explanation.top("effect", 2).set_index("feature")["effect"]
     assert top["x7"] > 0 > top["x90"]
+    assert set(explanation.ranking["feature"][:2]) == {"x7", "x90"}
     assert all(graph.size() for graph in draw(explanation).graphs)
     patient = explain_patient(model, cohort, cohort.ids[0])
     assert patient.attention.shape == (MOST_WIDE_FEATURES,) * 2
-    assert OTHERS in patient.contributions["feature"].tolist()
-    assert patient.baseline + patient.contributions["effect"].sum() == pytest.approx(
-        patient.risk, abs=1e-5
-    )
+    assert patient.contributions["feature"].iloc[-1] == OTHERS
+    assert patient.baseline + patient.risk_map.sum() == pytest.approx(patient.risk, abs=1e-12)
+    assert patient.risk == pytest.approx(model.predict(cohort)["risk"][0], abs=1e-5)
 
 
 def test_the_four_combinations_leave_out_the_unassayed():
     model, cohort = example()
-    curves = combination_curves(subjects_of(model, cohort), "KEAP1", "TP53")
+    curves = combinations(subjects_of(model, cohort), "KEAP1", "TP53")
     assert list(curves) == ["Neither", "Only KEAP1 mutated", "Only TP53 mutated", "Both"]
     counts = cohort.table.groupby(["TP53", "KEAP1"]).size().tolist()
-    assert [curve.n_patients for curve in curves.values()] == counts
+    assert [mask.sum() for mask in curves.values()] == counts
 
 
 def test_clusters_cover_the_cohort_from_the_lowest_risk_upwards():
@@ -128,4 +129,4 @@ def test_clusters_cover_the_cohort_from_the_lowest_risk_upwards():
     clusters = attention_clusters(subjects, 1, 3)
     risks = [subjects.risk[clusters.patients["cluster"] == n].mean() for n in (1, 2, 3)]
     assert risks == sorted(risks)
-    assert sum(curve.n_patients for curve in clusters.curves.values()) == 240
+    assert (sum(clusters.groups.values()) == np.ones(240)).all()

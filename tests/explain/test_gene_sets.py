@@ -7,7 +7,7 @@ from scipy import stats
 
 from ctcore.cohort.cohort import Feature
 from ctcore.errors import InputError
-from ctcore.explain.enrichment import enrichment, excess_test
+from ctcore.explain.enrichment import enrichment, excess_test, skipped_sets
 from ctcore.explain.gene_sets import PAPER_SETS, feature_sets, own_gene_sets, read_gmt
 from tests.explain.examples import explained
 
@@ -98,6 +98,11 @@ def test_only_sets_with_enough_genes_on_both_sides_are_tested():
     usual = enrichment(explained(), gene_sets=sets)
     assert usual.equals(enrichment(explained(), "importance", sets))
     assert enrichment(explained(), "vis", {"None": {"BRCA1"}}).empty
+    assert sorted([*usual["set"], *skipped_sets(explained(), gene_sets=sets)["set"]]) == sorted(
+        sets
+    )
+    (skipped,) = skipped_sets(explained(), "vis", {"None": {"BRCA1"}}).itertuples(index=False)
+    assert skipped == ("None", 0, "Fewer than 3 of the compared genes are inside it")
 
 
 def test_a_gene_that_some_members_filtered_out_takes_no_part():

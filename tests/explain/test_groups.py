@@ -63,7 +63,7 @@ def test_a_column_groups_by_value_or_by_thirds():
     assert (text.names, text.labels.tolist()) == (("a", "b"), [1, 0, -1, 1])
     assert column_groups(pd.Series([1.0, 0.0]), "TP53").names == ("TP53 = 0", "TP53 = 1")
     numbers = column_groups(pd.Series(np.arange(9.0)), "Age")
-    assert numbers.names == ("Up to 2", "Over 2, up to 5", "Over 5")
+    assert numbers.names == ("Age: up to 2", "Age: over 2, up to 5", "Age: over 5")
     assert numbers.masks.sum(axis=1).tolist() == [3, 3, 3]
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ctcore.explain.gene_sets import feature_sets
-from ctcore.figures.features import MEASURES, N_FEATURES, ranking_figure
+from ctcore.figures.features import N_FEATURES, measures_of, ranking_figure
 from dashboard import state, ui
 from dashboard.views import explanations
 from dashboard.views.features import panels
@@ -38,6 +38,7 @@ if ranking.open:
             "VIS, the variable interaction score, shows where the model looks. To see what it "
             "relies on, rank by held-out importance."
         )
+        MEASURES = measures_of(explanation)
         known = [name for name in MEASURES if explanation.ranking[name].notna().any()]
         left, middle, right = st.columns(3)
         by = left.selectbox("Rank by", known, format_func=lambda name: MEASURES[name].name)

@@ -10,8 +10,8 @@ from ctcore.explain.results import Explanation
 from ctcore.explain.subjects import Subjects
 from ctcore.explain.support import FALSE_DISCOVERY_RATE
 from ctcore.figures.export import csv_bytes
-from ctcore.figures.features import MEASURES
-from ctcore.figures.survival import kaplan_meier_figure
+from ctcore.figures.features import measures_of
+from ctcore.figures.outcomes import outcome_figure
 from ctcore.survival.wording import NOT_REACHED, interval_text, p_text
 from dashboard import state, ui
 from dashboard.views import explanations
@@ -43,7 +43,9 @@ def enrichment(explanation: Explanation) -> None:
     answer = st.container()
     left, right = st.columns(2)
     usual = SCORES.index(usual_score(explanation))
-    score = left.selectbox("Score", SCORES, usual, format_func=lambda name: MEASURES[name].name)
+    score = left.selectbox(
+        "Score", SCORES, usual, format_func=lambda name: measures_of(explanation)[name].name
+    )
     with right:
         gmt = explanations.upload_gmt()
     result = _enrichment(explanation, score, gmt)
@@ -84,15 +86,13 @@ def clusters(subjects: Subjects | None, layer: int) -> None:
     found, cohort = attention_clusters(subjects, layer, n_clusters), subjects.cohort
     summary = found.table.set_axis(["Cluster", "Patients", "More attention to"], axis=1)
     sentence = "Patients are clustered by where their attention goes, not by their outcomes."
-    if found.curves:
+    if found.cohort:
         st.markdown(f"{sentence} Log-rank test between the clusters: {ui.text(p_text(found.p))}.")
-        figure = kaplan_meier_figure(
-            found.curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint
-        )
+        figure = outcome_figure(found.cohort, found.groups)
         ui.figure(figure, "survival by cluster")
         summary[f"Median survival ({cohort.time_unit or 'unit unknown'}, 95% interval)"] = [
             interval_text(curve.median(), ".1f", unknown=NOT_REACHED)
-            for curve in found.curves.values()
+            for curve in (found.cohort.survival.take(mask).curve for mask in found.groups.values())
         ]
     else:
         st.markdown(sentence)

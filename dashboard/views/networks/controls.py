@@ -15,7 +15,7 @@ from dashboard.views import explanations
 
 NO_GROUPS = "none"
 GROUPINGS = {"survival": "Survival group", "risk": "Risk group", NO_GROUPS: "No groups"}
-EDGES: dict[Edges, str] = {"attention": "Attention", "what-if": "What-if interaction"}
+EDGES: dict[Edges, str] = {"risk": "Risk map", "attention": "Attention"}
 MOST_NODES = 40
 # A wide cohort's thousands of columns would only slow the list.
 MOST_COLUMNS = 1000

@@ -8,12 +8,12 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from ctcore.explain.graphs import Drawing
-from ctcore.explain.outcomes import combination_curves
+from ctcore.explain.outcomes import combinations
 from ctcore.explain.results import Explanation
 from ctcore.explain.subjects import Subjects, subjects_of
 from ctcore.explain.support import MIN_EVENTS
+from ctcore.figures.outcomes import outcome_figure
 from ctcore.figures.style import ACCENT, CATEGORIES, MIDDLE, NEUTRAL
-from ctcore.figures.survival import kaplan_meier_figure
 from ctcore.survival.wording import p_number
 from dashboard import state, ui
 from dashboard.views.explanations import needs_patients
@@ -57,10 +57,8 @@ def show(explanation: Explanation, drawing: Drawing, subjects: Subjects | None) 
 @state.cached
 def _curves(a: str, b: str) -> Figure:
     cohort = ui.need_cohort()
-    curves = combination_curves(subjects_of(state.required_model(), cohort), a, b)
-    return kaplan_meier_figure(
-        curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=COLOURS
-    )
+    groups = combinations(subjects_of(state.required_model(), cohort), a, b)
+    return outcome_figure(cohort, groups, colours=COLOURS)
 
 
 def _choose(explanation: Explanation, start: Sequence[str]) -> pd.Series:

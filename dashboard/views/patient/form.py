@@ -5,8 +5,8 @@ from itertools import cycle
 import numpy as np
 import streamlit as st
 
+from ctcore.explain.budget import strongest
 from ctcore.explain.contrasts import describe
-from ctcore.explain.what_if import strongest
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 from dashboard import state, ui

@@ -21,18 +21,53 @@ def formula():
         def member_risk(self, values, members=None):
             x = dict(zip(self.schema.names, np.nan_to_num(values).astype(float).T, strict=True))
             risk = 0.5 * x["STK11"] + x["KRAS"] * x["STK11"] - 0.7 * x["KEAP1"] * (1 + x["TP53"])
+            risk -= 0.2 * (x["cancer_type"] == 0)
             return np.where(members, risk + 0.02 * x["age"] * (1 - x["EGFR"] / 2), np.nan)
 
     return Formula(**vars(model)), replace(cohort)
 
 
-def test_second_differences_are_the_formulas_product_terms(formula):
+def test_the_pairs_effects_are_the_formulas_product_terms(formula):
     pairs = explain_cohort(*formula).interactions
     low, high = formula[1].table["age"].quantile([0.25, 0.75], interpolation="nearest")
     assert (pairs["a"] + " " + pairs["b"])[:3].tolist() == ["KRAS STK11", "KEAP1 TP53", "EGFR age"]
-    assert pairs["effect"][:3].tolist() == pytest.approx([1, -0.7, -0.01 * (high - low)])
+    assert pairs["effect"][:3].tolist() == pytest.approx([1, -0.7, -0.01 * (high - low)], abs=0.02)
+    assert pairs["effect"][:2].tolist() == pytest.approx([1, -0.7])
     assert pairs["effect"][3:].abs().max() < 1e-9
-    assert pairs["stability"].tolist() == [1] * 3 + [0] * (len(pairs) - 3)
+    assert pairs["stability"].fillna(0).tolist() == [1] * 3 + [0] * (len(pairs) - 3)
+
+
+def test_impact_is_the_spread_of_a_features_share_of_the_risk(formula):
+    explanation, table = explain_cohort(*formula), formula[1].table.fillna(0)
+    ranking = explanation.ranking.set_index("feature")
+    stk11, kras = table["STK11"] * (0.5 + table["KRAS"] / 2), table["KRAS"] * table["STK11"] / 2
+    assert ranking["impact"][["STK11", "KRAS", "sex"]].tolist() == pytest.approx(
+        [stk11.std(ddof=0), kras.std(ddof=0), 0]
+    )
+    assert ranking.eval("impact_low <= impact <= impact_high").all()
+    keap1 = (-0.7 * formula[1].table["KEAP1"] * (1 + table["TP53"] / 2)).dropna()
+    assert ranking["impact"]["KEAP1"] == pytest.approx(keap1.std(ddof=0))
+
+
+def test_a_groups_network_is_its_patients_mean_map(formula):
+    explanation, table = explain_cohort(*formula, group_by="sex"), formula[1].table
+    a, b = (list(explanation.labels).index(gene) for gene in ("KRAS", "STK11"))
+    both = (table["KRAS"] * table["STK11"]).groupby(table["sex"])
+    assert 2 * explanation.networks.risk[:, a, b] == pytest.approx(both.mean().to_numpy())
+    assert explanation.networks.n_cell[:, b, a].tolist() == both.sum().tolist()
+
+
+def test_every_level_of_a_category_is_set_against_the_reference(formula):
+    model, cohort = formula
+    levels = explain_cohort(model, cohort).levels.query("feature == 'cancer_type'")
+    counts = cohort.table["cancer_type"].value_counts()
+    assert levels[["level", "reference", "patients"]].to_numpy().tolist() == [
+        [level, "Lung", counts[level]] for level in ("Bladder", "Melanoma")
+    ]
+    assert levels["effect"].tolist() == pytest.approx([-0.2, 0])
+    time = np.where(cohort.table["cancer_type"] == "Bladder", 0.1, 1) * cohort.time
+    bladder, melanoma, _ = explain_cohort(model, replace(cohort, time=time)).levels.itertuples()
+    assert bladder.cox_low > 1 and melanoma.cox_low < 0 < melanoma.cox_high
 
 
 def test_an_effect_averages_over_the_patients_who_were_assayed(formula):

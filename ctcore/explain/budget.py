@@ -1,0 +1,42 @@
+"""How much of a model can be explained in a few seconds."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctcore.training.schema import Values
+from ctcore.training.strength import strengths
+from ctcore.training.trained import Model
+
+# Tokens x width x layers that one analysis may score: about a second on a laptop.
+BUDGET = 1.6e7
+MOST_FEATURES, MOST_WIDE_FEATURES = 100, 24
+
+
+def n_tokens(model: Model) -> float:
+    """How many tokens a member gives the average patient."""
+    sparse = (model.schema.kinds == "flag") & model.settings.sparse
+    return max(float(model.members.used.mean(axis=0) @ np.where(sparse, _typical(model), 1)), 1.0)
+
+
+def affordable(model: Model) -> float:
+    """How many times one member may score one patient, within the budget."""
+    return BUDGET / (n_tokens(model) * model.settings.d_model * model.settings.n_layers)
+
+
+def strongest(model: Model, values: Values | None = None) -> NDArray[np.int64]:
+    """The positions of the features to explain: all of them, or a wide model's strongest.
+
+    With a cohort's `values`, a gene counts by how often it is mutated there, not in training.
+    """
+    if len(model.features) <= MOST_FEATURES:
+        return np.arange(len(model.features))
+    strength, flags = strengths(model).copy(), model.schema.kinds == "flag"
+    if values is not None:
+        trained, own = _typical(model)[flags], (values == 1).mean(axis=0)[flags]
+        strength[flags] *= np.sqrt(own * (1 - own) / (trained * (1 - trained)).clip(min=1e-9))
+    most = MOST_WIDE_FEATURES if n_tokens(model) > MOST_FEATURES else MOST_FEATURES
+    return np.sort(np.argsort(-strength, kind="stable")[:most])
+
+
+def _typical(model: Model) -> NDArray[np.float64]:
+    return np.array([model.summary.profiles[name].typical for name in model.schema.names])

@@ -1,0 +1,96 @@
+"""Findings as ratios and sentences, alike on a page and in a report."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ctcore.explain.results import Explanation
+from ctcore.explain.support import MIN_EVENTS
+from ctcore.outcomes import Response
+from ctcore.survival.concordance import Estimate
+from ctcore.survival.wording import interval_text, number_text, p_number
+
+PLANTED = (
+    "This cohort is simulated, so its truth is known. Only these effects were planted, and any "
+    "other finding is chance. The model shrinks effects, so take their size from the outcomes."
+)
+
+
+def pair_text(explanation: Explanation, pair: pd.Series) -> tuple[str, str]:
+    """A verdict on one row of the interactions, and the figures behind it."""
+    model = (
+        f"In the model, having both multiplies the {explanation.terms.ratio} by "
+        f"{_ratio(pair['effect'])} beyond their separate effects, and {pair['stability']:.0%} of "
+        "members agree on the direction."
+    )
+    if math.isnan(pair["stability"]):
+        model = "Too few of the mapped patients have both for the model to give a figure."
+    elif _ratio(pair["effect"]) == "1.00":
+        model = "In the model, having both adds nothing to their separate effects."
+    if math.isnan(pair["q"]):
+        needed = "events"
+        if explanation.cohort_kind == Response.kind:
+            needed = f"responders and {MIN_EVENTS} others"
+        return "Not tested.", f"Each combination needs {MIN_EVENTS} {needed}. {model}"
+    terms = explanation.cohort_terms
+    return (
+        f"{'Supported' if pair['supported'] else 'Not supported'} by outcomes.",
+        f"By a {terms.regression} model, having both multiplies the {terms.ratio} by "
+        f"{_estimate(pair, '95% interval ')}, with {pair['n_both']:,.0f} such patients (q-value "
+        f"{p_number(pair['q'])}). {model}",
+    )
+
+
+def pairs_text(explanation: Explanation, n: int) -> pd.DataFrame:
+    """Every supported pair, and the model's `n` strongest."""
+    table = explanation.interactions
+    table = table[(table.index < n) | table["supported"].astype(bool)]
+    return pd.DataFrame(
+        {
+            "Pair": _names(explanation, table),
+            **_findings(explanation, table, "Factor on the "),
+            "q-value": table["q"].map(p_number),
+            "Supported": np.where(table["supported"], "yes", "no"),
+        }
+    )
+
+
+def planted_text(explanation: Explanation) -> pd.DataFrame:
+    table = explanation.planted
+    return pd.DataFrame(
+        {
+            "Planted": _names(explanation, table),
+            "Comparing": table["contrast"].where(table["b"].isna(), "both, beyond each alone"),
+            f"True {explanation.terms.ratio}": table["truth"].map(_ratio),
+            **_findings(explanation, table),
+        }
+    )
+
+
+def _findings(explanation: Explanation, table: pd.DataFrame, of: str = "") -> dict[str, list[str]]:
+    model, outcomes = "Model", "Outcomes"
+    if of:
+        model = f"{of}{explanation.terms.ratio}: model"
+        outcomes = f"{of}{explanation.cohort_terms.ratio}: outcomes"
+    return {
+        model: [_ratio(effect) for effect in table["effect"]],
+        f"{outcomes} (95% interval)": [_estimate(row) for _, row in table.iterrows()],
+    }
+
+
+def _names(explanation: Explanation, table: pd.DataFrame) -> list[str]:
+    pairs = table[["a", "b"]].itertuples(index=False)
+    return [
+        " with ".join(explanation.labels[end] for end in pair if pd.notna(end)) for pair in pairs
+    ]
+
+
+def _ratio(log: float) -> str:
+    return number_text(math.exp(log))
+
+
+def _estimate(row: pd.Series, prefix: str = "") -> str:
+    with np.errstate(over="ignore"):
+        ratios = np.exp(row[["cox", "cox_low", "cox_high"]].to_numpy(float))
+    return interval_text(Estimate(*ratios), prefix=prefix)
