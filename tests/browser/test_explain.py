@@ -109,7 +109,7 @@ def test_markup_in_names_stays_text(app, shared, tmp_path):
     app.settle()
     expect(app.main.locator("iframe").content_frame.locator("section canvas").first).to_be_visible()
     frame = network_frame(app)
-    assert HOSTILE in frame.evaluate("panels[0].nodes.map((node) => node.caption)")
+    assert HOSTILE in frame.evaluate("panels[0].nodes.map((node) => node.feature)")
     assert frame.locator("img, b").count() == 0
     app.page.keyboard.press("Escape")
 

@@ -20,9 +20,9 @@ from dashboard.views.explanations import needs_patients
 
 COLOURS = (NEUTRAL, ACCENT, MIDDLE, CATEGORIES[1])
 RELAY = """export default function ({ setTriggerValue }) {
-  const relay = (event) => setTriggerValue("edge", event.detail);
-  document.addEventListener("edge-chosen", relay);
-  return () => document.removeEventListener("edge-chosen", relay);
+  const relay = (event) => setTriggerValue("edge", event.detail.features);
+  document.addEventListener("network-click", relay);
+  return () => document.removeEventListener("network-click", relay);
 }"""
 
 

@@ -22,10 +22,9 @@ from ctcore.training.trained import Model
 from dashboard import state, ui
 from dashboard.views.cohort.draft import without_flags
 from dashboard.views.patient import form
+from dashboard.views.patient.search import jump_to, search
 
 COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
-# The browser rebuilds the list at every click, so a larger cohort gets a search box.
-MOST_LISTED = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +68,12 @@ def choose(model: Model) -> Choice:
 def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
     table, key = patient_table(subjects), state.key(f"patient/{subjects.cohort.digest}")
     ui.notices(subjects.faults)
-    with box.container(horizontal=True):
-        chosen = st.selectbox("Patient", _listed(table["patient_id"], key), key=key)
+    with box:
+        chosen = search(subjects.cohort) or st.stop()
 
     def take_row() -> None:
         for row in st.session_state[f"{key}/table"].selection.rows:
-            st.session_state[key] = table["patient_id"].iloc[row]
-            st.session_state[f"{key}/search"] = ""
+            jump_to(subjects.cohort, table["patient_id"].iloc[row])
 
     label = f"Sort and pick from all {len(table):,} patients"
     fold = st.expander(label, key="patient table", on_change="rerun")
@@ -84,24 +82,6 @@ def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
             options = {"selection_mode": "single-row", "on_select": take_row, "key": f"{key}/table"}
             show_patients(table, subjects.cohort, "patients", height=320, **options)
     return str(chosen)
-
-
-def _listed(ids: pd.Series, key: str) -> list[str]:
-    """The first ids that match the search, an exact match before all, and the open patient."""
-    if len(ids) <= MOST_LISTED:
-        return ids.tolist()
-    wanted = st.text_input(
-        "Search by id", placeholder=f"All {len(ids):,} patients", key=f"{key}/search",
-        on_change=st.session_state.pop, args=(key, None),
-    ).strip()  # fmt: skip
-    found = ids[ids.str.contains(wanted, case=False, regex=False)]
-    if found.empty:
-        st.info(f"No id contains {ui.text(wanted)}.")
-        st.stop()
-    first = [*found[found == wanted], *found.iloc[:MOST_LISTED]]
-    if not (found == st.session_state.get(key)).any():
-        st.session_state[key] = first[0]
-    return list(dict.fromkeys([*first, st.session_state[key]]))
 
 
 def show_patients(table: pd.DataFrame, cohort: Cohort, name: str, **options: object) -> None:
