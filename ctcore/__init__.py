@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from ctcore.explain.explainer import explain_cohort
     from ctcore.explain.patient import explain_patient
     from ctcore.intake.read import read_cohort
+    from ctcore.questions.benefit import find_benefit
+    from ctcore.questions.benefit_model import load_benefit_model
+    from ctcore.questions.groups import compare_groups
     from ctcore.report.write import write_report
     from ctcore.training.settings import preset
     from ctcore.training.storage import export_model, load_model, save_model
@@ -24,9 +27,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Cohort", "InputError", "Model", "Plan", "evaluate", "explain_cohort", "explain_patient",
-    "export_model", "load_model", "preset", "read_cohort", "save_model", "simulate", "split",
-    "train", "write_report",
+    "Cohort", "InputError", "Model", "Plan", "compare_groups", "evaluate", "explain_cohort",
+    "explain_patient", "export_model", "find_benefit", "load_benefit_model", "load_model", "preset",
+    "read_cohort", "save_model", "simulate", "split", "train", "write_report",
 ]  # fmt: skip
 
 _MODULES = {
@@ -34,10 +37,13 @@ _MODULES = {
     "InputError": "errors",
     "Model": "training.trained",
     "Plan": "evaluation.plan",
+    "compare_groups": "questions.groups",
     "evaluate": "evaluation.evaluate",
     "explain_cohort": "explain.explainer",
     "explain_patient": "explain.patient",
     "export_model": "training.storage",
+    "find_benefit": "questions.benefit",
+    "load_benefit_model": "questions.benefit_model",
     "load_model": "training.storage",
     "preset": "training.settings",
     "read_cohort": "intake.read",

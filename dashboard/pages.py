@@ -14,6 +14,10 @@ SECTIONS = {
         "networks": ("Networks", "hub"),
         "features": ("Features", "bar_chart"),
     },
+    "Which markers matter?": {
+        "groups": ("Groups", "call_split"),
+        "benefit": ("Benefit", "medication"),
+    },
     "What do I hand on?": {
         "report": ("Report", "description"),
         "library": ("Library", "folder_open"),

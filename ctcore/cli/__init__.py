@@ -13,8 +13,8 @@ from ctcore.cli.destination import refuse_overwriting
 from ctcore.errors import InputError
 
 COMMANDS = (
-    "dashboard", "inspect", "train", "predict", "explain", "evaluate", "reproduce", "report",
-    "download",
+    "dashboard", "inspect", "train", "predict", "explain", "evaluate", "groups", "benefit",
+    "reproduce", "report", "download",
 )  # fmt: skip
 
 

@@ -1,11 +1,18 @@
-"""Score patients with a saved model. The file needs no outcome columns."""
+"""Score patients with a saved model of risk or of benefit. The file needs no outcome columns."""
 
 import argparse
 from pathlib import Path
 
 from ctcore.cli.cohort_options import add_cohort_options
-from ctcore.cli.model_options import MODEL_HELP, add_model_options, model_from, scored_cohort
+from ctcore.cli.model_options import (
+    MODEL_HELP,
+    add_model_options,
+    model_from,
+    scored_cohort,
+    use_from,
+)
 from ctcore.cli.output import notify
+from ctcore.errors import InputError
 from ctcore.files import write_atomically
 
 
@@ -21,11 +28,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ctcore.figures.export import csv_bytes
+    from ctcore.questions.benefit_model import is_benefit_model, load_benefit_model
 
-    model = model_from(args)
-    cohort, _ = scored_cohort(args, model, need_outcome=False)
-    risks, notices = model.predict(cohort, horizon=args.horizon), model.notices(cohort)
+    if is_benefit_model(args.model):
+        if args.horizon is not None:
+            raise InputError("A horizon (--horizon) does not apply to a benefit model.")
+        signature = load_benefit_model(args.model).using(**vars(use_from(args)))
+        cohort, _ = scored_cohort(args, signature.scorer, need_outcome=False)
+        scores, notices = signature.predict(cohort), signature.notices(cohort)
+    else:
+        model = model_from(args)
+        cohort, _ = scored_cohort(args, model, need_outcome=False)
+        scores, notices = model.predict(cohort, horizon=args.horizon), model.notices(cohort)
     notify(notices)
     args.out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(args.out, csv_bytes(risks, [*cohort.warnings, *notices]))
+    write_atomically(args.out, csv_bytes(scores, [*cohort.warnings, *notices]))
     print(f"Scored {len(cohort):,} patients in {args.out}")

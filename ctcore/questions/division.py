@@ -1,0 +1,149 @@
+"""The groups that a rule makes of a cohort's patients."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import YES_NO, counted, level_key, listing
+from ctcore.errors import InputError
+from ctcore.evaluation.columns import MAX_LEVELS, feature_of
+from ctcore.evaluation.scores import Score, feature_score
+from ctcore.evaluation.strata import LEFT_OUT, OPTIMAL, Strata, stratify
+from ctcore.intake.suggest.features import AFTER_BASELINE, OTHER_OUTCOME
+from ctcore.questions.rules import read_rule
+from ctcore.questions.vocabulary import UNKNOWN, Condition, Vocabulary, quoted
+from ctcore.survival.arrays import Mask
+
+MEDIAN = "median"
+LATE = (AFTER_BASELINE, OTHER_OUTCOME)
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """`strata` has the groups, the reference first, and `parts` those of each part of the rule.
+
+    A `bare` rule is one column and no more.
+    """
+
+    rule: str
+    strata: Strata
+    parts: tuple[Strata, ...]
+    columns: tuple[str, ...]
+    notices: tuple[str, ...]
+    bare: bool
+
+    @property
+    def masks(self) -> dict[str, Mask]:
+        return {name: self.strata.group == place for place, name in enumerate(self.strata.names)}
+
+    @property
+    def n_unknown(self) -> int:
+        return int((~self.strata.included).sum())
+
+
+def divide(vocabulary: Vocabulary, rule: str, cutoff: str | float = MEDIAN) -> Division:
+    """`cutoff` divides a column of numbers that stands alone, as in `stratify`."""
+    cohort, parts = vocabulary.cohort, read_rule(rule, vocabulary)
+    if cutoff == OPTIMAL and len(parts) > 1:
+        raise InputError("A cut-off can be searched for in one column alone, not in a combination.")
+    each = [
+        _by_column(cohort, part, cutoff) if isinstance(part, str) else _by_condition(cohort, part)
+        for part in parts
+    ]
+    if cutoff != MEDIAN and not any(own.cuts for own in each):
+        raise InputError(
+            "A cut-off (--cutoff) divides a column of many different numbers that stands alone, "
+            f"and the rule {rule.strip()} has none."
+        )
+    conditions = [part for part in parts if isinstance(part, Condition)]
+    named = (own for part in parts for own in ([part] if isinstance(part, str) else part.columns))
+    columns = tuple(dict.fromkeys(named))
+    strata, empty = _crossed(each) if len(each) > 1 else (_named_alone(each[0], parts[0]), [])
+    notices = [notice for condition in conditions for notice in condition.notices]
+    if empty:
+        notices.append(f"No patient is in these combinations: {'; '.join(empty)}.")
+    if n_unknown := int((~strata.included).sum()):
+        notices.append(
+            f"{strata.score.label} is not known for {n_unknown:,} of {len(cohort):,} patients. "
+            "They are counted apart, and are in no group."
+        )
+    notices += late_notices(cohort, columns)
+    bare = len(parts) == 1 and (not conditions or conditions[0].text == quoted(columns[0]))
+    return Division(rule.strip(), strata, tuple(each), columns, tuple(notices), bare)
+
+
+def late_notices(cohort: Cohort, columns: tuple[str, ...]) -> list[str]:
+    unused = (own.name for own in cohort.unused if own.reason.startswith(LATE))
+    late = {*unused, cohort.roles.event, *cohort.roles.time}
+    if not (found := [column for column in columns if column in late]):
+        return []
+    return [
+        f"{listing(found)} seems to be known only after follow-up began. Patients had to live long "
+        "enough to get such a value, so a difference may show that alone. If it was known by a "
+        "fixed time, start the clock there (--landmark)."
+    ]
+
+
+def _by_condition(cohort: Cohort, condition: Condition) -> Strata:
+    truth, names = condition.truth, (condition.opposite, condition.text)
+    for value, name in enumerate(names):
+        if not (truth == value).any():
+            n_unknown = int((truth == UNKNOWN).sum())
+            unknown = f", and it is not known for {counted(n_unknown, 'patient')}" * bool(n_unknown)
+            raise InputError(f"The group {name} is empty: no patient is in it{unknown}.")
+    return _strata(cohort, condition.text, names, np.where(truth == UNKNOWN, LEFT_OUT, truth))
+
+
+def _by_column(cohort: Cohort, column: str, cutoff: str | float) -> Strata:
+    strata = stratify(cohort, replace(feature_score(cohort, column), notices=()), cutoff)
+    label, names = strata.score.label, strata.names
+    if strata.cuts:
+        return replace(strata, names=tuple(f"{label}: {name.lower()}" for name in names))
+    if len(names) == 2 and _is_negative(names[1]) and not strata.score.ordered:
+        return _strata(cohort, label, names[::-1], np.where(strata.included, 1 - strata.group, -1))
+    return strata
+
+
+def _is_negative(level: str) -> bool:
+    return level_key(level) == "negative" or YES_NO.get(level_key(level)) == 0
+
+
+def _named_alone(strata: Strata, part: Condition | str) -> Strata:
+    """A gene by itself reads better as altered or wild type."""
+    if isinstance(part, str) or part.columns != (part.text,):
+        return strata
+    if not feature_of(strata.cohort, part.text).gene:
+        return strata
+    return replace(strata, names=(f"{part.text} wild type", f"{part.text} altered"))
+
+
+def _crossed(each: list[Strata]) -> tuple[Strata, list[str]]:
+    """Every combination that has patients, and the names of those that have none."""
+    sizes = [len(own.names) for own in each]
+    if math.prod(sizes) > MAX_LEVELS:
+        raise InputError(
+            f"The rule makes {math.prod(sizes):,} combinations, and at most {MAX_LEVELS} can be "
+            "compared. A comma combines its parts; for any of them, write `or`."
+        )
+    known = np.all([own.included for own in each], axis=0)
+    code = np.ravel_multi_index([own.group[known] for own in each[::-1]], sizes[::-1])
+    names = [
+        " and ".join(f"({own})" if " or " in own and own[-1] != ")" else own for own in parts[::-1])
+        for parts in product(*(own.names for own in each[::-1]))
+    ]
+    filled, position = np.unique(code, return_inverse=True)
+    if len(filled) < 2:
+        raise InputError("All but one of the rule's combinations are empty groups.")
+    group = np.full(len(known), LEFT_OUT)
+    group[known] = position
+    label = ", ".join(own.score.label for own in each)
+    strata = _strata(each[0].cohort, label, tuple(names[own] for own in filled), group)
+    return strata, [name for name in names if name not in strata.names]
+
+
+def _strata(cohort: Cohort, label: str, names: tuple[str, ...], group: np.ndarray) -> Strata:
+    score = Score(label, np.where(group == LEFT_OUT, np.nan, group), levels=names)
+    return Strata(cohort, score, names, group.astype(np.int64))

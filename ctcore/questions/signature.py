@@ -1,0 +1,119 @@
+"""A benefit signature as its held-out scores show it. This loads without torch."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ctcore.questions.groups import ratio_json
+from ctcore.questions.inference import LEVEL, finite
+from ctcore.questions.short_rule import ShortRule, short_rule
+from ctcore.questions.trial import Trial
+from ctcore.survival.arrays import Floats, Mask
+from ctcore.survival.concordance import Z_95
+from ctcore.survival.ratios import Ratio
+from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
+from ctcore.survival.wording import interval_text, p_text
+
+BENEFIT, REST = "Predicted to benefit", "The rest"
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """`scores` are held out. They are in standard deviations, and above zero for those who are
+    predicted to gain more than the average patient.
+
+    `prognosis` is a held-out risk too. `used` is the share of the members that use each feature.
+    """
+
+    trial: Trial
+    scores: Floats
+    prognosis: Floats
+    used: dict[str, float]
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def p(self) -> float:
+        """Whether the effect grows with the score. Only that direction counts."""
+        z = gain_z(self.trial, self.scores, self.prognosis)
+        return (
+            math.nan if math.isnan(z) else min(2 * float(ndtr(-z / CROSS_VALIDATION_WIDENING)), 1.0)
+        )
+
+    @property
+    def significant(self) -> bool:
+        return self.p < LEVEL
+
+    @property
+    def masks(self) -> dict[str, Mask]:
+        return {BENEFIT: self.scores > 0, REST: self.scores <= 0}
+
+    @cached_property
+    def effects(self) -> dict[str, Ratio]:
+        masks = self.masks.items()
+        return {name: _widened(self.trial.effect(own), float(own.mean())) for name, own in masks}
+
+    @cached_property
+    def rule(self) -> ShortRule | None:
+        return short_rule(self.trial.cohort, list(self.used), self.masks[BENEFIT])
+
+    def describe(self) -> str:
+        if not self.significant:
+            return (
+                "The signature finds no clear sign that the effect varies between patients "
+                f"(held-out {p_text(self.p)})."
+            )
+        chosen, rest = self.effects.values()
+        return (
+            f"The signature shows that the effect varies (held-out {p_text(self.p)}): the "
+            f"{self.trial.cohort.outcome.terms.ratio} is {interval_text(chosen, prefix='95% CI ')} "
+            f"among the {chosen.n_patients:,} predicted to benefit, and {interval_text(rest)} "
+            f"among the other {rest.n_patients:,}."
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "p": finite(self.p),
+            "groups": [ratio_json(*own) for own in self.effects.items()],
+            "rule": self.rule and self.rule.text,
+            "agreement": self.rule and self.rule.agreement,
+            "kappa": self.rule and self.rule.kappa,
+            "features": self.used,
+        }
+
+    def to_record(self) -> dict[str, Any]:
+        """For a job to keep. It follows the order of the trial's patients, and has no ids."""
+        arrays = {"scores": self.scores.tolist(), "prognosis": self.prognosis.tolist()}
+        return arrays | {"used": self.used, "notices": self.notices}
+
+    @classmethod
+    def from_record(cls, trial: Trial, record: dict[str, Any]) -> "Signature":
+        scores, prognosis = (
+            np.array(record[name], dtype=float) for name in ("scores", "prognosis")
+        )
+        return cls(trial, scores, prognosis, record["used"], tuple(record["notices"]))
+
+
+def gain_z(trial: Trial, scores: Floats, prognosis: Floats) -> float:
+    """Wald's z for the treatment's effect growing with the score, as if the score were given.
+
+    Prognosis is in the model, since a ratio that ignores it fades faster where events are many.
+    """
+    fit = trial.sample.regress(
+        np.column_stack([trial.treated * scores, trial.treated, scores, prognosis])
+    )
+    return float(-fit.coefficients[0] / np.sqrt(fit.covariance[0, 0]))
+
+
+def _widened(ratio: Ratio, share: float) -> Ratio:
+    """Cross-fitting can double the variance of what sets a group apart from the whole trial."""
+    if not 0 < ratio.low < ratio.high < math.inf:
+        return ratio
+    margin = math.log(ratio.high / ratio.value) * math.sqrt(2 - share)
+    p = 2 * float(ndtr(-abs(math.log(ratio.value)) / margin * Z_95))
+    return replace(
+        ratio, low=ratio.value / math.exp(margin), high=ratio.value * math.exp(margin), p=p
+    )

@@ -1,0 +1,210 @@
+"""What the names and values in a rule mean for one cohort."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.genes import current_symbol
+from ctcore.cohort.names import YES_NO, find_column, level_key, listing
+from ctcore.cohort.select import ORDERS
+from ctcore.errors import InputError
+from ctcore.evaluation.columns import MAX_LEVELS, MAX_SCORE_VALUES, feature_of
+from ctcore.explain.gene_sets import GeneSets, own_gene_sets
+from ctcore.survival.arrays import Floats
+
+# With unknown between no and yes, `and` is the least of its parts and `or` the greatest.
+NO, UNKNOWN, YES = 0.0, 0.5, 1.0
+OPPOSITE = {">=": "<", ">": "<=", "<=": ">", "<": ">=", "=": "!=", "!=": "="}
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+NEEDS_QUOTES = re.compile(r"""[()<>=!,&|"'`“”\u2018’≥≤≠]|(^|\s)(and|or|not)(\s|$)""", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """`truth` is NO, UNKNOWN or YES for each patient. `text` and its `opposite` are rules."""
+
+    text: str
+    opposite: str
+    truth: Floats
+    columns: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+    compound: bool = False
+
+    @property
+    def bracketed(self) -> str:
+        return f"({self.text})" if self.compound else self.text
+
+    def negated(self) -> "Condition":
+        return Condition(
+            self.opposite, self.bracketed, YES - self.truth, self.columns, self.notices
+        )
+
+
+def quoted(name: str) -> str:
+    """A name or a value, such that a rule reads it as one."""
+    plain = name == name.strip() and not NEEDS_QUOTES.search(name)
+    return name if plain else '"' + name.replace('"', '""') + '"'
+
+
+def rule_for(cohort: Cohort, columns: Sequence[str]) -> str:
+    """A column's groups, or the combinations of several, in which each has two groups."""
+    parts = []
+    for column in dict.fromkeys(columns):
+        cells, part = cohort.table.get(column), quoted(column)
+        n_values = 0 if cells is None else cells.nunique()
+        if n_values > (2 if len(set(columns)) > 1 else MAX_LEVELS) and cells.dtype == object:
+            part += f" = {quoted(cells.mode()[0])}"
+        elif len(set(columns)) > 1 and 2 < n_values <= MAX_SCORE_VALUES:
+            part += f" >= {max(cells.median(), cells[cells > cells.min()].min()):.15g}"
+        parts.append(part)
+    return ", ".join(parts)
+
+
+class Vocabulary:
+    """A cohort's columns, and the project's gene sets with any `gene_sets` beside them."""
+
+    def __init__(self, cohort: Cohort, gene_sets: GeneSets | None = None) -> None:
+        self.cohort, self.gene_sets = cohort, {**own_gene_sets(), **(gene_sets or {})}
+        self._sets = {_key(name): name for name in self.gene_sets}
+
+    def meanings(self, text: str) -> list[str]:
+        """The columns of this name, display name or gene symbol, or else the gene set."""
+        if text in self.cohort.table:
+            return [text]
+        key = _key(text)
+        columns = self._names.get(key) or self._labels.get(key) or self._symbols.get(_symbol(text))
+        return columns or ([self._sets[key]] if key in self._sets else [])
+
+    def name(self, text: str) -> str:
+        """The one column or gene set that is meant."""
+        found = self.meanings(text)
+        if len(found) > 1:
+            raise InputError(f"{text!r} could be any of the columns {listing(found)}. Name one.")
+        known = [*self.cohort.table.columns, *self.gene_sets]
+        return found[0] if found else find_column(text, known, self.cohort.labels)
+
+    def column(self, text: str) -> str:
+        if (name := self.name(text)) not in self.cohort.table:
+            raise InputError(f"{name} is a gene set, and a column is needed here.")
+        return name
+
+    def is_yes_or_no(self, name: str) -> bool:
+        return name not in self.cohort.table or feature_of(self.cohort, name).kind == "flag"
+
+    def levels(self, name: str, text: str) -> list[str]:
+        """The values of a column of text that `text` stands for."""
+        cells = self.cohort.table.get(name)
+        known = [] if cells is None or cells.dtype != object else list(cells.dropna().unique())
+        alike = [level for level in known if level_key(_key(level)) == level_key(_key(text))]
+        return [text] if text in known else alike
+
+    def alone(self, name: str) -> Condition:
+        """A gene, a gene set or another yes/no column."""
+        text = quoted(name)
+        if name not in self.cohort.table:
+            return self._any_gene(name)
+        cells = self.cohort.table[name]
+        if not self.is_yes_or_no(name):
+            known = cells.dropna()
+            example = f"= {known.mode()[0]}" if cells.dtype == object else f">= {known.median():g}"
+            raise InputError(
+                f"{name} is not a yes/no column, so the rule must compare it with a value, as in "
+                f"{text} {example}."
+            )
+        shadowed = [f"{name} is read as the column, not as the gene set of that name."]
+        notices = tuple(shadowed * (_key(name) in self._sets))
+        return Condition(text, f"not {text}", cells.fillna(UNKNOWN).to_numpy(), (name,), notices)
+
+    def compared(self, name: str, sign: str, value: str) -> Condition:
+        if name not in self.cohort.table:
+            raise InputError(f"{name} is a gene set. Use it alone, or after `not`.")
+        cells = self.cohort.table[name]
+        if cells.dtype == object and sign not in ORDERS:
+            if not (levels := self.levels(name, value)):
+                raise _no_such_value(name, value, cells)
+            holds, value = cells.isin(levels), levels[0]
+        else:
+            number, numbers = self._number(name, value), _numbers(cells, sign)
+            holds = ORDERS[sign](numbers, number) if sign in ORDERS else numbers == number
+            if sign not in ORDERS and not holds.any() and not self.is_yes_or_no(name):
+                raise _no_such_value(name, value, cells)
+            value = f"{number:.15g}"
+        truth = np.where(cells.isna(), UNKNOWN, holds ^ (sign == "!="))
+        text, opposite = (f"{quoted(name)} {own} {quoted(value)}" for own in (sign, OPPOSITE[sign]))
+        return Condition(text, opposite, truth, (name,))
+
+    def genes_in(self, name: str) -> list[str]:
+        """The cohort's yes/no columns for the genes of a set."""
+        columns = (
+            own for gene in self.gene_sets[name] for own in self._symbols.get(_symbol(gene), ())
+        )
+        return sorted(filter(self.is_yes_or_no, set(columns)))
+
+    def _any_gene(self, name: str) -> Condition:
+        genes, text = self.genes_in(name), quoted(name)
+        if not genes:
+            raise InputError(f"This cohort records alterations in none of the genes of {name}.")
+        notice = (
+            f"{name} means an alteration in any of the {len(genes):,} of its "
+            f"{len(self.gene_sets[name]):,} genes that this cohort records: {listing(genes, 50)}."
+        )
+        truth = self.cohort.table[genes].fillna(UNKNOWN).to_numpy().max(axis=1)
+        return Condition(text, f"not {text}", truth, tuple(genes), (notice,))
+
+    def _number(self, name: str, value: str) -> float:
+        if NUMBER.fullmatch(text := value.replace("−", "-")):
+            return float(text)
+        if self.is_yes_or_no(name) and _key(value) in YES_NO:
+            return YES_NO[_key(value)]
+        if self.cohort.table[name].dtype == object:
+            _numbers(self.cohort.table[name], "an order")
+        raise InputError(f"{name} must be compared with a plain number, not with {value!r}.")
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return _index({name: _key(name) for name in self.cohort.table})
+
+    @cached_property
+    def _labels(self) -> dict[str, list[str]]:
+        labels = self.cohort.labels.items()
+        return _index({name: _key(label) for name, label in labels if name in self.cohort.table})
+
+    @cached_property
+    def _symbols(self) -> dict[str, list[str]]:
+        return _index({name: _symbol(name) for name in self.cohort.table})
+
+
+def _numbers(cells: pd.Series, sign: str) -> pd.Series:
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if numbers.count() < cells.count():
+        raise InputError(
+            f"{cells.name} holds text, which cannot be compared by {sign}. Use = or != with one "
+            f"of its values: {listing(cells.value_counts().index, 12)}."
+        )
+    return numbers
+
+
+def _no_such_value(name: str, value: str, cells: pd.Series) -> InputError:
+    values = (own if isinstance(own, str) else f"{own:g}" for own in cells.value_counts().index)
+    return InputError(f"No patient has {name} = {value}. Its values are {listing(values, 12)}.")
+
+
+def _index(keys: dict[str, str]) -> dict[str, list[str]]:
+    index = defaultdict(list)
+    for name, key in keys.items():
+        index[key].append(name)
+    return dict(index)
+
+
+def _key(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _symbol(text: str) -> str:
+    return current_symbol(text).upper()

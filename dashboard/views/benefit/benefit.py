@@ -1,0 +1,36 @@
+"""Who benefits from the treatment?"""
+
+from functools import partial
+
+import streamlit as st
+
+from ctcore.figures.export import file_name
+from ctcore.questions import benefit_tables
+from ctcore.report.questions import benefit_report
+from dashboard import state, ui
+from dashboard.views.benefit import asked, controls, panels
+from dashboard.views.cohort.draft import without_flags
+
+cohort = ui.need_cohort()
+cohort.require_outcome()
+options = controls.ask()
+if options is None:
+    st.info(
+        "Choose the column that says which of two treatments each patient had, and the control "
+        "arm. A risk score cannot say whom to treat: that takes both arms."
+    )
+    st.stop()
+
+benefit, request = asked.benefit_of(options), asked.request_for(options)
+state.remember(asked.ASKED, request.to_json(), per_model=False)
+st.markdown(ui.text(benefit.describe()))
+ui.notices(map(without_flags, benefit.notices))
+ui.notices(map(without_flags, cohort.warnings), shown=False)
+if benefit.signature and not benefit.signature.significant:
+    ui.notices([benefit.signature.describe()], shown=False)
+panels.show(benefit, options)
+name = file_name(f"benefit {cohort.name}", ".html")
+ui.download("Download this as a report", partial(benefit_report, benefit), name)
+with st.expander("Method"):
+    st.markdown(ui.text(benefit_tables.method_text(benefit)))
+    ui.repeat(state.command_of(request))
