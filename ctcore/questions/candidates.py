@@ -27,21 +27,23 @@ def candidate_columns(x: Floats, gain: Floats, variance: Floats) -> Rows:
     spread = np.sqrt(np.einsum("i,ij,ij->j", variance, x, x) + 1e-9)
     kept: set[int] = set()
     for _ in range(MOST_EFFECTS):
-        z = gain @ x / spread
-        evidence, shares, best = _one_effect(x, z, gain, variance)
-        many = logsumexp([_log_factor(z, own).sum() for own in MANY_VARIANCES]) - np.log(
-            len(MANY_VARIANCES)
-        )
-        if many > max(evidence, CLEAR):
-            order = np.argsort(-np.abs(z), kind="stable")[:MOST_COLUMNS]
-            return np.array(sorted(kept | {*order[np.abs(z[order]) > 1].tolist()}))
+        evidence, shares, best = _one_effect(x, gain @ x / spread, gain, variance)
         if evidence > CLEAR or not kept:
             kept |= {*np.flatnonzero(shares >= min(LEAST_SHARE, shares.max())).tolist()}
         if evidence <= CLEAR:
             break
         best = best - variance @ best / variance.sum()
         gain = gain - variance * best * (gain @ best) / (variance @ best**2)
-    return np.array(sorted(kept))
+    return np.array(sorted(kept | _many_effects(gain @ x / spread)))
+
+
+def _many_effects(z: Floats) -> set[int]:
+    """The stronger columns, if what is left looks like many small effects. Otherwise none."""
+    each = [_log_factor(z, variance).sum() for variance in MANY_VARIANCES]
+    if logsumexp(each) - np.log(len(each)) <= CLEAR:
+        return set()
+    order = np.argsort(-np.abs(z), kind="stable")[:MOST_COLUMNS]
+    return set(order[np.abs(z[order]) > 1].tolist())
 
 
 def _one_effect(

@@ -139,6 +139,14 @@ def has_alterations(cohort: Cohort) -> bool:
     return any((cohort.table[own.name] == 1).any() for own in cohort.features if own.gene)
 
 
+def check_held_out(risk: Floats) -> None:
+    if np.isnan(risk).all():
+        raise InputError(
+            "The model may have seen all of these patients, so none has a held-out risk. Train a "
+            "model on this cohort."
+        )
+
+
 def oncoprint_table(groups: Groups, risk: Floats | None = None) -> pd.DataFrame:
     """Patients by the rule's genes and the commonest others, in the order of their groups.
 
@@ -153,8 +161,7 @@ def oncoprint_table(groups: Groups, risk: Floats | None = None) -> pd.DataFrame:
         raise InputError("An oncoprint needs altered genes, and this cohort records none.")
     flags = flags.iloc[:, :N_GENES].loc[cohort.table.index]
     if risk is not None:
-        if np.isnan(risk).all():
-            raise InputError("The model may have seen all of these patients: none is held out.")
+        check_held_out(risk)
         return flags.iloc[np.argsort(risk, kind="stable")[: np.count_nonzero(~np.isnan(risk))]]
     group = groups.strata.group % (len(groups.names) + 1)
     return flags.iloc[np.lexsort([*-flags.fillna(0).to_numpy().T[::-1], group])]

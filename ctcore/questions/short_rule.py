@@ -8,12 +8,12 @@ import numpy as np
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.columns import MAX_LEVELS, feature_of
 from ctcore.questions.rules import joined
-from ctcore.questions.vocabulary import UNKNOWN, YES, Condition, Vocabulary
-from ctcore.survival.arrays import Mask
+from ctcore.questions.vocabulary import UNKNOWN, Condition, Vocabulary
+from ctcore.survival.arrays import Floats, Mask
 
 MOST_CONDITIONS = 3
-# Another condition must put right this share of the patients.
-LEAST_GAIN = 0.02
+# What a condition must add to kappa.
+LEAST_GAIN = 0.04
 SHARES = np.linspace(0.05, 0.95, 19)
 
 
@@ -28,26 +28,28 @@ class ShortRule:
 
 
 def short_rule(cohort: Cohort, features: Sequence[str], chosen: Mask) -> ShortRule | None:
-    """Grown one condition at a time. None if no condition does better than saying one thing."""
+    """Grown one condition at a time, by kappa. None if no condition beats chance."""
     conditions = list(_conditions(Vocabulary(cohort), features))
-    best, reached = None, max(chosen.mean(), 1 - chosen.mean())
+    best, reached = None, 0.0
     for _ in range(MOST_CONDITIONS):
         tried = conditions
         if best is not None:
             tried = [joined([best, own], word) for own in conditions for word in ("and", "or")]
-        # An unknown value is half right, as a guess would be.
-        agreements = [1 - np.abs(own.truth - chosen).mean() for own in tried]
-        if not tried or max(agreements) < reached + LEAST_GAIN * (best is not None) + 1e-9:
+        kappas = [_agreement(own.truth, chosen)[1] for own in tried]
+        if max(kappas, default=0) < reached + LEAST_GAIN:
             break
-        best, reached = tried[int(np.argmax(agreements))], max(agreements)
+        best, reached = tried[int(np.argmax(kappas))], max(kappas)
     if best is None:
         return None
     known = best.truth != UNKNOWN
-    says, is_chosen = best.truth[known] == YES, chosen[known]
-    agreement = float((says == is_chosen).mean())
-    by_chance = says.mean() * is_chosen.mean() + (1 - says.mean()) * (1 - is_chosen.mean())
-    kappa = float((agreement - by_chance) / (1 - by_chance or 1.0))
-    return ShortRule(best.text, agreement, kappa, int(known.sum()))
+    return ShortRule(best.text, *_agreement(best.truth[known], chosen[known]), int(known.sum()))
+
+
+def _agreement(truth: Floats, chosen: Mask) -> tuple[float, float]:
+    """The share, and Cohen's kappa. An unknown value is half right, as a guess would be."""
+    share = 1 - np.abs(truth - chosen).mean()
+    by_chance = truth.mean() * chosen.mean() + (1 - truth.mean()) * (1 - chosen.mean())
+    return float(share), float((share - by_chance) / (1 - by_chance or 1.0))
 
 
 def _conditions(vocabulary: Vocabulary, features: Sequence[str]) -> Iterator[Condition]:

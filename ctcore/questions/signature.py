@@ -36,12 +36,20 @@ class Signature:
     notices: tuple[str, ...] = ()
 
     @cached_property
+    def z(self) -> float:
+        """Wald's, for the treatment's effect growing with the score, as if the score were given.
+
+        Prognosis is in the model: a ratio that ignores it fades faster where events are many.
+        """
+        treated = self.trial.treated
+        x = np.column_stack([treated * self.scores, treated, self.scores, self.prognosis])
+        fit = self.trial.sample.regress(x)
+        return float(-fit.coefficients[0] / np.sqrt(fit.covariance[0, 0]))
+
+    @property
     def p(self) -> float:
-        """Whether the effect grows with the score. Only that direction counts."""
-        z = gain_z(self.trial, self.scores, self.prognosis)
-        return (
-            math.nan if math.isnan(z) else min(2 * float(ndtr(-z / CROSS_VALIDATION_WIDENING)), 1.0)
-        )
+        """Two-sided, though only one side can be significant: on noise, z has a heavy tail."""
+        return float(np.minimum(2 * ndtr(-self.z / CROSS_VALIDATION_WIDENING), 1))
 
     @property
     def significant(self) -> bool:
@@ -95,17 +103,6 @@ class Signature:
             np.array(record[name], dtype=float) for name in ("scores", "prognosis")
         )
         return cls(trial, scores, prognosis, record["used"], tuple(record["notices"]))
-
-
-def gain_z(trial: Trial, scores: Floats, prognosis: Floats) -> float:
-    """Wald's z for the treatment's effect growing with the score, as if the score were given.
-
-    Prognosis is in the model, since a ratio that ignores it fades faster where events are many.
-    """
-    fit = trial.sample.regress(
-        np.column_stack([trial.treated * scores, trial.treated, scores, prognosis])
-    )
-    return float(-fit.coefficients[0] / np.sqrt(fit.covariance[0, 0]))
 
 
 def _widened(ratio: Ratio, share: float) -> Ratio:

@@ -203,7 +203,7 @@ def _check_events(cohort: Cohort, treated: Mask, arm: str, names: tuple[str, str
 def _late(cohort: Cohort, features: Sequence[Feature]) -> list[str]:
     """As the reader would judge them at time zero, whatever was included or whatever landmark."""
     kinds = {feature.name: feature.kind for feature in features if not feature.gene}
-    reasons = reasons_against(cohort.table[list(kinds)], kinds, cohort.labels, set(), set())
+    reasons = reasons_against(cohort.table[list(kinds)], kinds, cohort.labels, {}, set())
     return [name for name in kinds if reasons.get(name, "").startswith(LATE)]
 
 

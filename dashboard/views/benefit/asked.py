@@ -31,8 +31,8 @@ def request_for(options: Options) -> Request:
 
 
 def signature_request(options: Options) -> Request:
-    """A marker that is named does not change the signature, so it needs no new job."""
-    return request_for(replace(options, markers=()))
+    """Without what does not change the signature, and so needs no new job."""
+    return request_for(replace(options, markers=(), randomised=False))
 
 
 def finished_job(options: Options) -> Entry | None:

@@ -76,7 +76,6 @@ def _follow_library() -> None:
     for name, value in {
         ARM: options.arm,
         _control(options.arm): options.control,
-        RANDOMISED: options.randomised,
         WEIGHTED: options.propensity is not None,
         CONFOUNDERS: list(options.propensity or ()),
     }.items():

@@ -112,4 +112,6 @@ def _findings(adjust: tuple[str, ...]) -> list[Finding]:
 
 @state.cached
 def _score() -> Score:
-    return model_score(state.required_model(), ui.need_cohort())
+    score = model_score(state.required_model(), ui.need_cohort())
+    tables.check_held_out(score.values)
+    return score

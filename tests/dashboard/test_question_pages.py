@@ -1,0 +1,106 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from benchmarks.benefit import simulated_trial
+from benchmarks.kinds import with_response
+from ctcore import compare_groups, simulate, train
+from ctcore.workspace import jobs
+from ctcore.workspace.store import Workspace
+from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
+from tests.questions.examples import QUICK
+
+COHORT = simulate(200)
+TRIAL = simulated_trial("One gene", 0, 120, 6)
+
+
+def in_tab(app, page, name):
+    cohort = Workspace.default().recall()["cohort"]
+    app.session_state[f"{page}/tab/{cohort}/"] = name
+    app.run()
+    assert not app.exception
+    return app
+
+
+def said(boxes):
+    return " ".join(box.value for box in boxes).replace("\\", "").replace("\u2060", "")
+
+
+def test_a_rule_is_built_and_outlasts_a_reload():
+    stock(COHORT)
+    app = open_page("groups")
+    for name, button in [("STK11", "Use this alone"), ("KEAP1", "Or this"), ("tmb", "And this")]:
+        labelled(app.selectbox, "Column").set_value(name).run()
+        labelled(app.button, button).click().run()
+    labelled(app.multiselect, "Adjust").set_value(["age"]).run()
+    rule = f"(STK11 or KEAP1) and tmb >= {COHORT.table['tmb'].median():.3g}"
+    assert labelled(app.text_input, "Rule").value == rule
+    assert compare_groups(COHORT, rule, adjust=["age"]).describe() in words_on(open_page("groups"))
+    labelled(app.text_input, "Rule").set_value("STK11 or").run()
+    assert "does not parse" in said(app.error)
+
+
+@pytest.mark.parametrize("cohort", [COHORT, with_response(COHORT)], ids=["survival", "response"])
+def test_every_tab_of_groups_is_drawn(cohort):
+    stock(cohort, train(cohort, QUICK))
+    app = open_page("groups")
+    for tab in ["Subgroups", "All features", "Oncoprint"]:
+        assert len(in_tab(app, "groups", tab).get("plotly_chart")) == 2, tab
+    labelled(app.radio, "Order").set_value("Held-out risk")
+    assert "held-out risk" in in_tab(app, "groups", "Oncoprint").get("plotly_chart")[1].proto.spec
+
+
+def test_another_page_opens_a_pair_and_the_report_page_can_recall_it(monkeypatch):
+    stock(COHORT)
+    monkeypatch.setattr("dashboard.ui.go", lambda page: None)
+
+    def elsewhere():
+        import streamlit as st
+
+        from dashboard import state
+        from dashboard.views.groups.asked import last_groups
+        from dashboard.views.groups.link import open_groups
+
+        state.refresh()
+        if groups := last_groups():
+            st.text(len(groups.names))
+        open_groups("KRAS", "ecog")
+
+    assert not AppTest.from_function(elsewhere).run().text
+    assert "“KRAS and ecog >= 1”" in words_on(open_page("groups"))
+    assert AppTest.from_function(elsewhere).run().text[0].value == "4"
+
+
+def choose_arms(arm="arm", control="control"):
+    app = open_page("benefit")
+    labelled(app.selectbox, "Treatment").set_value(arm).run()
+    return labelled(app.selectbox, "Control").set_value(control).run()
+
+
+def test_the_signature_is_a_job_and_no_model_of_risk(monkeypatch):
+    monkeypatch.setattr(jobs, "submit", queue_only)
+    monkeypatch.setattr("ctcore.tasks.recipe.Recipe.settings", lambda *_: QUICK)
+    stock(TRIAL)
+    app = in_tab(choose_arms(), "benefit", "Signature")
+    assert "confounded" in said(app.warning)
+    labelled(app.button, "Learn the signature").click()
+    in_tab(app, "benefit", "Signature")
+    verdict = finish_job()["verdict"]
+    app = open_page("benefit")
+    assert verdict in words_on(app)
+    assert len(app.get("plotly_chart")) == 2
+    assert all(entry.shipped for entry in Workspace.default().entries("models"))
+    labelled(app.text_input, "A marker").set_value("A and B").run()
+    labelled(app.checkbox, "The arms were").check().run()
+    assert "A and B, named in advance" in words_on(app)
+    assert "The signature" in words_on(app)
+    assert "confounded" not in said(app.warning)
+
+
+@pytest.mark.parametrize("cohort", [TRIAL, with_response(TRIAL)], ids=["survival", "response"])
+def test_every_tab_of_benefit_is_drawn_with_weights(cohort):
+    stock(cohort)
+    app = choose_arms()
+    labelled(app.checkbox, "Weight by").check().run()
+    for tab, fewest in {"Overall": 1, "Markers": 3, "Balance": 2}.items():
+        assert len(in_tab(app, "benefit", tab).get("plotly_chart")) >= fewest, tab
+    assert "3 arms" in said(choose_arms("cancer_type", "Lung").error)

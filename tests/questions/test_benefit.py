@@ -1,0 +1,189 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+from sklearn.metrics import cohen_kappa_score
+
+from benchmarks.benefit import simulated_trial
+from benchmarks.kinds import KINDS
+from ctcore import InputError, compare_groups, find_benefit
+from ctcore.outcomes import Survival
+from ctcore.questions.candidates import candidate_columns
+from ctcore.questions.short_rule import short_rule
+from ctcore.report.document import Points
+from ctcore.report.questions import benefit_blocks
+from tests.questions.examples import QUICK, cox, interval, ratio_in, with_columns
+
+COHORT = simulated_trial("One gene", 0, 1000, 10)
+TABLE = COHORT.table
+DRUG = TABLE["arm"] == "drug"
+
+
+def ask(cohort=COHORT, **options):
+    return find_benefit(cohort, "arm", "control", **{"signature": False, **options})
+
+
+@pytest.fixture(scope="module")
+def learned():
+    return ask(signature=True, settings=QUICK)
+
+
+@pytest.mark.parametrize(
+    ("rule", "x"), [("A and tmb>=7", TABLE["A"] * (TABLE["tmb"] >= 7)), ("tmb", TABLE["tmb"])]
+)
+def test_the_effect_and_a_named_marker_are_those_of_lifelines(rule, x):
+    result = ask(markers=[rule]).to_json()
+    theirs = cox(COHORT, {"drug": DRUG}).loc["drug"]
+    assert ratio_in(result["overall"]) == pytest.approx(interval(theirs), 1e-4)
+    (named,) = (marker for marker in result["markers"] if marker["feature"] == rule)
+    plain = cox(COHORT, {"both": x * DRUG, "x": x, "drug": DRUG})
+    assert named["p"] == pytest.approx(plain.loc["both", "p"], 1e-3)
+    within = cox(COHORT, {"drug": DRUG.where(x > x.median())}).loc["drug"]
+    assert ratio_in(named["groups"][1]) == pytest.approx(interval(within), 1e-4)
+
+
+def test_the_planted_marker_leads_and_the_prognostic_gene_is_not_one(learned):
+    result = learned.to_json()
+    assert [own["feature"] for own in result["markers"] if own["supported"]] == ["MARKER"]
+    assert result["markers"][0]["feature"] == "MARKER"
+    assert result["signature"]["p"] < 0.05
+    assert result["signature"]["rule"] == "MARKER"
+    chosen, rest = result["signature"]["groups"]
+    assert chosen["low"] < 0.4 < chosen["high"] < rest["low"] < 1 < rest["high"]
+
+
+def test_the_test_is_of_arm_by_score_with_its_variance_doubled(learned):
+    signature = learned.signature
+    columns = {"both": DRUG * signature.scores, "drug": DRUG, "score": signature.scores}
+    z = cox(COHORT, columns | {"prognosis": signature.prognosis}).loc["both", "z"]
+    assert signature.z == pytest.approx(-z, 1e-4)
+    assert signature.p == pytest.approx(2 * norm.cdf(z / 2**0.5), 1e-2)
+    assert replace(signature, scores=-signature.scores).p == 1
+
+
+@pytest.mark.parametrize("propensity", [False, True])
+def test_nothing_of_a_patients_own_arm_or_outcome_shapes_their_score(propensity):
+    cohort = simulated_trial("Even", 1, 150, 10)
+    before = ask(cohort, signature=True, settings=QUICK, propensity=propensity)
+    fold = before.model.scorer.recognise(cohort).members[0]
+    other = cohort.table["arm"].map({"drug": "control", "control": "drug"})
+    changed = with_columns(cohort, arm=cohort.table["arm"].mask(fold, other)).with_outcome(
+        Survival(time=np.where(fold, 60 - cohort.time, cohort.time), event=cohort.event ^ fold)
+    )
+    after = ask(changed, signature=True, settings=QUICK, propensity=propensity).signature
+    assert after.scores[fold] == pytest.approx(before.signature.scores[fold], abs=1e-4)
+    assert after.prognosis[fold] == pytest.approx(before.signature.prognosis[fold])
+    assert np.abs(after.scores - before.signature.scores)[~fold].max() > 0.1
+
+
+def test_the_arm_its_stand_ins_and_later_measurements_are_no_features():
+    cohort = with_columns(COHORT, "number", dose=DRUG * TABLE["age"], week_12_crp=TABLE["tmb"])
+    regimen = (TABLE["arm"] + TABLE["sex"]).astype(object)
+    cohort = with_columns(cohort, "category", arm=TABLE["arm"], regimen=regimen)
+    benefit = ask(with_columns(cohort, "number", level=TABLE["age"].where(DRUG)))
+    assert benefit.trial.cohort.features == COHORT.features
+    assert "week_12_crp" in benefit.notices[0]
+    assert "dose, regimen, level" in benefit.notices[1]
+
+
+def test_when_nothing_is_found_it_says_what_could_have_been():
+    cohort = simulated_trial("Even", 0, 400, 10)
+    benefit = ask(cohort)
+    assert not benefit.found
+    assert f"differs {benefit.detectable():.1f}-fold" in benefit.describe()
+    # Schmoor, Sauerbrei and Schumacher's formula, from the number of events alone.
+    expected = np.exp(2.8 / np.sqrt(cohort.outcome.n_events / 4 * 2 / 9))
+    assert benefit.detectable() == pytest.approx(expected, 0.03)
+    assert "-fold" not in ask().describe()
+
+
+def test_confounding_is_named_and_weights_remove_it():
+    cohort = simulated_trial("Even", 0, 3000, 10, confounding=2.5)
+    crude, weighted = ask(cohort, randomised=True), ask(cohort, propensity=True)
+    assert "The arms differ in PROGNOSTIC" in crude.notices[-1]
+    assert "confounded" in crude.notices[-1]
+    assert crude.overall.low > 0.9
+    assert weighted.overall.low < 0.72 < weighted.overall.high
+    assert weighted.balance[0].plain > 0.8
+    assert abs(weighted.balance[0].weighted) < 0.01
+    assert "confounded" in " ".join(ask().notices)
+    assert "confounded" not in " ".join(ask(randomised=True).notices)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_outcome_is_compared_and_finds_the_marker(kind):
+    cohort = KINDS[kind](simulated_trial("One gene", 0, 2500, 6))
+    benefit = ask(cohort, signature=True, settings=replace(QUICK, epochs=1, n_folds=2))
+    result = json.loads(json.dumps(benefit.to_json(), allow_nan=False))
+    expected = cohort.outcome.ratio(cohort.table["arm"] == "drug").value
+    assert result["overall"]["hazard_ratio"] == pytest.approx(expected)
+    assert result["markers"][0]["feature"] == result["signature"]["rule"] == "MARKER"
+    blocks = benefit_blocks(benefit)
+    assert cohort.outcome.terms.ratio in blocks[0].words
+    assert [block.items for block in blocks if isinstance(block, Points)] == [[*benefit.notices]]
+
+
+@pytest.mark.parametrize("control", ["0", "no", 0.0])
+def test_an_arm_may_be_a_flag_with_gaps(control):
+    cohort = with_columns(COHORT, arm=(1.0 * DRUG).where(TABLE["G1"] == 0))
+    benefit = find_benefit(cohort, "ARM", control, signature=False)
+    assert (benefit.trial.treated == DRUG[TABLE["G1"] == 0]).all()
+    assert f"{TABLE['G1'].sum():.0f} patients without a value in arm" in benefit.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("cohort", "question", "cause"),
+    [
+        (COHORT, {"arm": "cancer_type", "control": "Lung"}, "3 arms, and a third arm"),
+        (COHORT, {"arm": "treatment"}, "no column named 'treatment'"),
+        (COHORT, {"control": "placebo"}, "'placebo' is not one of the arms"),
+        (COHORT, {"markers": ["A and arm = drug"]}, "is the arm"),
+        (COHORT, {"markers": ["tmb > 1000"]}, "is empty"),
+        (COHORT, {"propensity": ["arm"]}, "cannot be learned from it"),
+        (COHORT.take(DRUG), {}, "needs two arms"),
+        (COHORT.take(~(DRUG & COHORT.event)), {}, "arm = drug has no events"),
+        (COHORT.with_outcome(COHORT.outcome.within(DRUG)), {}, "no stratum has both arms"),
+    ],
+)
+def test_a_trial_that_cannot_be_compared_says_why(cohort, question, cause):
+    with pytest.raises(InputError, match=cause):
+        find_benefit(cohort, **{"arm": "arm", "control": "control", **question})
+
+
+@pytest.mark.parametrize("cohort", [COHORT.take(range(20)), replace(COHORT, features=())])
+def test_without_enough_for_a_signature_the_rest_is_still_given(cohort):
+    result = ask(cohort, signature=True).to_json()
+    assert result["overall"]["hazard_ratio"] > 0
+    assert result["signature"] == {"p": None}
+    assert "No signature is learned" in result["notices"][-1]
+
+
+@pytest.mark.parametrize(
+    ("effect", "expected"),
+    [
+        (lambda x: x[:, 3], {3}),
+        (lambda x: x[:, 3] * (1 - x[:, 7]), {3, 7}),
+        (lambda x: (x[:, 3] + x[:, 7] + x[:, 9]) / 2, {3, 7, 9}),
+    ],
+)
+def test_a_member_keeps_the_features_that_matter_and_no_others(effect, expected):
+    random = np.random.default_rng(0)
+    x = 1.0 * (random.random((1000, 30)) < 0.5)
+    gain = effect(x) + random.standard_normal(1000)
+    assert set(candidate_columns((x - 0.5) * 2, gain, np.ones(1000))) == expected
+
+
+def test_a_member_keeps_many_features_when_many_matter_a_little():
+    x = np.random.default_rng(0).standard_normal((1000, 31))
+    assert len(candidate_columns(x[:, 1:], x[:, 0] + x[:, 1:].sum(axis=1) / 20, np.ones(1000))) > 10
+
+
+def test_the_short_rule_is_a_rule_and_its_agreement_is_counted():
+    chosen = ((TABLE["A"] == 0) & (TABLE["cancer_type"] == "Lung")).to_numpy()
+    noisy = chosen ^ (np.arange(1000) % 20 == 0)
+    rule = short_rule(COHORT, ["A", "B", "tmb", "cancer_type"], noisy)
+    assert (compare_groups(COHORT, rule.text).strata.group == chosen).all()
+    assert rule.agreement == pytest.approx(0.95)
+    assert rule.kappa == pytest.approx(cohen_kappa_score(chosen, noisy))
