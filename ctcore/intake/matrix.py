@@ -17,7 +17,7 @@ from ctcore.intake.limits import check_shape
 from ctcore.intake.mutations import FIELDS, genes_of
 from ctcore.intake.patients import PATIENT_IDS, SAMPLE_ID
 from ctcore.intake.samples import NORMAL, match_samples, sample_order
-from ctcore.intake.table import GENE_AS_DATE, UNNAMED, Table
+from ctcore.intake.table import GENE_AS_DATE, TOTAL, UNNAMED, Table
 
 Owners = Mapping[str, str | None]
 
@@ -25,6 +25,8 @@ ANNOTATIONS = "|".join(
     [*FIELDS["gene"], *FIELDS["entrez"], r"gene ?id|id( ref)?|probe( ?set)?( id)?|feature( id)?"]
 )
 POSITIONS = r"chr(omosome)?|start|end|strand|length"
+# Totals, and what HTSeq and STAR count beside the genes.
+SUMS = re.compile(rf"(?i:{TOTAL.pattern})|__\w+|N_(unmapped|multimapping|noFeature|ambiguous)")
 MOST_SEARCHED = 200
 
 
@@ -54,18 +56,20 @@ def read_matrix(
     layout = _layout(name, table, join)
     mark = file_decimal_mark(table, decimal)
     if layout.rows is None:
-        values = _numbers(table, list(layout.names), mark, name, notes).set_axis(_features(table)).T
+        features = _features(name, table, layout.known)
+        samples = [column for column in layout.names if column != features.name]
+        values = _numbers(table, samples, layout.known, mark, name, notes).set_axis(features).T
     else:
         others = [column for column in table.columns if column != layout.rows]
-        samples = table.text(layout.rows)
-        if 2 * samples.nunique() <= len(table):
+        ids = table.text(layout.rows)
+        if 2 * ids.nunique() <= len(table):
             raise InputError(
                 f"{name} has several rows for each sample. Give it one row or one column for each."
             )
-        values = _numbers(table, others, mark, name, notes).set_axis(samples)
+        values = _numbers(table, others, set(), mark, name, notes).set_axis(ids)
         values = values[~values.index.duplicated()]
-    values = values.loc[:, values.columns.notna()]
-    if values.empty:
+    values = values.loc[:, [isinstance(own, str) and not SUMS.fullmatch(own) for own in values]]
+    if values.isna().all(axis=None):
         raise InputError(f"{name} holds no numbers.")
     check_shape(name, len(join.index), values.shape[1])
     if unmatched := [sample for sample in values.index.dropna() if sample not in layout.known]:
@@ -83,6 +87,8 @@ def _layout(name: str, table: Table, join: Join) -> _Layout:
             found = match_samples(names.values(), everyone)
             known = {sample for sample, own in names.items() if own in found}
             layouts.append(_Layout(rows, names, owners, known))
+        samples = {name for own in layouts if not own.rows for name in own.known}
+        layouts = [own for own in layouts if own.rows not in samples]
         best = max(layouts, key=lambda layout: layout.fit)
         if any(own.fit == best.fit > 0 and bool(own.rows) != bool(best.rows) for own in layouts):
             raise InputError(
@@ -109,7 +115,7 @@ def _keys(join: Join) -> Iterator[tuple[Owners, Owners]]:
 def _sides(table: Table) -> Iterator[tuple[str | None, dict[str, str]]]:
     """The ways in which the file may name its samples."""
     first = next(iter(table.columns))
-    about = {first, *table.named(f"{ANNOTATIONS}|{POSITIONS}|description")}
+    about = set(table.named(f"{ANNOTATIONS}|{POSITIONS}|description|{UNNAMED.lower()} 1"))
     columns = [column for column in table.columns if column not in about]
     yield None, {column: column for column in columns}
     yield None, {column: table.labels.get(column, column) for column in columns}
@@ -119,19 +125,25 @@ def _sides(table: Table) -> Iterator[tuple[str | None, dict[str, str]]]:
         yield column, {sample: sample for sample in table.text(column).dropna()}
 
 
-def _features(table: Table) -> pd.Series:
-    """The rows' names: gene symbols if there are any, and else the first column."""
-    first, genes = table.first(), genes_of(table)
-    names = first if genes is None else genes.where(genes.notna(), first)
+def _features(name: str, table: Table, samples: set[str]) -> pd.Series:
+    """The rows' names: gene symbols if there are any, and else the first column of no sample."""
+    others = [*table.named(ANNOTATIONS), *(own for own in table.columns if own not in samples)]
+    if not others:
+        raise InputError(f"{name} needs a column that names its rows.")
+    first, genes = table.text(others[0]), genes_of(table)
+    names = first if genes is None else genes.where(genes.notna(), first).rename(first.name)
     # TCGA writes TP53|7157, and ?|10357 for a gene without a symbol.
     return names.str.replace(r"^(\w[^|]*)\|\d+$", r"\1", regex=True)
 
 
 def _numbers(
-    table: Table, columns: list[str], mark: str | None, name: str, notes: list[str]
+    table: Table, columns: list[str], sure: set[str], mark: str | None, name: str, notes: list[str]
 ) -> pd.DataFrame:
+    """The `sure` columns are numbers whatever text is among them."""
     read = {
-        column: read_column(column, table.columns[column], mark)
+        column: read_column(
+            column, table.columns[column], mark, "number" if column in sure else None
+        )
         for column in columns
         if not column.startswith(UNNAMED)
     }

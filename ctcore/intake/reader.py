@@ -201,9 +201,14 @@ def _losses(outcome: OutcomeRows, ids: pd.Series, kept: pd.DataFrame) -> list[st
         return []
     if "time" not in kept:
         return [
-            f"{counted(len(lost), 'patient')} not evaluable or without a response left out. Trials "
-            "count them as non-responders, so the response rate here is higher than theirs."
+            f"{counted(len(lost), 'patient')} not evaluable or without a response left out. Many "
+            "trials count them as non-responders, which gives a lower response rate."
         ]
+    if lost.eq(1).any() and not kept["event"].any():
+        raise InputError(
+            f"No patient with the event has a time in {listing(outcome.endpoint.time)}. Name the "
+            "column that has theirs (--time), and the one for the others (--last-contact)."
+        )
     note = f"{counted(len(lost), 'patient')} without a usable outcome left out."
     counts = np.array([[(part == e).sum() for e in (0, 1)] for part in (lost, kept["event"])])
     censored, events = counts[0] / np.maximum(counts.sum(axis=0), 1)

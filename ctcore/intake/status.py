@@ -157,18 +157,18 @@ def _by_prefix(values: list[str]) -> dict[str, bool] | None:
     coded = [match for match in map(CODED.fullmatch, values) if match]
     if not coded or len(coded) < len(values) or not {match[1] for match in coded} <= {"0", "1"}:
         return None
-    if any(match[1] == "1" and _meaning(match[2]) == "none" for match in coded):
+    if any(match[1] == "1" and status_meaning(match[2]) == "none" for match in coded):
         return None
     return {match[0]: match[1] == "1" for match in coded}
 
 
-def _meaning(value: str) -> str | None:
+def status_meaning(value: str) -> str | None:
     text = words(coded[2] if (coded := CODED.fullmatch(value)) else value)
     return next((key for key, pattern in MEANINGS.items() if re.fullmatch(pattern, text)), None)
 
 
 def _by_words(values: list[str], endpoint: str) -> dict[str, bool] | None:
-    meanings = {value: _meaning(value) for value in values}
+    meanings = {value: status_meaning(value) for value in values}
     found = set(meanings.values())
     if endpoint == OS:
         clear = found <= {"event", "death", "other death", "none", "alive with disease"}
@@ -186,7 +186,7 @@ def legend_in(text: str) -> dict[str, str]:
     """The codes that a text explains. `5-year status` explains none."""
     pairs = max((list(form.finditer(text)) for form in LEGENDS), key=len)
     legend = {pair["code"]: pair["label"].strip(" /.-").casefold() for pair in pairs}
-    worded = any(_meaning(label) or label in YES_NO for label in legend.values())
+    worded = any(status_meaning(label) or label in YES_NO for label in legend.values())
     return legend if worded or any("=" in pair[0] for pair in pairs) else {}
 
 
@@ -230,7 +230,7 @@ def _contradiction(table: Table, event: pd.Series, events: dict[str, bool]) -> s
     """What in the file, if anything, speaks against the usual reading of bare codes."""
     for remark in table.remarks:
         for code, label in legend_in(remark).items():
-            meaning = _meaning(label)
+            meaning = status_meaning(label)
             if meaning in ("death", "event", "none") and events.get(code) == (meaning == "none"):
                 return f"A note in the file says {code} = {label}. "
     for name in table.named(rf".*\b({DEATH}|status)\b.*|{DEATH_RECORD}"):

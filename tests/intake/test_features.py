@@ -25,7 +25,8 @@ def test_names_that_are_not_baseline_features(tmp_path):
         "MRD at end of course 1": "after baseline", "DISCONFL": "after baseline",
         "Loco-regional control": "outcome", "time2": "outcome", "EVENT_2": "outcome",
         "weight_postCRT": "after baseline", "ldh_3m": "after baseline",
-        "psa nadir": "after baseline",
+        "psa nadir": "after baseline", "death2": "outcome", "DM_days": "outcome",
+        "ANC C2D1": "after baseline", "weight_end_of_RT": "after baseline",
         "change from baseline": "after baseline", "months_on_study": "after baseline",
         "surgery_to_mets_weeks": "after baseline", "number of visits": "after baseline",
     }  # fmt: skip
@@ -57,6 +58,8 @@ def test_columns_that_their_values_rule_out(tmp_path):
         d=range(101, 125),
         f=["2020-01-01", "2021-02-03"] * 12,
         g=["CR", "PD", "SD"] * 8,
+        i=["NED", "AWD", "DOD"] * 8,
+        j=["Partial response", "MR", "non-evaluable", "PD"] * 6,
         h=["train", "test"] * 12,
         sexn=lambda frame: (frame["sex"] == "Male") + 1,
     )
@@ -80,6 +83,11 @@ def test_columns_that_their_values_rule_out(tmp_path):
 def test_a_time_and_a_status_of_one_thing_are_another_outcome(tmp_path, time, status, outcome):
     cohort = read(tmp_path, clean_frame().assign(**{time: VALUES, status: [0, 1] * 12}))
     assert names(cohort) == FEATURES + ([] if outcome else [time, status])
+
+
+def test_a_response_to_earlier_treatment_is_baseline(tmp_path):
+    frame = clean_frame().assign(prior_response=["CR", "PD", "SD"] * 8)
+    assert "prior_response" in names(read(tmp_path, frame))
 
 
 def test_what_is_recorded_only_for_the_dead_is_off(tmp_path):

@@ -42,10 +42,24 @@ def joined(tmp_path, text, table=None, **options):
         WIDE.set_axis(["CD8A|925", "KMT2D|8085", "SET|6418"]).to_csv(index_label="gene_id"),
         WIDE.assign(Entrez_Gene_Id=[925, 8085, 6418]).to_csv(index_label="Hugo_Symbol"),
         "#1.2\n3\t24\n" + WIDE.assign(Description="a gene").to_csv(sep="\t", index_label="Name"),
+        WIDE.assign(probe=GENES).to_csv(index=False),
+        pd.concat([WIDE, WIDE.sum().to_frame("Total").T]).to_csv(),
         VALUES.to_csv(),
         VALUES.assign(sample=IDS).iloc[::-1].to_csv(index=False),
     ],
-    ids=["wide", "commas", "r", "suffix", "tcga", "portal", "gct", "tall", "id last"],
+    ids=[
+        "wide",
+        "commas",
+        "r",
+        "suffix",
+        "tcga",
+        "portal",
+        "gct",
+        "last",
+        "sum",
+        "tall",
+        "id last",
+    ],
 )
 def test_either_orientation_gives_the_same_numbers(tmp_path, text):
     cohort = joined(tmp_path, text)
@@ -54,6 +68,7 @@ def test_either_orientation_gives_the_same_numbers(tmp_path, text):
         ("number", False)
     }
     assert not warned(cohort, "match no patient")
+    assert "Total" not in cohort.table
 
 
 def test_unmatched_samples_and_patients_are_named(tmp_path):
@@ -143,6 +158,8 @@ def test_a_geo_series_is_a_cohort_or_a_matrix(tmp_path):
     assert (cohort.table["age"].count(), cohort.table["sex"].count()) == (23, 24)
     np.testing.assert_array_equal(cohort.time, read_cohort(CLEAN).time)
     np.testing.assert_array_equal(cohort.table[GENES], VALUES)
-    pd.testing.assert_frame_equal(joined(tmp_path, series_matrix()).table[GENES], VALUES)
+    pd.testing.assert_frame_equal(
+        joined(tmp_path, series_matrix().replace("\n", " \n")).table[GENES], VALUES
+    )
     with pytest.raises(InputError, match="holds no values"):
         joined(tmp_path, series_matrix().split("CD8A")[0])

@@ -307,3 +307,9 @@ def test_intervals_from_zero_are_plain_survival_and_overlaps_are_refused(tmp_pat
 def test_an_unused_entry_is_pointed_out(tmp_path):
     frame = clean_frame().rename(columns={"os_months": "age_exit"}).assign(age_entry=0.5)
     assert warned(read(tmp_path, frame, time="age_exit"), "age_entry", "--entry")
+
+
+def test_events_without_a_time_are_refused_for_that_reason(tmp_path):
+    frame = clean_frame()
+    with pytest.raises(InputError, match="No patient with the event has a time in os_months"):
+        read(tmp_path, frame.assign(os_months=frame["os_months"].mask(EVENTS)))

@@ -55,7 +55,7 @@ def read_values(file: File) -> Table:
 
 
 def _fields(rows: Iterator[Row]) -> Fields:
-    filled = (row for _, row in rows if row)
+    filled = ([cell.strip() for cell in row] for _, row in rows if row)
     return list(takewhile(lambda row: row[0] != "!series_matrix_table_begin", filled))
 
 

@@ -11,6 +11,7 @@ from ctcore.cohort.cohort import Kind
 from ctcore.cohort.genes import NUMBERED_SYMBOL
 from ctcore.cohort.names import words
 from ctcore.intake.dates import are_dates
+from ctcore.intake.status import status_meaning
 from ctcore.intake.suggest.checks import in_blocks
 from ctcore.intake.suggest.names import (
     ADMINISTRATIVE,
@@ -19,10 +20,10 @@ from ctcore.intake.suggest.names import (
     IDENTIFIER,
     OTHER_OUTCOME,
     WORDY_GENES,
-    dated_by,
+    known_at_start,
     reason_by_name,
 )
-from ctcore.intake.suggest.responses import are_responses
+from ctcore.intake.suggest.responses import are_responses, meaning_of
 from ctcore.intake.suggest.vocabulary import BEFORE_BASELINE, has
 
 TIME_PART = re.compile(
@@ -30,8 +31,6 @@ TIME_PART = re.compile(
 )
 STATUS_PART = re.compile(r"(?<=\w\w)stat$|^e |\b(status|stat|event|ind|flag|cens\w*|cnsr)\b")
 LINKS = {"in", "to", "of", "until", "free", "any"}
-RESPONSES = {"cr", "pr", "sd", "pd", "ne", "complete response", "partial response"}
-RESPONSES |= {"stable disease", "progressive disease"}
 DISEASE = r"(cancer|tumou?r|disease) type"
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
@@ -68,7 +67,8 @@ def reasons_against(
             reason = reason or reason_by_name(name, labels.get(name, ""), known_by)
         if kinds[name] == "category" and not reason:
             reason = _by_text(table[name].dropna())
-            if reason == AFTER_BASELINE and dated_by(name, known_by):
+            later = reason in (AFTER_BASELINE, OTHER_OUTCOME)
+            if later and known_at_start(name, labels.get(name, ""), known_by):
                 reason = None
         if reason:
             reasons[name] = reason
@@ -121,8 +121,11 @@ def _by_text(cells: pd.Series) -> str | None:
     levels = {level.casefold() for level in cells.unique()}
     if are_dates(cells):
         return DATE
-    if levels <= RESPONSES or (len(levels) <= MANY_LEVELS and are_responses(levels)):
-        return AFTER_BASELINE
+    if len(levels) <= MANY_LEVELS:
+        if are_responses(levels) or all(map(meaning_of, levels)):
+            return AFTER_BASELINE
+        if all(map(status_meaning, levels)):
+            return OTHER_OUTCOME
     if levels <= SPLITS:
         return ADMINISTRATIVE
     if len(levels) > MIN_KNOWN and 2 * len(levels) > len(cells):

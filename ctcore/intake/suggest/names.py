@@ -14,6 +14,8 @@ AFTER_BASELINE = "Known only after baseline"
 ADMINISTRATIVE = "Describes how the data were collected, not the patient"
 
 LANDMARK = r"\d+ ?(y|yr|year|m|mo|month)s?"
+LATER_EVENT = r"dm|lr|lf|d?mets?|metastas[ie]s"
+PERIOD = r"time|days|weeks|months"
 THERAPY = (
     r"treatment|therapy|tx|drug|study|c?c?rt|radio\w*|chemo\w*|nact?|surgery|induction|cycle"
     r"|transplant\w*"
@@ -26,8 +28,8 @@ BY_NAME = {
         r"|studyid|siteid|subjid|^sample$|pubcsnum"
     ),
     DATE: (
-        r"dates?|datetime|timestamp|dob|(?<!years to )birth(?! weight)|(year|month|day) of \w+"
-        r"|(dx|diagnosis) y(ea)?r|^year$"
+        r"dates?|datetime|timestamp|dob|(?<!years to )birth(?! weight| control)"
+        r"|(year|month|day) of \w+|(dx|diagnosis) y(ea)?r|^year$"
     ),
     OTHER_OUTCOME: (
         r"os|pfs|dfs|rfs|efs|dss|pfi|dfi|ttp|ttf|ttnt|mfs|dmfs|\w*survival|surv|survived|vital"
@@ -39,6 +41,8 @@ BY_NAME = {
         rf"|status (at )?{LANDMARK}|{LANDMARK} status"
         r"|(local|(loco ?)?regional|nodal|distant|biochemical|disease|tumou?r) (control|failure)"
         r"|lrc|lrr|lrf|(time|status|event|cens\w*|outcome|fu(time|stat)) ?\d+|tt[a-z]* event"
+        r"|(death|dead|died|relapse|recurrence|progression)\d+|freedom from|^ned$|^tt \w+|^dot$"
+        rf"|({LATER_EVENT}) (in )?({PERIOD})|({PERIOD}) ({LATER_EVENT})"
     ),
     AFTER_BASELINE: (
         r"respon(se|der|ders|ded)|bor|orr|recist|benefit|dcb|pcr|remission|follow ?up|followup|fu"
@@ -57,7 +61,8 @@ BY_NAME = {
         rf"|(post|after ?|during ?|on )({THERAPY})|eot|nadir|^delta \w+|p?chg|salvage|cross ?over"
         r"|(pct|percent(age)?) change|change (from|at)|(second|next|later) line (th|tr|tx)\w*"
         r"|to (d?mets?|metasta\w+|distant|local|last|exit|end|failure|next)"
-        r"|age (at )?(exit|end|last)"
+        r"|age (at )?(exit|end|last)|ir ae|developed|second primary|hospice|new lesions?|interim"
+        rf"|end of ({THERAPY})|c([2-9]|[1-9]\d) ?d\d+|^(treatment|therapy|drug) ({PERIOD})$"
         r"|(n|no|num|number|total)( of)? (scans|visits|admissions|infusions|hospitali[sz]ations)"
     ),
     ADMINISTRATIVE: (
@@ -85,7 +90,6 @@ FIRST_WEEK = 7
 
 
 def reason_by_name(name: str, label: str, known_by: float = 0) -> str | None:
-    """A name that dates a column within `known_by` days of the start makes it baseline."""
     if ADDED_BY_ANALYSIS.fullmatch(name):
         return OTHER_OUTCOME
     if PROBE.fullmatch(name) or (name.isalnum() and NUMBERED_SYMBOL.fullmatch(name)):
@@ -96,15 +100,13 @@ def reason_by_name(name: str, label: str, known_by: float = 0) -> str | None:
     if text not in ("x", "index", "no") and re.fullmatch(ROW_NAMES, text):
         return "Row names, or a column without a name"
     texts = [HARMLESS.sub("", own) for own in dict.fromkeys([text, words(label)]) if own]
-    whole, days = " ".join(texts), days_in_name(text)
-    earlier = has(EARLIER, whole) and not has(STILL_LATER, whole)
-    known = dated_by(name, known_by)
+    days, known = days_in_name(text), known_at_start(name, label, known_by)
     for reason, pattern in BY_NAME.items():
-        excused = (earlier or known) and reason in (OTHER_OUTCOME, AFTER_BASELINE)
+        excused = known and reason in (OTHER_OUTCOME, AFTER_BASELINE)
         if not excused and any(has(pattern, own) for own in texts):
             return reason
     dated = days and (days > FIRST_WEEK or has("day ?[2-7]", text)) and not has(NO_MOMENT, text)
-    return AFTER_BASELINE if dated and not (earlier or known) else None
+    return AFTER_BASELINE if dated and not known else None
 
 
 def plainly_a_gene(name: str) -> bool:
@@ -113,7 +115,10 @@ def plainly_a_gene(name: str) -> bool:
     return bool(symbol or name in WORDY_GENES or NUMBERED_SYMBOL.fullmatch(name))
 
 
-def dated_by(name: str, days: float) -> bool:
-    """Whether the name gives a time of measurement, no later than this."""
-    stated = days_in_name(words(name)) if days else None
-    return bool(stated and stated <= days and not has("after|beyond|since", words(name)))
+def known_at_start(name: str, label: str, landmark_days: float) -> bool:
+    """Whether a name places its column before the start, or no later than the landmark."""
+    text = f"{words(name)} {words(label)}"
+    if has(EARLIER, text) and not has(STILL_LATER, text):
+        return True
+    stated = days_in_name(words(name)) if landmark_days else None
+    return bool(stated and stated <= landmark_days and not has("after|beyond|since", text))

@@ -44,6 +44,7 @@ STATUS = r"status|stat|event|events|ind|indicator|flag|outcome|delta|observed|st
 CENSOR = r"cens|censor|censored|censoring|censure|cnsr"
 FILLER = (
     r"survival|surv|survived|of|in|to|at|the|last|patients?|s|is|has|or|total|all cause|current"
+    r"|occurred"
 )
 # How a column is coded, and the marks that SEER and GEO add to its name.
 CODING = re.compile(r" (y n|yn|yes no|0 1|recode( study cutoff used)?|ch1)\b")
@@ -72,7 +73,7 @@ CONTACT = r"follow ?up|fup?|contact|seen|alive|visit|censor\w*"
 # With one of these, a name is an outcome's in spite of a prefix or a note.
 ANCHOR = (
     r"os|[pdre]fs|dss|dmfs|[pd]fi|survival|surv|vital|death|dead|died|follow ?up|fup?"
-    r"|last (contact|seen|known|visit)"
+    rf"|last (contact|seen|known|visit)|^time(?= (in )?({ANY_UNIT})\b|$)"
 )
 NO_OUTCOME = r"cause|place|reason|age|date|year|predicted|expected|risk|score|group|father|mother"
 MOST_UNKNOWN_WORDS = 2

@@ -53,6 +53,8 @@ def _overview(cohort: Cohort) -> None:
     st.markdown(f"**{summary.counts_text(cohort)}.** {ui.text(summary.outcome_text(cohort))}")
     if design := summary.design_text(cohort):
         st.caption(ui.text(design))
+    left_out = cohort.excluded and f"{counted(len(cohort.excluded), 'row')} of the file left out."
+    ui.notices(filter(None, [design, left_out or ""]), shown=False)
     ui.notices(map(without_flags, cohort.outcome.cautions()))
 
 
@@ -110,8 +112,8 @@ def _missing(cohort: Cohort) -> None:
 
 
 def _reading(cohort: Cohort) -> None:
-    shown = set(state.view().notices)
-    ui.notices(note for note in map(without_flags, cohort.warnings) if note not in shown)
+    shown = cohort.outcome.cautions() if cohort.has_outcome else []
+    ui.notices(without_flags(note) for note in cohort.warnings if note not in shown)
     if cohort.roles.status:
         read = (f"{s.value} = {summary.status_text(cohort, s)}" for s in cohort.roles.status)
         st.write(ui.text(f"Status: {'; '.join(read)}."))
