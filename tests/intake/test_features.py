@@ -28,7 +28,7 @@ def test_names_that_are_not_baseline_features(tmp_path):
         "psa nadir": "after baseline", "death2": "outcome", "DM_days": "outcome",
         "ANC C2D1": "after baseline", "weight_end_of_RT": "after baseline",
         "change from baseline": "after baseline", "months_on_study": "after baseline",
-        "surgery_to_mets_weeks": "after baseline", "number of visits": "after baseline",
+        "surgery_to_mets_weeks": "outcome", "number of visits": "after baseline",
     }  # fmt: skip
     found = reasons(read(tmp_path, clean_frame().assign(**dict.fromkeys(expected, VALUES))).unused)
     assert {
@@ -86,7 +86,7 @@ def test_a_time_and_a_status_of_one_thing_are_another_outcome(tmp_path, time, st
 
 
 def test_a_response_to_earlier_treatment_is_baseline(tmp_path):
-    frame = clean_frame().assign(prior_response=["CR", "PD", "SD"] * 8)
+    frame = clean_frame().assign(prior_response=["CR", "PD", "SD", "PR"] * 6)
     assert "prior_response" in names(read(tmp_path, frame))
 
 
