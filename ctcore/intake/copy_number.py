@@ -29,18 +29,20 @@ class CopyNumbers:
     seen: list[str]
 
 
-def read_copy_numbers(table: Table) -> CopyNumbers:
+def read_copy_numbers(table: Table, notes: list[str]) -> CopyNumbers:
     genes = genes_of(table)
     if genes is None:
         raise InputError("The copy-number file has no Hugo_Symbol or Entrez_Gene_Id column.")
     genes = genes.map({gene: symbol_of(gene) for gene in genes.dropna().unique()})
     samples, values = field(table, "sample"), table.named("value")
     if samples is not None and values:
-        rows = pd.DataFrame({"sample": samples, "gene": genes, "level": _levels(table, values[0])})
+        rows = pd.DataFrame(
+            {"sample": samples, "gene": genes, "level": _levels(table, values[0], notes)}
+        )
         return _from_rows(rows, None, list(samples.dropna().unique()))
     about = table.named("|".join([*FIELDS["gene"], *FIELDS["entrez"], "gene id|cytoband"]))
     names = [name for name in table.columns if name not in about]
-    levels = pd.DataFrame({name: _levels(table, name) for name in names}).groupby(genes)
+    levels = pd.DataFrame({name: _levels(table, name, notes) for name in names}).groupby(genes)
     parts = []
     for extreme in (levels.max(), levels.min()):
         cells = extreme.to_numpy()
@@ -50,8 +52,10 @@ def read_copy_numbers(table: Table) -> CopyNumbers:
     return _from_rows(pd.concat(parts), frozenset(names), names)
 
 
-def _levels(table: Table, name: str) -> np.ndarray:
-    return read_column(name, table.columns[name], ".", "number").values
+def _levels(table: Table, name: str, notes: list[str]) -> np.ndarray:
+    column = read_column(name, table.columns[name], ".", "number")
+    notes += [f"Copy numbers: {note}" for note in column.notes]
+    return column.values
 
 
 def _from_rows(rows: pd.DataFrame, samples: frozenset[str] | None, seen: list[str]) -> CopyNumbers:

@@ -95,7 +95,9 @@ def _mutations(
 def _copy_number(
     table: Table, assay: Assay, join: Join, also: list[str], notes: list[str]
 ) -> pd.DataFrame:
-    found = read_copy_numbers(table)
+    unreadable: list[str] = []
+    found = read_copy_numbers(table, unreadable)
+    notes += unreadable[:3]
     panels = {
         name: frozenset(gene + suffix for gene in genes for suffix in LABELS)
         for name, genes in join.panels.items()

@@ -199,6 +199,8 @@ def _varies(cells: pd.Series, ids: pd.Series) -> bool:
 
 
 def _conflicts(ids: pd.Series, outcome: pd.DataFrame) -> NDArray[np.object_]:
+    if ids.is_unique:
+        return np.array([], dtype=object)
     rows = outcome.loc[ids.index].assign(id=ids).query("problem == ''")
     distinct = rows.drop_duplicates(rows.columns.difference(["status"]))["id"]
     return distinct[distinct.duplicated()].unique()

@@ -105,6 +105,11 @@ def test_long_copy_numbers_and_entrez_ids(tmp_path):
     assert warned(cohort, "ENTREZ_925")
 
 
+def test_an_unreadable_copy_number_is_pointed_out(tmp_path):
+    changes = {"data_cna.txt": STUDY["data_cna.txt"].replace("-2", "(2)")}
+    assert warned(study(tmp_path, changes, copy_number=True), "Copy numbers", "(2)")
+
+
 def test_the_portals_words_for_missing(tmp_path):
     rows = ["A|A-1|[Null]", "B|B-1|Pending", "C|C-1|Discrepancy", "E|E-1|Primary"]
     cohort = study(tmp_path, {"data_clinical_sample.txt": tsv("PATIENT_ID|SAMPLE_ID|KIND", *rows)})
