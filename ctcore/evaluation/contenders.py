@@ -16,7 +16,7 @@ from ctcore.evaluation.transformer import MODEL_RISK, AddedTo, Part, Transformer
 from ctcore.training.settings import Settings
 
 ATLAS_RISK = "(the risk of the atlas)"
-PARTS = {"network": "Its network alone", "linear": "Its linear term alone"}
+PARTS = {"network": "Network only", "linear": "Linear term only"}
 
 
 @dataclass(frozen=True)

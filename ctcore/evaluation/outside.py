@@ -21,6 +21,8 @@ from ctcore.training.seen import Source
 from ctcore.training.trained import Model
 
 MOST_FEATURES, MOST_GENES = 30, 10
+# How the notice of a recalibrated model starts.
+RECALIBRATED = "Recalibrated on"
 
 
 def case_mix(model: Model, cohort: Cohort, risk: Floats) -> tuple[CaseMix, ...]:
@@ -116,7 +118,7 @@ def recalibrate(model: Model, cohort: Cohort) -> Model:
             "mend that. Train a new model from it (--from)."
         )
     notice = (
-        f"Recalibrated on {len(outcome):,} {'simulated ' * cohort.simulated}patients of "
+        f"{RECALIBRATED} {len(outcome):,} {'simulated ' * cohort.simulated}patients of "
         f"{cohort.name}, with {informative_text(outcome)}: risks are multiplied by "
         f"{update.slope:.2f}, and the baseline is theirs. Its held-out figure is still that of "
         f"{model.summary.cohort}, and its new calibration needs other patients to check it."

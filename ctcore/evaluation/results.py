@@ -207,6 +207,11 @@ class Evaluation:
         return self.outcome != Response.kind
 
     @property
+    def own_cohort(self) -> bool:
+        """Whether a saved model was judged on the patients that set its calibration."""
+        return self.saved_model and not self.case_mix
+
+    @property
     def event_text(self) -> str:
         """What a probability is of."""
         return f"the event by {self.time_text(self.horizon)}" if self.timed else "not responding"

@@ -56,8 +56,11 @@ def net_benefit_table(evaluation: Evaluation) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def subgroup_table(evaluation: Evaluation) -> pd.DataFrame:
-    return _groups_table(evaluation, evaluation.subgroups, "Subgroup")
+def subgroup_table(evaluation: Evaluation, names: Sequence[str] = ()) -> pd.DataFrame:
+    """For all the models, or those of these `names`."""
+    table = _groups_table(evaluation, evaluation.subgroups, "Subgroup")
+    others = [own.label for name, own in evaluation.models.items() if names and name not in names]
+    return table.drop(columns=others, errors="ignore")
 
 
 def centre_table(evaluation: Evaluation) -> pd.DataFrame:

@@ -40,13 +40,15 @@ def calibration_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR
             traces.append(go.Scatter(**shared, **band, **outline, **quiet))
         if len(x):
             line = {"color": colours[name], "width": 2.2}
-            traces.append(go.Scatter(**shared, x=x, y=value, mode="lines", line=line))
+            limits = {"customdata": np.column_stack([low, high]), "meta": "smoothed"}
+            traces.append(go.Scatter(**shared, **limits, x=x, y=value, mode="lines", line=line))
         if (points := model.calibration) and not (place and len(x)):
             free = [point.observed for point in points]
             seen = [Estimate(1 - own.value, 1 - own.high, 1 - own.low) for own in free]
             trace = _with_intervals(evaluation, name, [1 - p.predicted for p in points], seen)
             trace.update(
                 shared,
+                meta="group",
                 mode="markers",
                 showlegend=not len(x),
                 customdata=[point.n_patients for point in points],
@@ -61,7 +63,7 @@ def calibration_figure(evaluation: Evaluation, names: Sequence[str] = USUAL_PAIR
         go.Figure(traces),
         showlegend=True,
         xaxis={**axis, "title": f"Predicted chance of {evaluation.event_text}"},
-        yaxis={**axis, "title": "Observed"},
+        yaxis={**axis, "title": "Observed share"},
         shapes=[{"type": "line", "x0": 0, "y0": 0, "x1": top, "y1": top, "line": GUIDE}],
         annotations=_unless(traces, "Calibration is not estimable."),
     )

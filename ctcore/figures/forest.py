@@ -17,10 +17,13 @@ RATIO_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100)
 
 @dataclass(frozen=True)
 class Row:
-    """`detail` follows the figures on the right, such as the number of patients."""
+    """`detail` follows the figures on the right, such as the number of patients.
+
+    A row without an `estimate` is a heading.
+    """
 
     label: str
-    estimate: Interval
+    estimate: Interval | None
     detail: str = ""
     colour: str = ACCENT
 
@@ -34,9 +37,14 @@ def forest_figure(
     style: str = ".2f",
 ) -> go.Figure:
     """`title` names the axis, and `reference` is the value of no effect. Ratios take a log axis."""
+    figures = [interval_text(row.estimate, style) if row.estimate else "" for row in rows]
     texts = [
-        plain("   ".join(filter(None, [interval_text(row.estimate, style), row.detail])))
-        for row in rows
+        plain("   ".join(filter(None, (own, row.detail))))
+        for own, row in zip(figures, rows, strict=True)
+    ]
+    labels = [plain(shortened(row.label, LONGEST_LABEL)) for row in rows]
+    labels = [
+        own if row.estimate else f"<b>{own}</b>" for own, row in zip(labels, rows, strict=True)
     ]
     traces = []
     for colour in dict.fromkeys(row.colour for row in rows):
@@ -73,12 +81,12 @@ def forest_figure(
             "title": plain(title),
             **({"type": "log", "tickvals": RATIO_TICKS} if ratio else {}),
         },
-        yaxis={**axis, "ticktext": [plain(shortened(row.label, LONGEST_LABEL)) for row in rows]},
+        yaxis={**axis, "ticktext": labels},
         yaxis2={**axis, "ticktext": texts, "side": "right", "overlaying": "y"},
         shapes=[] if reference is None else [{**line, "line": {"color": NEUTRAL, "dash": "dot"}}],
     )
 
 
-def _drawable(estimate: Interval) -> list[float]:
-    parts = (estimate.value, estimate.low, estimate.high)
+def _drawable(estimate: Interval | None) -> list[float]:
+    parts = (estimate.value, estimate.low, estimate.high) if estimate else (math.nan,) * 3
     return [part if math.isfinite(part) else math.nan for part in parts]

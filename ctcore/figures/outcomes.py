@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
-from typing import Any
 
 import plotly.graph_objects as go
 
@@ -19,21 +18,16 @@ def outcome_figure(
     *,
     colours: Sequence[str] | None = None,
     note: str = "",
-    **curve_options: Any,
 ) -> go.Figure:
-    """Curves with numbers at risk, or response rates. A group without patients is left out.
-
-    `curve_options` go to `kaplan_meier_figure`.
-    """
+    """Curves with numbers at risk, or response rates. A group without patients is left out."""
     outcome, filled = cohort.outcome, {name: mask for name, mask in groups.items() if mask.any()}
     if isinstance(outcome, Response):
         rates = {name: outcome.take(mask) for name, mask in filled.items()}
         return _response_figure(rates, colours or risk_colours(len(filled)), note)
     curves = {name: cohort.survival.take(mask).curve for name, mask in filled.items()}
     return kaplan_meier_figure(
-        curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=colours, note=note,
-        **curve_options,
-    )  # fmt: skip
+        curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, colours=colours, note=note
+    )
 
 
 def _response_figure(

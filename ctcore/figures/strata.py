@@ -2,30 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import plotly.graph_objects as go
 
+from ctcore.evaluation.ratio_table import Factors
 from ctcore.evaluation.strata import Strata
 from ctcore.evaluation.strata_tables import contrast, log_rank_text, ratio_name
 from ctcore.figures.forest import Row, forest_figure
 from ctcore.figures.outcomes import outcome_figure
-from ctcore.figures.style import CATEGORIES, NEUTRAL
+from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL
 from ctcore.survival.ratios import Ratio
 from ctcore.survival.wording import interval_text, p_text
 
 
-def strata_figure(strata: Strata, **drawing: Any) -> go.Figure:
-    """A feature's groups are not known to be risk groups, so they take neutral colours.
-
-    `drawing` goes to `outcome_figure`.
-    """
+def strata_figure(strata: Strata) -> go.Figure:
+    """A feature's groups are not known to be risk groups, so they take neutral colours."""
     lines = [strata.score.label, log_rank_text(strata)]
     if strata.score.ordered or len(strata.names) == 2:
         lines.append(f"{ratio_name(strata)} {interval_text(strata.ratio)}")
     note = "\n".join([lines[0], *(line[0].upper() + line[1:] for line in lines[1:])])
-    drawing["colours"] = drawing.get("colours") or (None if strata.score.is_risk else CATEGORIES)
-    return outcome_figure(strata.cohort, strata.masks, note=note, **drawing)
+    colours = None if strata.score.is_risk else CATEGORIES
+    return outcome_figure(strata.cohort, strata.masks, colours=colours, note=note)
 
 
 def adjusted_figure(strata: Strata, adjusted: Sequence[Ratio]) -> go.Figure:
@@ -35,6 +32,20 @@ def adjusted_figure(strata: Strata, adjusted: Sequence[Ratio]) -> go.Figure:
         rows.append(Row(f"{name}, adjusted", after, _counts(after)))
     title = f"{ratio_name(strata).capitalize()} against {strata.names[0]}"
     return forest_figure(rows, title=title, reference=1, ratio=True)
+
+
+def factors_figure(factors: Factors) -> go.Figure:
+    """The adjusted ratios. A factor's reference level is named in its heading."""
+    rows = []
+    for level in factors.rows:
+        colour = ACCENT if level.factor == factors.rows[0].factor else NEUTRAL
+        if level.adjusted is None:
+            rows.append(Row(f"{level.factor} (vs {level.name})", None))
+        elif level.is_number:
+            rows += [Row(level.factor, None), Row(level.name, level.adjusted, colour=colour)]
+        else:
+            rows.append(Row(level.name, level.adjusted, colour=colour))
+    return forest_figure(rows, title=f"Adjusted {factors.ratio}", reference=1, ratio=True)
 
 
 def subgroup_ratio_figure(strata: Strata, columns: Sequence[str]) -> go.Figure:

@@ -15,6 +15,8 @@ MIDDLE = "#E69F00"
 LOW = "#2185C5"  # lower risk, a better outcome; lightened to show on a dark page
 NEUTRAL = "#8A8F98"  # the whole cohort, reference lines, chance
 ACCENT = "#009E73"  # the transformer, or a series that says nothing about risk
+# As a layout's `meta`: the figure fits in one of a journal's columns, whatever its axes suggest.
+NARROW = "narrow"
 _SKY = "#56B4E9"
 _LETTER_WIDTH = 6  # pixels, on average
 

@@ -1,7 +1,9 @@
 """Kaplan-Meier and cumulative incidence curves with their numbers at risk."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import cycle, islice
 from typing import Any
 
@@ -21,6 +23,18 @@ MAX_TICKS = 8
 CURVE_HEIGHT, ROW_HEIGHT, GAP, MARGINS = 320, 22, 85, 50
 LONGEST_ROW_LABEL = 28
 
+_DRAWING: ContextVar[tuple[float | None, int]] = ContextVar("drawing", default=(None, MAX_POINTS))
+
+
+@contextmanager
+def drawn_with(*, until: float | None, most_points: int) -> Iterator[None]:
+    """Within this block, every figure of curves ends at `until`, and may have so many steps."""
+    token = _DRAWING.set((until, most_points))
+    try:
+        yield
+    finally:
+        _DRAWING.reset(token)
+
 
 def kaplan_meier_figure(
     curves: Mapping[str, Curve],
@@ -29,14 +43,13 @@ def kaplan_meier_figure(
     endpoint: str = "Survival",
     colours: Sequence[str] | None = None,
     note: str = "",
-    until: float | None = None,
-    most_points: int = MAX_POINTS,
 ) -> go.Figure:
     """Curves by group name, with 95% bands, censor marks and numbers at risk.
 
     Without `colours`, the groups run from the lowest risk to the highest. `note` goes in the
-    upper corner that the curves leave free, and may have several lines. Time ends at `until`.
+    upper corner that the curves leave free, and may have several lines.
     """
+    until, most_points = _DRAWING.get()
     end = until or max(curve.times[-1] for curve in curves.values()) or 1.0
     start = _start(curves.values(), end)
     ticks = time_ticks(end, time_unit, start)
@@ -151,6 +164,7 @@ def _curve_traces(name: str, curve: Curve, colour: str, most: int) -> list[dict[
             **quiet,
             "x": curve.times[marks],
             "y": marked,
+            "meta": "censored",
             "mode": "markers",
             "marker": {"symbol": "line-ns-open", "size": 7, "color": colour},
         },
@@ -164,6 +178,7 @@ def _at_risk_rows(curves: Iterable[Curve], ticks: Floats, colours: list[str]) ->
         "x": np.tile(ticks, len(colours)),
         "y": np.repeat(np.arange(len(colours)), len(ticks)),
         "text": [f"{count:,}" for curve in curves for count in curve.at_risk_at(ticks)],
+        "meta": "number at risk",
         "mode": "text",
         "textfont": {"color": np.repeat(colours, len(ticks)).tolist()},
         "yaxis": "y2",

@@ -3,10 +3,11 @@
 import base64
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,36 +17,53 @@ from plotly.offline import get_plotlyjs
 from ctcore.figures.export import csv_bytes, file_name
 from ctcore.figures.style import PAPER_LAYOUT
 
+SIMULATED = "Simulated data, not real patients."
+FOR_RESEARCH = "For research only. Not a medical device."
+
+Kind = TypeVar("Kind")
+
 
 @dataclass(frozen=True)
 class Text:
-    """A `lead` is a section's answer, and a `note` its small print."""
+    """A `lead` is a section's answer, a `note` its small print, and `code` a command."""
 
     words: str
     style: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Points:
+    """`notices` also go into every table and figure that is saved from the report."""
+
     items: Sequence[str]
+    notices: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Its cells are shown as they are, so fractions must already be text."""
 
     frame: pd.DataFrame
     name: str
+    caption: str = ""
 
     @property
-    def csv(self) -> str:
-        return base64.b64encode(csv_bytes(self.frame)).decode()
+    def title(self) -> str:
+        return self.caption or _sentence(self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chart:
+    """Without `numbers`, those of its traces are saved beside it."""
+
     figure: go.Figure
     name: str
+    caption: str = ""
+    numbers: pd.DataFrame | None = None
+
+    @property
+    def title(self) -> str:
+        return self.caption or _sentence(self.name)
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -56,11 +74,12 @@ class Chart:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A page of its own, such as the networks."""
+    """A page of its own, such as the networks. On paper, its `still` stands in for it."""
 
     html: str
     height: int
     name: str
+    still: Callable[[], Chart] | None = None
 
 
 Block = Text | Points | Table | Chart | Embedded
@@ -72,6 +91,65 @@ class Section:
     blocks: Sequence[Block]
 
 
+@dataclass(frozen=True, eq=False)
+class Document:
+    """`compact` fits it on one printed page. If `numbered`, tables and figures have captions.
+
+    `names` are users' texts that a figure may have cut short, for a file that has room for them.
+    """
+
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    simulated: bool
+    compact: bool = False
+    numbered: bool = False
+    names: Sequence[str] = ()
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [own for section in self.sections for own in section.blocks if isinstance(own, kind)]
+
+    @cached_property
+    def notices(self) -> list[str]:
+        listed = (
+            item for points in self.of_kind(Points) if points.notices for item in points.items
+        )
+        return [*[SIMULATED] * self.simulated, *listed]
+
+    @cached_property
+    def labels(self) -> dict[Block, str]:
+        """Such as `Table 1.`, for each table and figure."""
+        figures = [
+            own
+            for section in self.sections
+            for own in section.blocks
+            if isinstance(own, Chart | Embedded)
+        ]
+        kinds: dict[str, Sequence[Block]] = {"Table": self.of_kind(Table), "Figure": figures}
+        return {
+            block: f"{word} {number}."
+            for word, blocks in kinds.items()
+            for number, block in enumerate(blocks if self.numbered else (), start=1)
+        }
+
+    def html(self) -> str:
+        """All text is escaped here."""
+        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+        environment.filters |= {
+            "kind": lambda block: type(block).__name__,
+            "file_name": file_name,
+            "unbroken": unbroken,
+            "csv": lambda frame: base64.b64encode(csv_bytes(frame, self.notices)).decode(),
+        }
+        template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+        return environment.from_string(template).render(
+            **vars(self) | {"labels": self.labels},
+            for_research=FOR_RESEARCH,
+            simulated_notice=SIMULATED,
+            plotly=get_plotlyjs(),
+        )
+
+
 def render(
     title: str,
     subtitle: str,
@@ -80,24 +158,13 @@ def render(
     simulated: bool,
     compact: bool = False,
 ) -> str:
-    """All text is escaped here. `compact` sets the report to fit one printed page."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {
-        "kind": lambda block: type(block).__name__,
-        "file_name": file_name,
-        "unbroken": _unbroken,
-    }
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
-        title=title,
-        subtitle=subtitle,
-        sections=sections,
-        simulated=simulated,
-        compact=compact,
-        plotly=get_plotlyjs(),
-    )
+    return Document(title, subtitle, sections, simulated, compact).html()
 
 
-def _unbroken(cell: object) -> str:
+def unbroken(cell: object) -> str:
     """An interval such as (0.55 to 0.64) stays on one line."""
     return re.sub(r"\((\S+) to (\S+)\)", "(\\1\u00a0to\u00a0\\2)", str(cell))
+
+
+def _sentence(name: str) -> str:
+    return f"{name[:1].upper()}{name[1:]}."

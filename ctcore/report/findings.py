@@ -1,78 +1,159 @@
 """A report's results. Each part opens with its answer."""
 
-from ctcore.cohort.cohort import Cohort
-from ctcore.evaluation import strata_tables
-from ctcore.evaluation.results import Evaluation
-from ctcore.evaluation.scores import model_score
-from ctcore.evaluation.strata import stratify
-from ctcore.evaluation.tables import performance_table
-from ctcore.evaluation.verdict import answers, calibration_verdict
-from ctcore.explain.graphs import draw
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from ctcore.evaluation import ratio_table, strata_tables, tables, verdict
+from ctcore.evaluation.results import BASE, Evaluation
+from ctcore.evaluation.strata import Strata
+from ctcore.explain.graphs import Edges, draw, usual_view
 from ctcore.explain.results import Explanation
-from ctcore.figures.comparison import c_index_figure, calibration_figure
-from ctcore.figures.features import effects_figure, vis_figure
-from ctcore.figures.network import network_height, network_html
-from ctcore.figures.strata import strata_figure
+from ctcore.figures import comparison as figures
+from ctcore.figures.stills import network_figure, risk_map_figure
+from ctcore.figures.strata import factors_figure, strata_figure
+from ctcore.outcomes import Competing, Response
+from ctcore.report import explanations
 from ctcore.report.document import Block, Chart, Embedded, Table, Text
-from ctcore.training.trained import Model
+
+INTERVALS = "Confidence intervals are 95%."
+SHOWN = {
+    Response.kind: "Response rates, with 95% intervals,",
+    Competing.kind: "Cumulative incidence, with 95% bands and censoring ticks,",
+}
+
+
+def risk_groups(strata: Strata) -> list[Block]:
+    shown = SHOWN.get(
+        strata.cohort.kind, "Kaplan-Meier curves, with 95% bands and censoring ticks,"
+    )
+    check = strata_tables.proportional_hazards_text(strata)
+    return [
+        Text(strata_tables.describe(strata), "lead"),
+        Chart(strata_figure(strata), "risk groups", f"{shown} by the model's held-out risk."),
+        Table(strata_tables.group_table(strata), "risk groups", "Outcomes of the risk groups."),
+        *[Text(check)] * bool(check),
+    ]
+
+
+def ratios(strata: Strata, base: Sequence[str]) -> list[Block]:
+    """Without `base`, as many clinical features adjust as the events allow."""
+    factors = ratio_table.factors(strata, base or ratio_table.usual_columns(strata))
+    name, n_groups = strata_tables.ratio_name(strata), len(strata.names)
+    adjusted = [own.adjusted for own in factors.rows[1:n_groups] if own.adjusted]
+    caption = (
+        f"Crude and adjusted {name.replace('ratio', 'ratios')}. The adjusted ones come from one "
+        f"regression on all of these factors, among the {adjusted[0].n_patients:,} patients who "
+        f"have them all. {INTERVALS}"
+    )
+    return [
+        Text(strata_tables.describe_adjusted(strata, adjusted, factors.n_covariates)),
+        Table(factors.table(), "crude and adjusted ratios", caption),
+        Chart(
+            factors_figure(factors),
+            "adjusted ratios",
+            f"Each factor's adjusted {name}. {INTERVALS}",
+            factors.adjusted(),
+        ),
+        Text(
+            "Where the model also learned from a factor, the two share its effect, and that "
+            "factor's adjusted ratio is only what the risk groups leave over.",
+            "note",
+        ),
+    ]
 
 
 def comparison(evaluation: Evaluation) -> list[Block]:
+    measure = evaluation.terms.measure
+    caption = f"Each model's {measure} on the same held-out patients. {INTERVALS}"
     return [
-        Text(" ".join(answers(evaluation)), "lead"),
-        Chart(c_index_figure(evaluation), "C-index"),
-        Table(performance_table(evaluation), "comparison"),
+        Text(" ".join(verdict.answers(evaluation)), "lead"),
+        Chart(figures.c_index_figure(evaluation), "discrimination", caption),
+        Table(
+            tables.performance_table(evaluation),
+            "comparison",
+            f"Discrimination and overall accuracy on held-out patients. {INTERVALS}",
+        ),
     ]
 
 
 def calibration(evaluation: Evaluation) -> list[Block]:
+    what = f"Calibration of the chance of {evaluation.event_text}."
     return [
-        Text(calibration_verdict(evaluation)),
-        Chart(calibration_figure(evaluation), "calibration"),
+        Text(verdict.calibration_verdict(evaluation), "lead"),
+        Chart(
+            figures.calibration_figure(evaluation),
+            "calibration",
+            f"{what} {tables.CALIBRATION_NOTE}",
+        ),
+        Table(tables.calibration_table(evaluation), "calibration", f"{what} {INTERVALS}"),
     ]
 
 
-def risk_groups(model: Model, cohort: Cohort) -> list[Block]:
-    """Always at the median, which no outcome has a say in."""
-    strata = stratify(cohort, model_score(model, cohort))
+def decisions(evaluation: Evaluation) -> list[Block]:
+    names = [*figures.USUAL_PAIR, *[BASE] * bool(evaluation.base)]
+    caption = f"Decision curves for {evaluation.event_text}. {tables.DECISION_NOTE}"
     return [
-        Text(strata_tables.describe(strata), "lead"),
-        Chart(strata_figure(strata), "risk groups"),
-        Table(strata_tables.group_table(strata), "risk groups"),
-        Text(strata_tables.proportional_hazards_text(strata)),
-        *map(Text, strata_tables.cautions(strata)),
-        Text(strata_tables.method_text(strata), "note"),
+        Chart(figures.decision_figure(evaluation, names), "decision curves", caption),
+        Table(
+            tables.net_benefit_table(evaluation), "net benefit", "Net benefit at some thresholds."
+        ),
     ]
+
+
+def subgroups(evaluation: Evaluation) -> list[Block]:
+    if not evaluation.subgroups:
+        return []
+    caption = f"The transformer's {evaluation.terms.measure} within subgroups. {INTERVALS}"
+    return [
+        Chart(figures.subgroup_figure(evaluation, evaluation.subgroups), "subgroups", caption),
+        Table(
+            tables.subgroup_table(evaluation, figures.USUAL_PAIR),
+            "subgroups",
+            f"Performance within subgroups. {tables.groups_note(evaluation)} {INTERVALS}",
+        ),
+    ]
+
+
+def outside(evaluation: Evaluation) -> list[Block]:
+    each = (
+        Table(
+            tables.case_mix_table(evaluation), "case mix", "These patients beside the model's own."
+        ),
+        Table(
+            tables.risk_group_table(evaluation),
+            "training cut-offs",
+            f"Predicted and observed outcomes, at the training cohort's cut-offs. {INTERVALS}",
+        ),
+    )
+    return [table for table in each if len(table.frame)]
 
 
 def features(explanation: Explanation) -> list[Block]:
-    return [
-        Text(explanation.describe_importance(), "lead"),
-        Chart(effects_figure(explanation), "effects"),
-        Text(
-            "An effect compares the model's risk at two values: mutated and wild type, a number's "
-            "quartiles, or a category's two commonest levels. Above zero is worse. Its line is "
-            "the range across members; the other lines are 95% intervals.",
-            "note",
-        ),
-        Text(explanation.describe_vis()),
-        Chart(vis_figure(explanation), "VIS ranking"),
-        Text(
-            f"VIS adds up the {explanation.k} largest attention weights from a feature to the "
-            f"others, in layer {explanation.layer}. It shows where the model looks, and not "
-            "whether risk rises or falls.",
-            "note",
-        ),
-    ]
+    blocks = explanations.features(explanation)
+    if explanation.overall.n_mapped.any():
+        caption = (
+            "The mean risk map. Each feature's own effect lies on the diagonal, and each pair's "
+            "interaction is split over its two cells. Both are changes from the typical patient."
+        )
+        blocks.append(Chart(risk_map_figure(explanation), "risk map", caption))
+    return blocks
 
 
 def networks(explanation: Explanation) -> list[Block]:
-    drawing, groups = draw(explanation), explanation.networks
-    note = "Edges are mean attention, so genes that often occur together get wide ones."
-    if groups and groups.n_set_aside:
-        note += f" {groups.n_set_aside:,} patients {groups.reason} are set aside."
+    """Each network that a page draws has a still for the manuscript."""
+
+    def still(block: Embedded) -> Chart:
+        edges: Edges = "attention" if "attention" in block.name else "risk"
+        drawing = draw(explanation, replace(usual_view(explanation), edges=edges))
+        caption = (
+            f"Networks of {'attention' if edges == 'attention' else 'interactions in risk'}, with "
+            f"the strongest {1 - drawing.view.threshold:.0%} of the edges. A node's size is the "
+            "share of the group with that feature, or its mean percentile."
+        )
+        return Chart(network_figure(drawing), block.name, caption, drawing.edge_table())
+
     return [
-        Text(f"Interactions between features: {explanation.describe_support()}", "lead"),
-        Embedded(network_html(drawing), network_height(drawing), "networks"),
-        Text(f"{drawing.describe()} {note}", "note"),
+        replace(own, still=partial(still, own)) if isinstance(own, Embedded) else own
+        for own in explanations.networks(explanation)
     ]

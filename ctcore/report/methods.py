@@ -6,53 +6,115 @@ import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted
+from ctcore.evaluation import strata_tables, tables
+from ctcore.evaluation.outside import RECALIBRATED
 from ctcore.evaluation.results import Evaluation
-from ctcore.evaluation.tables import method_text
-from ctcore.explain.results import Explanation
+from ctcore.evaluation.strata import Strata
 from ctcore.intake.suggest.checks import code_warnings, leak_warnings
+from ctcore.outcomes import Competing, Response, Survival
+from ctcore.report.analysis import Analysis
 from ctcore.report.document import Block, Points, Table, Text
 from ctcore.report.transfer import transfer_text
 from ctcore.training.trained import Model
 
-_ALWAYS = (
+ALWAYS = (
     "Effects and networks are associations. They do not show what a treatment would change.",
-    "Competing events count as censoring, which overstates absolute risk where there are any.",
     "Choosing features or settings after seeing held-out results makes those results optimistic.",
+)
+CENSORED = (
+    "Competing events count as censoring, which overstates absolute risk where there are any."
+)
+MEASURES = {
+    Survival.kind: "Harrell's C (Harrell et al. 1982) and Uno's C (Uno et al. 2011)",
+    Competing.kind: "the C-index for competing risks (Wolbers et al. 2009), with the regression of "
+    "Fine and Gray 1999 and the test of Gray 1988",
+    Response.kind: "the area under the ROC curve (AUC)",
+}
+MISSING_VALUES = (
+    "No patient was dropped for a missing feature, and nothing was imputed for the transformer: it "
+    "takes a missing value as such. The baselines used the training mean, with an indicator. "
+    "Ratios are among the patients who have every factor in their regression."
 )
 
 
-def paragraphs(model: Model, evaluation: Evaluation | None) -> list[Block]:
-    settings, summary = model.settings, model.summary
+def paragraphs(analysis: Analysis) -> list[Block]:
+    evaluation, strata, cohort = analysis.evaluation, analysis.strata, analysis.cohort
+    texts = [training_text(analysis.model), MISSING_VALUES, size_text(analysis)]
+    if isinstance(evaluation, Evaluation):
+        texts.append(f"{measures_text(evaluation)} {tables.method_text(evaluation)}")
+    if isinstance(strata, Strata):
+        texts.append(strata_tables.method_text(strata))
+    follow_up = "Median follow-up is by reverse Kaplan-Meier (Schemper and Smith 1996). "
+    texts.append(
+        follow_up * isinstance(cohort.outcome, Survival)
+        + "Tests are two-sided. Reporting follows TRIPOD+AI (Collins et al. 2024)."
+    )
+    if not analysis.options.command:
+        return [*map(Text, texts), Text("It was written by ctcore.write_report, from Python.")]
+    repeat = Text("This command repeats the run, from the same model and file:")
+    return [*map(Text, texts), repeat, Text(analysis.options.command, "code")]
+
+
+def training_text(model: Model) -> str:
+    settings, summary, terms = model.settings, model.summary, model.summary.terms
     n_genes = sum(feature.gene for feature in model.features)
     genes = f", {n_genes:,} of them genes" if n_genes else ""
-    linear = ", with a ridge Cox term beside it" if settings.linear_term else ""
-    training = (
-        "A Clinical Transformer (Kipkogei et al. 2021, medRxiv 10.1101/2021.10.11.21264761) was "
+    linear = f", with a ridge {terms.regression} term beside it" if settings.linear_term else ""
+    return " ".join(
+        "A Clinical Transformer (Kipkogei et al. 2021) was "
         f"trained with ctcore {summary.versions['ctcore']} on {summary.cohort}: "
-        f"{summary.n_patients:,} patients, {summary.n_events:,} events ({summary.endpoint}) and "
-        f"{counted(len(model.features), 'feature')}{genes}. It has "
+        f"{summary.n_patients:,} patients, {summary.n_events:,} {terms.event}s "
+        f"({summary.endpoint}) and {counted(len(model.features), 'feature')}{genes}. It has "
         f"{counted(settings.n_layers, 'layer')} of self-attention with "
         f"{counted(settings.n_heads, 'head')} and a width of {settings.d_model}{linear}. "
         f"{transfer_text(summary)} Its {len(model.members)} members come from "
         f"{counted(settings.n_repeats, 'round')} of {settings.n_folds}-fold cross-validation. "
         "Scaling and the choice of features used only each member's training patients, and a "
-        "patient was scored only by members that never saw them. Risk is a log hazard, calibrated "
-        "on those held-out scores."
+        f"patient was scored only by members that never saw them. Risk is a {terms.risk}, "
+        "calibrated on those held-out scores.".split()
     )
-    return [Text(training), *([Text(method_text(evaluation))] if evaluation else [])]
 
 
-def limits(
-    model: Model, cohort: Cohort, explanation: Explanation, evaluation: Evaluation | None
-) -> list[Block]:
+def size_text(analysis: Analysis) -> str:
+    if not analysis.own_cohort:
+        return f"Its size was judged as by Collins et al. 2016. {analysis.size.verdict}"
+    return (
+        "The size that is needed was taken from Riley et al. 2020, for a regression that explains "
+        f"15% of the most that can be. {analysis.size.verdict}"
+    )
+
+
+def measures_text(evaluation: Evaluation) -> str:
+    boosted = " and gradient-boosted trees (Chen and Guestrin 2016)" * (
+        "xgboost" in evaluation.models
+    )
+    return (
+        f"The model was compared with ridge {evaluation.terms.regression} regression{boosted}. "
+        f"Discrimination was measured by {MEASURES[evaluation.outcome]}. Calibration was measured "
+        "by its slope, observed over expected and a smooth curve, and accuracy by the scaled Brier "
+        "score (McLernon et al. 2023). Usefulness was measured by net benefit (Vickers and Elkin "
+        "2006)."
+    )
+
+
+def limits(analysis: Analysis) -> list[Block]:
     """The reader's other warnings are left out, since they may quote an id or a cell."""
-    features = cohort.table[[feature.name for feature in cohort.features]]
-    points = [*code_warnings(features), *leak_warnings(cohort), *explanation.notices]
-    points += evaluation.notices if evaluation else ()
+    model, cohort, evaluation = analysis.model, analysis.cohort, analysis.evaluation
+    features, of_model = cohort.table[[own.name for own in cohort.features]], model.notices(cohort)
+    said = [*(evaluation.notices if isinstance(evaluation, Evaluation) else of_model)]
+    said += strata_tables.cautions(analysis.strata) if isinstance(analysis.strata, Strata) else []
+    said += [*code_warnings(features), *leak_warnings(cohort)]
+    # An evaluation says in its own words who was seen.
+    said += [notice for notice in analysis.explanation.notices if notice not in of_model]
     if cohort.digest == model.summary.digest:
-        points += model.summary.notices
-        points.append("The model learned from this cohort. It may do worse in another hospital.")
-    return [Points(list(dict.fromkeys([*points, *_ALWAYS])))]
+        said += model.summary.notices
+        said.append("The model learned from this cohort. It may do worse in another hospital.")
+    said += [notice for notice in model.summary.notices if notice.startswith(RECALIBRATED)]
+    said += [analysis.size.describe()] * (not analysis.size.enough)
+    return [
+        Points(said),
+        Points([*ALWAYS, *[CENSORED] * (cohort.kind == Survival.kind)], notices=False),
+    ]
 
 
 def record(model: Model, cohort: Cohort) -> list[Block]:
@@ -66,4 +128,4 @@ def record(model: Model, cohort: Cohort) -> list[Block]:
         "Trained with": ", ".join(f"{name} {number}" for name, number in summary.versions.items()),
     }
     table = pd.DataFrame([fact for fact in facts.items() if fact[1]], columns=["Item", "Value"])
-    return [Table(table, "record")]
+    return [Table(table, "record", "What identifies the data and the model.")]

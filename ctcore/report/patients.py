@@ -1,59 +1,120 @@
 """Who a report is about, in counts that name no one."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from ctcore.cohort.cohort import Cohort
-from ctcore.cohort.summary import alterations, baseline_table, overview
-from ctcore.report.document import Block, Table, Text
+from ctcore.cohort.cohort import Cohort, Feature
+from ctcore.cohort.summary import MAX_LEVELS, alterations, baseline_table, counts_text, outcome_text
+from ctcore.figures.flow import Step, flow_figure
+from ctcore.outcomes import Competing, Outcome, Response, Survival
+from ctcore.report.analysis import Analysis
+from ctcore.report.document import Block, Chart, Table, Text
+from ctcore.survival.arrays import Mask
 from ctcore.survival.wording import NOT_REACHED, interval_text
-from ctcore.training.trained import Model
 
-_MOST_FEATURES, _MOST_GENES = 40, 10
-
-
-def flow(model: Model, cohort: Cohort, rest: Cohort | None) -> list[Block]:
-    event, held_out = cohort.outcome.event, model.recognise(cohort).held_out
-    steps = {}
-    if rest:
-        steps["Patients in the file with an outcome"] = np.append(event, rest.outcome.event)
-        steps[f"Outside the filters ({'; '.join(cohort.selection)})"] = rest.outcome.event
-    steps["Patients in the cohort"] = event
-    if not held_out.all():
-        steps["Seen, or possibly seen, by every member of the model"] = event[~held_out]
-    steps["Held out, and used to judge the model"] = event[held_out]
-    reasons = Counter(row.reason for row in cohort.excluded).most_common()
-    rows = [(f"Rows left out of the file. {reason}", f"{n:,}", "") for reason, n in reasons]
-    rows += [(step, f"{len(own):,}", f"{own.sum():,}") for step, own in steps.items()]
-    return [Table(pd.DataFrame(rows, columns=["Step", "Number", "Events"]), "patient flow")]
+MOST_FEATURES, MOST_GENES, MOST_REASONS = 40, 10, 8
+OTHERS = "All others"
 
 
-def baseline(cohort: Cohort) -> list[Block]:
-    found = overview(cohort)
-    follow_up, survival = (
-        interval_text(median, ",.1f", unknown=NOT_REACHED, prefix="95% CI ")
-        for median in (found.follow_up, found.survival)
-    )
-    table = baseline_table(cohort, _MOST_FEATURES)
-    genes = [
-        (gene, "Altered", f"{flags.sum():,.0f} ({flags.mean():.0%})", flags.isna().sum())
-        for gene, flags in alterations(cohort, _MOST_GENES).items()
-    ]
-    table = pd.DataFrame([*table.itertuples(index=False), *genes], columns=table.columns)
-    table = table.assign(Missing=table["Missing"].map("{:,}".format))
-    n_shown = table["Feature"].nunique()
-    table.loc[table["Feature"].duplicated(), ["Feature", "Missing"]] = ""
+def flow(analysis: Analysis) -> list[Block]:
+    steps, event = _steps(analysis), analysis.cohort.outcome.terms.event
+    rows: list[tuple[str, int, int | str]] = []
+    for step in steps:
+        rows += [(why, n, "") for why, n in step.leaving]
+        rows.append((step.label, step.n_patients, "" if step.n_events is None else step.n_events))
+    table = pd.DataFrame(rows, columns=["Step", "Number", f"{event.capitalize()}s"])
+    leaving = "; ".join(f"{why}, {n:,}" for step in steps for why, n in step.leaving)
     return [
         Text(
-            f"Times are in {cohort.time_unit or 'an unknown unit'}. Median follow-up, by reverse "
-            f"Kaplan-Meier: {follow_up}. {cohort.endpoint}, median: {survival}."
+            f"Of {steps[0].n_patients:,} records in the file, {steps[-1].n_patients:,} were held "
+            f"out and used to judge the model.{f' Left out: {leaving}.' * bool(leaving)}"
         ),
-        Table(table, "baseline table"),
-        Text(
-            f"{n_shown:,} of {len(cohort.features):,} features are shown. Percentages are of the "
-            "patients who have a value.",
-            "note",
+        Chart(flow_figure(steps, event), "patient flow", "From the file to the analysis.", table),
+    ]
+
+
+def _steps(analysis: Analysis) -> list[Step]:
+    cohort, rest, judged = analysis.cohort, analysis.rest, analysis.judged
+    event, held_out = cohort.outcome.event, analysis.recognition.held_out
+    reasons = Counter(row.reason.rstrip(".") for row in cohort.excluded).most_common()
+    if n_other := sum(n for _, n in reasons[MOST_REASONS:]):
+        reasons[MOST_REASONS:] = [("Other reasons", n_other)]
+    n_read = len(cohort) + len(rest or ())
+    steps = [Step("Records in the file", n_read + len(cohort.excluded))] * bool(reasons or not rest)
+    if rest:
+        n_events = cohort.outcome.n_events + rest.outcome.n_events
+        steps.append(Step("Patients with an outcome", n_read, n_events, reasons))
+        reasons = [(f"Outside the filters ({'; '.join(cohort.selection)})", len(rest))]
+    steps.append(Step("Patients in the cohort", len(cohort), int(event.sum()), reasons))
+    unjudged = {
+        "Seen, or possibly seen, by every member of the model": int((~held_out).sum()),
+        "From the model's own cohort": int((held_out & ~judged).sum()),
+    }
+    last = "Held out, and used to judge the model", int(judged.sum()), int(event[judged].sum())
+    return [*steps, Step(*last, [(why, n) for why, n in unjudged.items() if n])]
+
+
+def baseline(cohort: Cohort, groups: Mapping[str, Mask]) -> list[Block]:
+    """Table 1: all the patients, and then each group."""
+    columns = {"All patients": np.ones(len(cohort), dtype=bool), **groups}
+    outcomes = pd.DataFrame(
+        [_outcome_cells(cohort, cohort.outcome.take(m)) for m in columns.values()]
+    )
+    rows = [(name, "", *cells) for name, cells in outcomes.items()]
+    genes = set(alterations(cohort, MOST_GENES))
+    features = [own for own in cohort.features if not own.gene][:MOST_FEATURES]
+    features += sorted(
+        (own for own in cohort.features if own.gene and own.label in genes),
+        key=lambda own: -cohort.table[own.name].sum(),
+    )
+    for feature in features:
+        described = _feature_rows(cohort, feature, list(columns.values()))
+        rows += [(feature.label * (not place), *row) for place, row in enumerate(described)]
+    caption = (
+        f"The patients, overall{' and by risk group' * bool(groups)}. {len(features):,} of "
+        f"{len(cohort.features):,} features are shown. Percentages are of those with a value."
+    ) + " Follow-up is by reverse Kaplan-Meier." * isinstance(cohort.outcome, Survival)
+    return [
+        Text(f"The cohort has {counts_text(cohort)}. {outcome_text(cohort)}"),
+        Table(
+            pd.DataFrame(rows, columns=["Characteristic", "Value", *columns]),
+            "baseline table",
+            caption,
         ),
     ]
+
+
+def _outcome_cells(cohort: Cohort, outcome: Outcome) -> dict[str, str]:
+    def share(count: int) -> str:
+        return f"{count:,} ({count / len(outcome):.0%})"
+
+    cells = {"Patients": f"{len(outcome):,}"}
+    if isinstance(outcome, Response):
+        return cells | {"Responders": share(outcome.n_responders)}
+    cells["Events"] = share(outcome.n_events)
+    if isinstance(outcome, Competing):
+        cells["Competing events"] = share(int(outcome.competing.sum()))
+    if isinstance(outcome, Survival):
+        label = f"Median follow-up, {cohort.time_unit or 'unit unknown'} (95% CI)"
+        cells[label] = interval_text(outcome.follow_up(), ",.1f", unknown=NOT_REACHED)
+    return cells
+
+
+def _feature_rows(cohort: Cohort, feature: Feature, masks: list[Mask]) -> Iterator[tuple[str, ...]]:
+    cells = cohort.table[feature.name]
+    if feature.kind == "category" and len(counts := cells.value_counts()) > MAX_LEVELS:
+        # Every group must list the same levels.
+        cells = cells.mask(cells.isin(counts.index[MAX_LEVELS - 1 :]), OTHERS)
+    alone = Cohort(cells.to_frame(), (replace(feature, gene=False),))
+    each = [baseline_table(alone.take(mask)).set_index("Value")["Patients"] for mask in masks]
+    for value in sorted(each[0].index, key=lambda value: value == OTHERS):
+        absent = "0 (0%)" if feature.kind == "category" else "not recorded"
+        name = value if feature.kind != "flag" else "Altered" if feature.gene else "Yes"
+        yield name, *(own.get(value, absent) for own in each)
+    if cells.isna().any():
+        gaps = (f"{cells[mask].isna().sum():,}" for mask in masks)
+        yield "Not assayed" if feature.gene else "Missing", *gaps

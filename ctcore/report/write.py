@@ -1,11 +1,16 @@
-"""Write a report to a file."""
+"""Write a report to a file, and a manuscript's files to a folder."""
 
 from pathlib import Path
+from typing import Any
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
 from ctcore.files import write_atomically
 from ctcore.progress import OnProgress
-from ctcore.report.cohort import cohort_report
+from ctcore.report.cohort import cohort_document
+from ctcore.report.manuscript.files import manuscript_files
+from ctcore.report.manuscript.folder import check_folder, write_folder
+from ctcore.report.options import ReportOptions
 from ctcore.report.patient import patient_report
 from ctcore.training.trained import Model
 
@@ -13,19 +18,37 @@ from ctcore.training.trained import Model
 def write_report(
     model: Model,
     cohort: Cohort,
-    path: str | Path,
+    path: str | Path | None = None,
     *,
     patient: str | None = None,
     rest: Cohort | None = None,
     on_progress: OnProgress | None = None,
+    manuscript: str | Path | None = None,
+    scheduler: str | None = None,
+    **options: Any,
 ) -> None:
     """One HTML file that works offline: on the whole cohort, or one page on the `patient`.
 
-    `rest` are the patients whom the cohort's filters left out, for the patient flow.
+    `manuscript` is a folder for the cohort's figures, their numbers, and a Word file. `rest` are
+    the patients whom the cohort's filters left out, for the patient flow. `options` are those of
+    the command, such as `base=["stage"]`, `horizon=12` or `group_names={"High risk": "Poor"}`.
     """
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    if patient is None:
-        html = cohort_report(model, cohort, rest=rest, on_progress=on_progress)
-    else:
-        html = patient_report(model, cohort, patient)
-    write_atomically(Path(path), html.encode())
+    chosen = ReportOptions(**options)
+    if path is None and manuscript is None:
+        raise InputError("Say where to write: --out FILE.html, --manuscript FOLDER, or both.")
+    if patient is not None and (manuscript or chosen.flags()):
+        raise InputError("One patient's page (--patient) takes none of the cohort's options.")
+    if path is not None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+    if path is not None and patient is not None:
+        write_atomically(Path(path), patient_report(model, cohort, patient).encode())
+        return
+    if manuscript is not None:
+        check_folder(Path(manuscript))
+    document = cohort_document(
+        model, cohort, chosen, rest=rest, on_progress=on_progress, scheduler=scheduler
+    )
+    if path is not None:
+        write_atomically(Path(path), document.html().encode())
+    if manuscript is not None:
+        write_folder(Path(manuscript), manuscript_files(document, chosen.widths, on_progress))

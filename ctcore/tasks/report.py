@@ -1,14 +1,27 @@
 """Write the report on a model and a cohort."""
 
-from ctcore.tasks.request import Inputs, NoOptions, Request, Result
+import base64
 
-Options = NoOptions
+from ctcore.report.options import ReportOptions
+from ctcore.tasks.request import Inputs, Request, Result
+
+Options = ReportOptions
 
 
 def run(request: Request, inputs: Inputs) -> Result:
-    from ctcore.report.cohort import cohort_report
+    """The record has the `html` and, if asked, the `manuscript`'s folder as a zip file."""
+    from ctcore.report.cohort import cohort_document
+    from ctcore.report.manuscript.files import manuscript_files
+    from ctcore.report.manuscript.folder import zipped
 
-    model, cohort = inputs.model, inputs.cohort
-    assert model is not None
-    html = cohort_report(model, cohort, rest=inputs.rest, on_progress=inputs.on_progress)
-    return Result(value=html, notices=model.notices(cohort), record={"html": html})
+    options, report = request.options, inputs.on_progress
+    assert inputs.model is not None
+    document = cohort_document(
+        inputs.model, inputs.cohort, options, rest=inputs.rest, on_progress=report,
+        scheduler=inputs.scheduler,
+    )  # fmt: skip
+    record = {"html": document.html()}
+    if options.manuscript:
+        files = manuscript_files(document, options.widths, report)
+        record["manuscript"] = base64.b64encode(zipped(files)).decode()
+    return Result(value=record["html"], notices=tuple(document.notices), record=record)

@@ -32,12 +32,20 @@ def test_risk_groups_and_a_validation(app):
         app.see(words)
 
     app.go("Compare")
+    app.go("Risk groups")
+    app.page.reload()
+    app.see("interaction p")
+    app.see("Intermediate risk")
+
+    app.go("Compare")
     app.press("Settings")
     app.press("Validate the open model")
     app.click("Run the comparison")
     app.see("on these 200 simulated patients")
     app.press("Calibration and AUC")
     app.see("Predicted chance of the event by")
+    app.press("Decision curves")
+    app.see("Treat none")
 
 
 def test_markup_in_a_features_name_stays_text(app, shared):

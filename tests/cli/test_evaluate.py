@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ctcore.cli import main
-from ctcore.training.storage import save_model
+from ctcore.training.storage import load_model, save_model
 from tests.evaluation.examples import model, patients
 
 QUICK = ["--epochs=1", "--folds=2", "--repeats=1", "--splits=2"]
@@ -18,9 +18,17 @@ def table(tmp_path):
 
 
 def test_json_has_the_promised_keys(table, capsys):
+    base = ["--base", "ecog", "G1"]
     transfer = ["--where=sex=Female", "--pretrain-on-rest"]
-    assert main(["evaluate", table, *QUICK, *transfer, "--marker=tmb", "--json"]) == 0
-    models = json.loads(capsys.readouterr().out)["models"]
+    assert main(["evaluate", table, *QUICK, *transfer, "--marker=tmb", *base, "--json"]) == 0
+    printed = capsys.readouterr()
+    result = json.loads(printed.out)
+    models, added = result["models"], result["added_value"]
+    assert printed.err.index("Riley") < printed.err.index("Pre-training")
+    assert added["low"] < added["c_index"] < added["high"]
+    for own in map(models.get, ("transformer", "network_only", "linear_only")):
+        assert isinstance(own["calibration_slope"], float) and own["observed_expected"] > 0
+        assert own["net_benefit"][0].keys() == {"threshold", "net_benefit"}
     assert {"transformer", "cox", "xgboost", "cox_pooled", "xgboost_pooled", "marker:tmb"} < {
         *models
     }
@@ -30,7 +38,9 @@ def test_json_has_the_promised_keys(table, capsys):
 def test_a_saved_model_is_described_in_words(table, tmp_path, capsys):
     save_model(model(), tmp_path / "model")
     command = ["evaluate", table, f"--model={tmp_path / 'model'}", "--baselines=cox"]
-    assert main([*command, "--splits=5", "--time-unit=months"]) == 0
+    local = f"--recalibrate={tmp_path / 'local'}"
+    assert main([*command, "--splits=5", "--time-unit=months", local]) == 0
+    assert load_model(tmp_path / "local").summary.notices[-1].startswith("Recalibrated on 120")
     printed = capsys.readouterr().out
     assert "on these 120 patients" in printed and "without any refitting" in printed
     assert main([*command, "--epochs=3"]) == 2
@@ -44,6 +54,8 @@ def test_a_saved_model_is_described_in_words(table, tmp_path, capsys):
         ("--baselines=forest", "no baseline 'forest'"),
         ("--sweep=depth", "cannot vary 'depth'"),
         ("--sweep=layers=one", "as numbers"),
+        ("--base=time", "is the outcome itself"),
+        ("--recalibrate=elsewhere", "Add --model"),
         ("--where=age>85", "a comparison needs"),
     ],
 )

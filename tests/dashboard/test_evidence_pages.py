@@ -1,11 +1,12 @@
-"""The Risk groups and Compare pages."""
+"""The Risk groups, Compare and Report pages."""
 
 import json
 import shlex
 
 import pytest
 
-from ctcore.cli import main
+from benchmarks.kinds import with_response
+from ctcore.cli import build_parser, main
 from ctcore.evaluation import scores
 from ctcore.evaluation.strata import stratify
 from ctcore.evaluation.strata_tables import describe
@@ -14,6 +15,7 @@ from ctcore.tasks.request import Request
 from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.models import add_model
+from ctcore.workspace.requests import request_of
 from ctcore.workspace.store import Workspace
 from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
 from tests.evaluation.examples import QUICK, model, patients
@@ -35,6 +37,7 @@ def test_a_new_cutoff_scores_nobody_again(monkeypatch):
     labelled(app.segmented_control, "Cut-off").set_value("custom").run()
     app.slider[0].set_value(30).run()
     assert app.dataframe[0].value["Patients"].tolist() == [140, 60]
+    assert open_page("risk_groups").dataframe[0].value["Patients"].tolist() == [140, 60]
 
 
 def test_a_model_that_saw_everyone_shows_no_curves():
@@ -81,6 +84,36 @@ def test_another_cohorts_model_is_validated():
     workspace.remember({"cohort": entry.id, "model": add_model(workspace, model(), "Theirs").id})
     app = open_page("compare")
     labelled(app.multiselect, "Baselines").set_value([]).run()
+    assert "needs at least 100 events" in app.info[0].value
+    app = open_page("compare")
     labelled(app.button, "Run the comparison").click().run()
-    assert finish_job()["saved_model"]
+    result = finish_job()
+    assert result["saved_model"] and "xgboost" not in result["models"]
     assert "without any refitting" in words_on(app.run())
+
+
+def test_a_response_has_rates_and_odds_ratios():
+    stock(with_response(patients()))
+    app = open_page("risk_groups")
+    labelled(app.segmented_control, "Group by").set_value("Ridge logistic").run()
+    assert (
+        "odds ratio of not responding" in words_on(app) and "Responders" in app.dataframe[0].value
+    )
+    assert "Riley" in open_page("compare").info[0].value
+
+
+def test_the_report_is_asked_for_with_the_choices_of_other_pages_and_visits():
+    stock(patients(), model())
+    open_page("groups")
+    app = open_page("report")
+    labelled(app.checkbox, "The Groups page").check()
+    labelled(app.text_input, "Title").set_value("Our patients").run()
+    labelled(app.selectbox, "Figure").set_value("calibration").run()
+    labelled(app.text_input, "High risk").set_value("Poor").run()
+    labelled(open_page("report").button, "Make the files").click().run()
+    job = Workspace.default().entries("jobs")[0]
+    options = request_of(job).options
+    assert options.manuscript and options.by and options.command == job.command
+    assert options.titles == {"patient-flow": "Our patients"}
+    parsed = build_parser().parse_args(shlex.split(job.command)[1:])
+    assert (parsed.by, parsed.group_names) == ([options.by], ["High risk=Poor"])

@@ -1,21 +1,35 @@
+import base64
 import html
 import re
+import shlex
+import sys
 from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
 
+import docx
+import numpy as np
+import pandas as pd
 import pytest
+from lifelines import CoxPHFitter, KaplanMeierFitter
+from PIL import Image
 
+from benchmarks.kinds import KINDS
 from ctcore.cli import main
 from ctcore.cohort.cohort import Exclusion
 from ctcore.cohort.select import split
 from ctcore.cohort.simulate import simulate
 from ctcore.cohort.storage import save_cohort
 from ctcore.report.cohort import cohort_report
+from ctcore.report.options import ReportOptions
 from ctcore.report.patient import patient_report
 from ctcore.training.settings import preset
 from ctcore.training.storage import export_model, load_model, save_model
 from ctcore.training.train import train
+from tests.evaluation.examples import QUICK, patients
 
 MARKUP = "</script><b>{{ 7 * 7 }}</b>"
+FORMULA = "=$x^2$ & <i>\x07"
 SNAPSHOT = 10
 
 
@@ -26,6 +40,7 @@ def whole():
     return replace(
         cohort,
         name=MARKUP,
+        table=cohort.table.assign(tmb=cohort.table["tmb"].mask(np.arange(220) % 9 == 0)),
         features=tuple(features),
         excluded=(Exclusion("LOST-1", "Negative time"), Exclusion("LOST-2", "Negative time")),
         warnings=("The mutations of 1 sample match no patient: LOST-3.",),
@@ -51,10 +66,25 @@ def command(whole, model, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def report(command, tmp_path_factory):
-    path = tmp_path_factory.mktemp("out") / "new folder" / "report.html"
-    assert main([*command, f"--out={path}"]) == 0
-    return path.read_text(encoding="utf-8")
+def asked(command, tmp_path_factory):
+    where = tmp_path_factory.mktemp("out") / "new folder"
+    return [
+        *command, "--base=ecog", "--horizon=12.0", "--by=G1", "--title=risk-groups=Our title",
+        "--y-label=risk-groups=Alive", f"--group-name=High risk={FORMULA}",
+        "--colour=High risk=#7b3294", "--time-range=24.0", f"--out={where / 'report.html'}",
+        f"--manuscript={where / 'manuscript'}",
+    ]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def folder(asked):
+    assert main(asked) == 0
+    return Path(asked[-1].partition("=")[2])
+
+
+@pytest.fixture(scope="module")
+def report(folder):
+    return (folder.parent / "report.html").read_text(encoding="utf-8")
 
 
 def words(report):
@@ -64,27 +94,101 @@ def words(report):
 
 def test_it_has_every_part(report):
     assert re.findall("<h2>(.*?)</h2>", report) == [
-        "In short", "Patient flow", "Baseline table", "Methods", "Comparison with baselines",
-        "Risk groups", "Calibration", "Features", "Networks", "Limits", "Record",
+        "In short", "Methods", "Patient flow", "Baseline table", "Risk groups",
+        "Crude and adjusted ratios", "Comparison with baselines", "Calibration", "Decision curves",
+        "Subgroups", "Features", "Networks", "Groups by G1", "Limits", "TRIPOD+AI", "References",
+        "Record",
     ]  # fmt: skip
     assert "Simulated data, not real patients" in words(report)
     assert not re.search(r"\b(nan|inf|None)\b", words(report))
 
 
-def test_its_numbers_are_the_models(report, model, whole, parts):
+def test_its_numbers_are_the_models(report, folder, model, whole, parts):
     cohort, rest = parts
     text, n_held_out = words(report), len(cohort) - SNAPSHOT
-    assert (
-        f"Negative time 2 Patients in the file with an outcome 220 {whole.event.sum()} "
-        f"Outside the filters (sex=Female) {len(rest)} {rest.event.sum()} "
-        f"Patients in the cohort {len(cohort)} {cohort.event.sum()} "
-    ) in text
-    assert f"every member of the model {SNAPSHOT} " in text
-    assert f"used to judge the model {n_held_out} " in text
+    flow = pd.read_csv(folder / "figure-01-patient-flow.csv")
+    assert flow["Number"].tolist() == [222, 2, 220, len(rest), len(cohort), SNAPSHOT, n_held_out]
+    assert flow["Events"].dropna().tolist()[:2] == [whole.event.sum(), cohort.event.sum()]
+    assert "Left out: Negative time, 2; Outside the filters (sex=Female)" in text
     assert f"Among {n_held_out} held-out" in text
     assert f"Transformer {model.summary.held_out_c.value:.3f} (" in text
     assert "Ridge Cox (pooled)" in text
     assert cohort.digest in text
+
+
+def test_table_1_and_the_ratios_match_lifelines(folder, model, parts):
+    risks = model.predict(parts[0]).set_index("patient_id")
+    frame = parts[0].table.assign(t=parts[0].time, e=parts[0].event)[risks["held_out"]]
+    frame["high"] = risks["risk"] > risks["risk"][frame.index].median()
+    high, table = frame[frame["high"]], pd.read_csv(folder / "table-01-baseline-table.csv")
+    own = table.set_index(table["Characteristic"].ffill() + table["Value"].fillna("")).iloc[:, 4]
+    follow_up = KaplanMeierFitter().fit(high["t"], ~high["e"]).median_survival_time_
+    assert own["Median follow-up, months (95% CI)"].startswith(f"{follow_up:.1f} (")
+    assert own["Cancer typeLung"].startswith(f"{(high['cancer_type'] == 'Lung').sum()} (")
+    assert own["Tumour mutational burdenMissing"] == str(high["tmb"].isna().sum())
+
+    theirs = CoxPHFitter().fit(frame[["t", "e", "high", "ecog"]], "t", "e").summary
+    ours = pd.read_csv(folder / "figure-03-adjusted-ratios.csv")
+    assert ours["value"].to_numpy() == pytest.approx(theirs["exp(coef)"].to_numpy(), rel=1e-3)
+    margins = np.log(ours["high"] / ours["value"]) / (1.96 * theirs["se(coef)"].to_numpy())
+    assert margins.to_numpy() == pytest.approx([2**0.5, 1], rel=1e-3)
+
+
+def test_a_notice_stands_once_in_each_file(report, folder, model, parts):
+    (notice,) = model.recognise(parts[0]).notices
+    word = docx.Document(folder / "manuscript.docx")
+    saved = base64.b64decode(re.search('text/csv;base64,([^"]*)', report)[1]).decode()
+    texts = [words(report), saved, " ".join(paragraph.text for paragraph in word.paragraphs)]
+    texts += [path.read_text("utf-8") for end in ("csv", "svg") for path in folder.glob(f"*.{end}")]
+    assert len(texts) > 30
+    assert {(text.count(notice), text.count("Simulated data, not")) for text in texts} == {(1, 1)}
+
+
+def test_the_command_in_it_is_the_one_that_was_given(report, asked):
+    command = html.unescape(re.search('class="code">(.*?)</p>', report, re.DOTALL)[1])
+    assert shlex.split(command) == ["ctcore", *asked]
+
+
+def test_each_figure_has_its_files_at_a_journals_width(folder):
+    pictures = sorted(folder.glob("*.png"))
+    assert {"impact", "risk-map", "risk-networks", "marker-groups"} < {
+        p.stem[10:] for p in pictures
+    }
+    assert len(docx.Document(folder / "manuscript.docx").inline_shapes) == len(pictures)
+    for path in pictures:
+        with Image.open(path) as picture:
+            assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+            assert round(picture.width * 25.4 / 300) in (89, 183)
+        assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+        assert len(pd.read_csv(path.with_suffix(".csv"))) > 1
+
+
+def test_the_users_own_words_and_colours_are_used_and_stay_text(folder):
+    svg, name = (folder / "figure-02-risk-groups.svg").read_text("utf-8"), FORMULA[:-1]
+    texts = [own.text for own in ElementTree.fromstring(svg).findall(".//{*}text")]
+    assert {"Our title", "Alive", name, "24"} < {*texts} and "36" not in texts
+    assert "#7b3294" in svg and "#d55e00" not in svg
+    assert docx.Document(folder / "manuscript.docx").tables[1].cell(2, 0).text == name
+    assert pd.read_csv(folder / "table-02-risk-groups.csv")["Group"][1] == f"'{FORMULA}"
+
+
+def test_every_tripod_item_is_filled_in_or_left_to_the_author(folder):
+    items = pd.read_csv(next(folder.glob("*tripod*")), index_col="Item")
+    assert len(items) == 52 and items[["From this run", "To write"]].notna().any(axis=1).all()
+    assert items.loc["17", "Status"] == "For the author"
+    assert items.loc["6b", "From this run"] == "Patients with sex=Female."
+
+
+@pytest.mark.parametrize("kind", ["competing", "response"])
+def test_other_outcomes_are_reported_in_their_own_words(kind, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    training, outside = (KINDS[kind](patients(150, seed)) for seed in (0, 1))
+    options = ReportOptions(arm="sex", control="Male", signature=False)
+    text = words(cohort_report(train(training, QUICK), outside, options=options))
+    ratios = "subdistribution hazard ratios" if kind == "competing" else "odds ratios of not"
+    assert f"Crude and adjusted {ratios}" in text and "as the training cohort was" in text
+    assert "Outside cohort" in text and "Who benefits from Female?" in text
+    assert text.count("XGBoost cannot load") == 1 and not re.search(r"\b(nan|inf)\b", text)
 
 
 def test_it_names_no_patient(report, whole):
@@ -100,7 +204,7 @@ def test_names_stay_text(report, model, parts):
 def test_a_model_that_may_have_seen_everyone_gets_no_held_out_figure(model, parts, tmp_path):
     (tmp_path / "shared.zip").write_bytes(export_model(model))
     report = cohort_report(load_model(tmp_path / "shared.zip"), parts[0].take(range(40)))
-    assert "used to judge the model 0 0" in words(report)
+    assert "0 were held out and used to judge" in words(report)
     assert "Use patients whom the model has not seen" in words(report)
     assert "hazard ratio of" not in words(report)
 
@@ -114,7 +218,17 @@ def test_a_patient_needs_no_outcome(model, parts):
 
 @pytest.mark.parametrize(
     ("name", "flags", "message"),
-    [("report.pdf", [], ".html"), ("report.html", ["--patient=nobody"], "nobody")],
+    [
+        ("report.pdf", [], ".html"),
+        ("report.html", ["--patient=nobody"], "nobody"),
+        ("report.html", ["--horizon=999"], "before the follow-up ends"),
+        ("report.html", ["--base=weight"], "no column named 'weight'"),
+        ("report.html", ["--colour=High risk=loud"], "is no colour"),
+        ("report.html", ["--group-name=High risk=Low risk"], "a name of its own"),
+        ("report.html", ["--title=survival"], "FIGURE=TEXT"),
+        ("report.html", ["--arm=sex"], "--control"),
+        ("report.html", ["--screen"], "goes with --by"),
+    ],
 )
 def test_a_refused_report_replaces_nothing(command, tmp_path, capsys, name, flags, message):
     (tmp_path / name).write_text("kept")

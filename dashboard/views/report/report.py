@@ -1,51 +1,76 @@
-"""One file to hand to a colleague: on the whole cohort, or on one patient."""
+"""Files to hand on: a report on the cohort, a manuscript's folder, or a page on one patient."""
 
+import base64
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from ctcore.explain.patient import row_of
 from ctcore.figures.export import file_name
+from ctcore.report.options import ReportOptions
 from ctcore.report.patient import patient_report
+from ctcore.workspace.requests import request_of
 from dashboard import job_panel, matching, state, ui
+from dashboard.views.patient.search import search
+from dashboard.views.report import options
 
-MOST_LISTED = 3000
+TASK = "report"
 PREVIEW_HEIGHT = 760
+
+
+def made(chosen: ReportOptions, title: str, button: str, *flags: str) -> dict[str, Any] | None:
+    """The file names the command that repeats it. One that an earlier version saved does not."""
+    request = state.request(TASK, chosen)
+    if all(request_of(job).to_json() != request.to_json() for job in job_panel.of_cohort(TASK)):
+        request = state.request(TASK, replace(chosen, command=state.command_of(request, *flags)))
+    return job_panel.result(request, title=title, button=button, page=TASK, flags=flags)
+
+
+@st.fragment
+@ui.guard()
+def one_patient() -> None:
+    st.subheader("One patient", anchor=False)
+    st.write("One page: their risk and what drives it. It shows their id and values.")
+    if patient := search(cohort):
+        summary = partial(patient_report, model, cohort, patient)
+        ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
+
 
 cohort, model = ui.need_cohort(), matching.need_model()
 model.values(cohort)  # refuse a model that does not fit, before anything is queued
-st.write("A report is one HTML file that opens without a network. For a PDF, print it.")
-whole, single = st.columns(2, border=True)
-html = None
+whole, manuscript, single = st.columns(3, border=True)
+report, chosen, to_html = None, None, "--out=report.html"
 
-with whole, ui.guard():
+with ui.guard():
+    cohort.require_outcome()
+    chosen = options.ask(cohort)
+
+with whole:
     st.subheader("The cohort", anchor=False)
     st.write(
-        "Patient flow, baseline table, methods, comparison with baselines, calibration, curves, "
-        "features, networks and limits. It holds no patient's id."
+        "One HTML file with the patients, methods, results, limits and the TRIPOD+AI items. It "
+        "opens without a network and holds no patient's id. For a PDF, print it."
     )
-    cohort.require_outcome()
-    request, flags = state.request("report"), ["--out=report.html"]
-    made = job_panel.result(
-        request, title="Report", button="Make the report", page="report", flags=flags
-    )
-    if made:
-        html = made["html"]
-        ui.download("Download the report", html, file_name(f"report {cohort.name}", ".html"))
+    if chosen and (report := made(chosen, "Report", "Make the report", to_html)):
+        name = file_name(f"report {cohort.name}", ".html")
+        ui.download("Download the report", report["html"], name)
 
-with single, ui.guard():
-    st.subheader("One patient", anchor=False)
-    st.write("One page: risk, survival curve and what drives them. It shows their id and values.")
-    listed = cohort.ids[:MOST_LISTED]
-    patient = st.selectbox(
-        "Patient", listed, accept_new_options=len(listed) < len(cohort), key=state.key("report on")
+with manuscript:
+    st.subheader("A manuscript", anchor=False)
+    st.write(
+        "A folder with each figure as PDF, SVG and PNG at a journal's widths, the numbers behind "
+        "each as CSV, and the tables and methods in Word."
     )
-    assert patient is not None
-    row_of(cohort, patient)
-    summary = partial(patient_report, model, cohort, patient)
-    ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
+    how = "Manuscript", "Make the files", "--manuscript=manuscript"
+    if chosen and (files := made(replace(chosen, manuscript=True), *how)):
+        content, report = partial(base64.b64decode, files["manuscript"]), report or files
+        ui.download("Download the folder", content, file_name(f"manuscript {cohort.name}", ".zip"))
 
-if html:
-    st.iframe(html, height=PREVIEW_HEIGHT)
+with single:
+    one_patient()
+
+if chosen and report:
+    st.iframe(report["html"], height=PREVIEW_HEIGHT)
     with st.expander("Method"):
-        ui.repeat(state.command_of(request, *flags))
+        ui.repeat(state.command_of(state.request(TASK, chosen), to_html))

@@ -1,0 +1,46 @@
+"""The marker groups and the treatment benefit that a report is asked to include."""
+
+from dataclasses import replace
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.progress import OnProgress
+from ctcore.questions.benefit import Benefit, find_benefit
+from ctcore.questions.groups import Groups, compare_groups
+from ctcore.report import look
+from ctcore.report.options import ReportOptions
+
+
+def groups_asked(cohort: Cohort, options: ReportOptions) -> Groups | None:
+    if options.by is None:
+        return None
+    return compare_groups(
+        cohort,
+        options.by,
+        adjust=options.adjust,
+        horizon=options.by_horizon,
+        cutoff=options.by_cutoff,
+        subgroups=options.by_subgroups,
+        screen=options.screen,
+        gene_sets=options.gene_sets,
+    )
+
+
+def with_own_names(groups: Groups, options: ReportOptions) -> Groups:
+    strata = replace(groups.strata, names=look.renamed(groups.names, options))
+    return replace(groups, division=replace(groups.division, strata=strata))
+
+
+def benefit_asked(cohort: Cohort, options: ReportOptions, report: OnProgress) -> Benefit | None:
+    if options.arm is None or options.control is None:
+        return None
+    return find_benefit(
+        cohort,
+        options.arm,
+        options.control,
+        markers=options.markers,
+        randomised=options.randomised,
+        propensity=False if options.propensity is None else options.propensity,
+        gene_sets=options.gene_sets,
+        signature=options.signature,
+        on_progress=report,
+    )

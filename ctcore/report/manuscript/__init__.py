@@ -1,0 +1,1 @@
+"""A report as files for a journal: figures, the numbers behind them, and a Word file."""

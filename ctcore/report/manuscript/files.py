@@ -1,0 +1,71 @@
+"""The files of a manuscript, by name."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ctcore.figures.export import csv_bytes, file_name
+from ctcore.figures.printing.numbers import numbers_of
+from ctcore.figures.printing.page import print_figure
+from ctcore.figures.printing.units import printable
+from ctcore.figures.style import plain
+from ctcore.progress import OnProgress, Progress
+from ctcore.report.document import SIMULATED, Block, Chart, Document, Embedded, Table
+from ctcore.report.manuscript.word import word_file
+from ctcore.survival.wording import shortened
+
+WORD_FILE = "manuscript.docx"
+SHORTEST_CUT, LONGEST_NAME = 18, 60
+
+
+def manuscript_files(
+    document: Document, widths_mm: tuple[float, float], on_progress: OnProgress | None = None
+) -> dict[str, bytes]:
+    """Files are numbered as the Word file's captions are."""
+    whole = _whole_names(document.names)
+    sections = [
+        replace(own, blocks=[_on_paper(block, whole) for block in own.blocks])
+        for own in document.sections
+    ]
+    document, pictures = replace(document, sections=sections), {}
+    files: dict[str, bytes] = {}
+    charts, notices = document.of_kind(Chart), document.notices
+    stamp = SIMULATED * document.simulated
+    hidden = printable(" ".join(notice for notice in notices if notice != stamp))
+    for number, chart in enumerate(charts, start=1):
+        if on_progress:
+            on_progress(Progress("Drawing", number, len(charts)))
+        name = f"figure-{number:02}-{file_name(chart.name)}"
+        pictures[chart] = print_figure(chart.figure, widths_mm, stamp=stamp, notices=hidden)
+        files |= {f"{name}.{suffix}": own for suffix, own in pictures[chart].files.items()}
+        numbers = numbers_of(chart.figure) if chart.numbers is None else chart.numbers
+        files[f"{name}.csv"] = csv_bytes(numbers, notices)
+    for number, table in enumerate(document.of_kind(Table), start=1):
+        files[f"table-{number:02}-{file_name(table.name)}.csv"] = csv_bytes(table.frame, notices)
+    return {WORD_FILE: word_file(document, pictures), **files}
+
+
+def _on_paper(block: Block, whole: Mapping[str, str]) -> Block:
+    """A page cuts long names short, and print has room for most of them."""
+    block = block.still() if isinstance(block, Embedded) and block.still else block
+    if not isinstance(block, Chart):
+        return block
+    for axis in (*block.figure.select_xaxes(), *block.figure.select_yaxes()):
+        if axis.ticktext is not None and any("…" in text for text in axis.ticktext):
+            axis.ticktext = [_restored(text, whole) for text in axis.ticktext]
+    return block
+
+
+def _whole_names(names: Sequence[str]) -> dict[str, str]:
+    """By each way of cutting it short that fits no other name, the longest ways first."""
+    found = defaultdict(set)
+    for name in (own for own in names if len(own) <= LONGEST_NAME):
+        for length in range(SHORTEST_CUT, len(name)):
+            found[plain(shortened(name, length))].add(plain(name))
+    return {cut: found[cut].pop() for cut in sorted(found, key=len)[::-1] if len(found[cut]) == 1}
+
+
+def _restored(text: str, whole: Mapping[str, str]) -> str:
+    for cut, name in whole.items():
+        text = text.replace(cut, name)
+    return text

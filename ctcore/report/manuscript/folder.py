@@ -1,0 +1,74 @@
+"""Write a manuscript's folder, and touch no file in it that is not as we last wrote it."""
+
+import hashlib
+import io
+import json
+import re
+import zipfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ctcore.cohort.names import listing
+from ctcore.errors import InputError
+from ctcore.files import write_atomically
+
+# Each file that we wrote, with its SHA-256.
+MANIFEST, FORMAT_VERSION = "ctcore-manuscript.json", 1
+OUR_NAMES = re.compile(r"manuscript\.docx|(figure|table)-\d\d+-[\w-]+\.(pdf|svg|png|csv)")
+
+
+def check_folder(folder: Path) -> list[Path]:
+    """Returns our own files in it, which may be replaced. Refuses what could be overwritten."""
+    if not folder.exists():
+        return []
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Give --manuscript a folder.")
+    written = _written(folder)
+    named = sorted(path for path in folder.iterdir() if OUR_NAMES.fullmatch(path.name.lower()))
+    foreign = [path.name for path in named if not _is_ours(path, written or {})]
+    if foreign := foreign + [MANIFEST] * (written is None):
+        raise InputError(
+            f"{folder} holds files that ctcore did not write, or that were changed since: "
+            f"{listing(foreign)}. Move or rename them, or choose another folder."
+        )
+    return named
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    old = check_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in old:
+        path.unlink()
+    # The manifest comes first, so that after a crash it still covers whatever is there.
+    for name, content in _with_manifest(files).items():
+        write_atomically(folder / name, content)
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """The same folder, for a download."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in _with_manifest(files).items():
+            archive.writestr(f"manuscript/{name}", data)
+    return content.getvalue()
+
+
+def _with_manifest(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    manifest = json.dumps({"format_version": FORMAT_VERSION, "files": hashes}, indent=1)
+    return {MANIFEST: manifest.encode(), **files}
+
+
+def _written(folder: Path) -> dict[str, str] | None:
+    """None if another file has taken the manifest's name."""
+    if not (folder / MANIFEST).exists():
+        return {}
+    with suppress(ValueError, KeyError, TypeError, IsADirectoryError):
+        return dict(json.loads((folder / MANIFEST).read_bytes())["files"])
+    return None
+
+
+def _is_ours(path: Path, written: Mapping[str, str]) -> bool:
+    is_plain = path.is_file() and not path.is_symlink()
+    return is_plain and hashlib.sha256(path.read_bytes()).hexdigest() == written.get(path.name)

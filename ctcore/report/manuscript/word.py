@@ -1,0 +1,153 @@
+"""A report as a Word file, with tables that can be edited."""
+
+import io
+import re
+from collections.abc import Mapping
+from datetime import datetime
+
+import docx
+import numpy as np
+import pandas as pd
+from docx.document import Document as WordFile
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.oxml.xmlchemy import BaseOxmlElement
+from docx.shared import Mm, Pt, RGBColor
+
+from ctcore.figures.printing.page import Printed
+from ctcore.figures.printing.units import printable
+from ctcore.report.document import (
+    FOR_RESEARCH,
+    SIMULATED,
+    Block,
+    Chart,
+    Document,
+    Points,
+    Table,
+    Text,
+    unbroken,
+)
+
+PAGE_MM, MARGIN_MM = (210, 297), 18
+TEXT_MM = PAGE_MM[0] - 2 * MARGIN_MM
+# Size in points, and whether it is bold.
+STYLES = {
+    "Normal": (10, False), "Title": (18, True), "Heading 1": (12, True), "Caption": (9, False),
+    "Cell": (8, False), "Note": (9, False),
+}  # fmt: skip
+LONGEST_COLUMN, LETTERS_ACROSS = 45, 118
+ROWS_KEPT_TOGETHER = 12
+FIGURES = re.compile(r"[-+]?[\d.,]+%? \([-+]?[\d.,]+%?\sto\s[-+]?[\d.,]+%?\)|-[\d.]+")
+ILLEGIBLE = (
+    " [This machine's fonts lack some of its letters. The SVG file has them as text, for a "
+    "program with such a font.]"
+)
+
+
+def word_file(document: Document, pictures: Mapping[Chart, Printed]) -> bytes:
+    word = _blank(document.title)
+    word.add_paragraph(printable(document.title), "Title")
+    word.add_paragraph(printable(f"{document.subtitle} {FOR_RESEARCH}"), "Note")
+    if document.simulated:
+        word.add_paragraph().add_run(SIMULATED).bold = True
+    for section in document.sections:
+        word.add_heading(printable(section.title), 1)
+        for block in section.blocks:
+            _add(word, block, document.labels.get(block, ""), pictures)
+    content = io.BytesIO()
+    word.save(content)
+    return content.getvalue()
+
+
+def _blank(title: str) -> WordFile:
+    word, now = docx.Document(), datetime.now()
+    about, page = word.core_properties, word.sections[0]
+    about.title, about.author, about.comments = printable(title)[:255], "", ""
+    about.created = about.modified = now
+    page.page_width, page.page_height = map(Mm, PAGE_MM)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(MARGIN_MM)
+    for name, (size, bold) in STYLES.items():
+        if name not in word.styles:
+            word.styles.add_style(name, word.styles["Normal"].type).base_style = word.styles[
+                "Normal"
+            ]
+        style = word.styles[name]
+        for inherited in style.element.xpath(".//w:rFonts | .//w:pBdr"):
+            inherited.getparent().remove(inherited)
+        font, spacing = style.font, style.paragraph_format
+        font.name, font.size, font.bold, font.color.rgb = "Arial", Pt(size), bold, RGBColor(0, 0, 0)
+        spacing.space_after, spacing.line_spacing = Pt(1.5 if name == "Cell" else 6), 1.1
+    word.styles["Cell"].paragraph_format.space_before = Pt(1.5)
+    word.styles["Caption"].paragraph_format.space_before = Pt(6)
+    return word
+
+
+def _add(word: WordFile, block: Block, label: str, pictures: Mapping[Chart, Printed]) -> None:
+    if isinstance(block, Text):
+        style = "Note" if block.style in ("note", "code") else "Normal"
+        run = word.add_paragraph(style=style).add_run(printable(block.words))
+        if block.style == "code":
+            run.font.name = "Courier New"
+    elif isinstance(block, Points):
+        for item in block.items:
+            word.add_paragraph(printable(item), "List Bullet")
+    elif isinstance(block, Table):
+        _caption(word, label, block.title, above=True)
+        _table(word, block.frame)
+    elif isinstance(block, Chart):
+        picture, paragraph = pictures[block], word.add_paragraph()
+        width = Mm(min(picture.width_mm, TEXT_MM))
+        paragraph.add_run().add_picture(io.BytesIO(picture.files["png"]), width)
+        paragraph.paragraph_format.keep_with_next = True
+        _caption(word, label, block.title + ILLEGIBLE * (not picture.legible), above=False)
+
+
+def _caption(word: WordFile, label: str, text: str, *, above: bool) -> None:
+    paragraph = word.add_paragraph(style="Caption")
+    paragraph.add_run(f"{label} ").bold = True
+    paragraph.add_run(printable(text))
+    paragraph.paragraph_format.keep_with_next = above
+
+
+def _table(word: WordFile, frame: pd.DataFrame) -> None:
+    """With rules above and below it, and under a heading that repeats on each page."""
+    texts = [[_cell(cell) for cell in row] for row in (frame.columns, *frame.to_numpy(object))]
+    table, style = word.add_table(len(texts), frame.shape[1]), word.styles["Cell"].style_id
+    table.autofit, widths = False, _widths(texts)
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = width
+    for place, (row, own) in enumerate(zip(table.rows, texts, strict=True)):
+        row._tr.get_or_add_trPr().extend(map(_element, ["cantSplit", *["tblHeader"] * (not place)]))
+        sides = ["top"] * (not place) + ["bottom"] * (place in (0, len(texts) - 1))
+        for cell, text, width in zip(row.cells, own, widths, strict=True):
+            cell.width, paragraph = width, cell.paragraphs[0]
+            # By its id, since finding a style by name takes longer than all the rest.
+            paragraph._p.style = style
+            paragraph.add_run(text).bold = not place or None
+            if place < min(len(texts) - 1, ROWS_KEPT_TOGETHER):
+                paragraph.paragraph_format.keep_with_next = True
+            if sides:
+                cell._tc.get_or_add_tcPr().append(rules := _element("tcBorders"))
+                rules.extend(_element(side, val="single", sz="6") for side in sides)
+    word.add_paragraph(style="Cell")
+
+
+def _cell(value: object) -> str:
+    """Word would break a line after the hyphen of a negative limit."""
+    text = printable(unbroken(value))
+    return text.replace("-", "−") if FIGURES.fullmatch(text) else text
+
+
+def _widths(texts: list[list[str]]) -> list[Mm]:
+    """Each column has room for its longest word, and shares the rest by how much it holds."""
+    columns = list(zip(*texts, strict=True))
+    least = np.array([max(len(w) for text in own for w in text.split(" ")) for own in columns]) + 3
+    wanted = np.array([max([len(own[0]) // 2, *map(len, own[1:])]) for own in columns]) + 3
+    least = least.clip(max=LONGEST_COLUMN / 2)
+    more = (wanted.clip(max=LONGEST_COLUMN) - least).clip(min=1)
+    letters = least + more * max(LETTERS_ACROSS - least.sum(), 0) / more.sum()
+    return [Mm(TEXT_MM * share) for share in letters / letters.sum()]
+
+
+def _element(name: str, **attributes: str) -> BaseOxmlElement:
+    return OxmlElement(f"w:{name}", {qn(f"w:{key}"): value for key, value in attributes.items()})

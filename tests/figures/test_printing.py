@@ -1,0 +1,44 @@
+import io
+import re
+from itertools import combinations
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from ctcore.figures.forest import Row, forest_figure
+from ctcore.figures.printing.numbers import numbers_of
+from ctcore.figures.printing.page import print_figure
+from ctcore.figures.printing.units import colour
+from ctcore.figures.style import risk_colours
+from ctcore.figures.survival import kaplan_meier_figure
+from ctcore.survival.concordance import Estimate
+from ctcore.survival.kaplan_meier import kaplan_meier
+
+WIDTHS = (89, 183)
+CURVES = {name: kaplan_meier([2, 5, 7 + n, 13], [1, 0, 1, 0]) for n, name in enumerate("abc")}
+
+
+def test_risk_groups_can_be_told_apart_in_grey():
+    greys = [np.dot(colour(own)[:3], [0.299, 0.587, 0.114]) for own in risk_colours(3)]
+    assert min(abs(a - b) for a, b in combinations(greys, 2)) > 0.15
+    svg = print_figure(kaplan_meier_figure(CURVES), WIDTHS).files["svg"].decode()
+    assert len(set(re.findall("stroke-dasharray: ([^;]*)", svg))) == len(CURVES) - 1
+
+
+def test_long_labels_stay_on_the_paper_and_lacking_letters_are_reported():
+    rows = [Row("W" * 45, Estimate(2, 1, 4), "n = 1,000"), Row("\U000f0001", Estimate(1, 0.5, 2))]
+    printed = print_figure(forest_figure(rows, title="Ratio", reference=1, ratio=True), WIDTHS)
+    pixels = np.array(Image.open(io.BytesIO(printed.files["png"])).convert("L"))
+    assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255 > pixels[:, :40].min()
+    assert printed.width_mm == 183 and not printed.legible
+
+
+def test_the_numbers_are_those_of_the_curves():
+    table, curve = numbers_of(kaplan_meier_figure(CURVES)), CURVES["b"]
+    steps = table[table["series"] == "b"].set_index("x")
+    assert steps.loc[8, ["y", "low", "high"]].tolist() == pytest.approx(
+        list(vars(curve.estimate_at(8)).values()), rel=1e-5
+    )
+    at_risk = table[(table["series"] == "number at risk") & (table["y"] == "b")]
+    assert at_risk["value"].astype(int).tolist() == curve.at_risk_at(at_risk["x"]).tolist()
