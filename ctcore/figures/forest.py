@@ -13,6 +13,7 @@ from ctcore.survival.wording import Interval, interval_text, shortened
 ROW_HEIGHT, MARGINS = 28, 110
 LONGEST_LABEL = 60
 RATIO_TICKS = (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 30, 100)
+NEAR_ONE = (0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3)
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,17 @@ def forest_figure(
         showlegend=False,
         xaxis={
             "title": plain(title),
-            **({"type": "log", "tickvals": RATIO_TICKS} if ratio else {}),
+            **({"type": "log", "tickvals": _ratio_ticks(rows)} if ratio else {}),
         },
         yaxis={**axis, "ticktext": labels},
         yaxis2={**axis, "ticktext": texts, "side": "right", "overlaying": "y"},
         shapes=[] if reference is None else [{**line, "line": {"color": NEUTRAL, "dash": "dot"}}],
     )
+
+
+def _ratio_ticks(rows: Sequence[Row]) -> Sequence[float]:
+    parts = [part for row in rows for part in _drawable(row.estimate) if not math.isnan(part)]
+    return NEAR_ONE if all(NEAR_ONE[0] < part < NEAR_ONE[-1] for part in parts) else RATIO_TICKS
 
 
 def _drawable(estimate: Interval | None) -> list[float]:

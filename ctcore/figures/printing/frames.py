@@ -102,7 +102,9 @@ class Frames:
         side = "bottom" if name[0] == "x" else spec.get("side", "left")
         off = {"left": False, "labelleft": False} if side == "right" else {}
         turned = {"labelrotation": -spec["tickangle"]} if spec.get("tickangle") else {}
-        axis.set_tick_params(**{side: ruled, f"label{side}": labelled}, **off, **turned)
+        axis.set_tick_params(
+            **{side: ruled, f"label{side}": labelled}, pad=2 + 2 * (not ruled), **off, **turned
+        )
         ax.spines[side].set_visible(ruled)
         if spec.get("showgrid"):
             axis.grid(color=GRID, linewidth=0.5)
