@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
         screen=args.screen,
         gene_sets=args.gene_sets,
     )
-    notify(groups.notices)
+    notify(notice for notice in groups.notices if notice not in cohort.warnings)
     if args.report:
         from ctcore.evaluation.scores import model_score
         from ctcore.report.questions import groups_report

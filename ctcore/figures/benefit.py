@@ -12,8 +12,10 @@ from ctcore.figures.survival import kaplan_meier_figure
 from ctcore.outcomes import Survival
 from ctcore.questions.balance import SMALL_DIFFERENCE
 from ctcore.questions.benefit import Benefit
+from ctcore.questions.benefit_tables import test_text
 from ctcore.questions.group_tables import ratio_heading
 from ctcore.questions.screen import Finding
+from ctcore.questions.signature import Signature
 from ctcore.questions.trial import Trial
 from ctcore.survival.arrays import Mask
 from ctcore.survival.ratios import Ratio
@@ -24,13 +26,14 @@ MOST_ROWS = 20
 N_BINS = 25
 
 
-def arms_figure(trial: Trial, name: str, rows: Mask, effect: Ratio) -> go.Figure:
+def arms_figure(trial: Trial, name: str, rows: Mask, effect: Ratio, test: str = "") -> go.Figure:
     """Both arms among these patients, who are called `name`."""
     cohort = trial.cohort
     arms = {trial.control: (~trial.treated, CONTROL), trial.treatment: (trial.treated, TREATMENT)}
     groups = {arm: own & rows for arm, (own, _) in arms.items() if (own & rows).any()}
     colours, timed = [arms[arm][1] for arm in groups], isinstance(cohort.outcome, Survival)
     lines = [shortened(name, 44), f"{ratio_heading(cohort)} {interval_text(effect)}"]
+    lines += [test[:1].upper() + test[1:]] * bool(test)
     if trial.weighted:
         lines.append("Weighted by propensity" if timed else "The ratio is weighted, the bars not")
     note = "\n".join(lines)
@@ -47,12 +50,22 @@ def overall_figure(benefit: Benefit) -> go.Figure:
     return arms_figure(benefit.trial, "All patients", everyone, benefit.overall)
 
 
-def group_figures(
-    trial: Trial, groups: Mapping[str, Mask], effects: Mapping[str, Ratio]
+def marker_figures(benefit: Benefit, finding: Finding) -> dict[str, go.Figure]:
+    groups, effects = benefit.marker_groups(finding.feature), benefit.effects(finding.feature)
+    return _group_figures(benefit.trial, groups, effects, test_text(benefit, finding))
+
+
+def signature_figures(signature: Signature) -> dict[str, go.Figure]:
+    test = f"held-out interaction {p_text(signature.p)}"
+    return _group_figures(signature.trial, signature.masks, signature.effects, test)
+
+
+def _group_figures(
+    trial: Trial, groups: Mapping[str, Mask], effects: Mapping[str, Ratio], test: str
 ) -> dict[str, go.Figure]:
     """One for each group that has patients, all on the longest one's time axis."""
     figures = {
-        name: arms_figure(trial, name, rows, effects[name])
+        name: arms_figure(trial, name, rows, effects[name], test)
         for name, rows in groups.items()
         if rows.any()
     }
@@ -67,7 +80,7 @@ def markers_figure(benefit: Benefit, findings: Sequence[Finding]) -> go.Figure:
     rows = [Row("All patients", benefit.overall, f"n = {benefit.overall.n_patients:,}", NEUTRAL)]
     for finding in findings:
         test, colour = (
-            f", interaction {p_text(finding.p)}",
+            f", {test_text(benefit, finding)}",
             ACCENT if finding.supported else NEUTRAL,
         )
         for place, (name, ratio) in enumerate(benefit.effects(finding.feature).items()):

@@ -30,7 +30,7 @@ def groups_figure(groups: Groups) -> go.Figure:
         heading = f"{'adjusted ' * bool(groups.adjust)}{groups.cohort.outcome.terms.ratio}"
         lines.append(f"{heading.capitalize()} {interval_text(groups.ratios[0])}")
     return outcome_figure(
-        groups.cohort, groups.division.masks, colours=COLOURS, note="\n".join(lines)
+        groups.cohort, groups.strata.masks, colours=COLOURS, note="\n".join(lines)
     )
 
 
@@ -47,7 +47,7 @@ def screen_figure(cohort: Cohort, findings: Sequence[Finding]) -> go.Figure | No
         Row(
             own.label if own.contrast.startswith("altered") else f"{own.label}, {own.contrast}",
             own.ratio,
-            p_text(own.q).replace("p", "q", 1),
+            own.q_text,
             ACCENT if own.supported else NEUTRAL,
         )
         for own in findings[:MOST_SCREENED]

@@ -41,7 +41,7 @@ def differences(trial: Trial) -> list[Difference]:
         for label, values in _columns(trial, marker)
         if len(set(trial.treated[~np.isnan(values)])) == 2
     ]
-    return sorted(found, key=lambda own: -abs(own.plain))
+    return sorted(found, key=lambda own: -np.fmax(abs(own.plain), abs(own.weighted)))
 
 
 def unbalanced(found: list[Difference]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -22,7 +22,7 @@ from ctcore.questions.benefit_model import BenefitModel, Card
 from ctcore.questions.division import Division, divide
 from ctcore.questions.groups import finding_json, gene_sets_from, ratio_json
 from ctcore.questions.inference import LEVEL, finite, interval_json, wald_p
-from ctcore.questions.screen import MOST_FITTED, Finding, by_strength, markers, ranked
+from ctcore.questions.screen import MOST_INTERACTIONS_FITTED, Finding, by_strength, markers, ranked
 from ctcore.questions.signature import Signature
 from ctcore.questions.trial import Trial, as_trial
 from ctcore.questions.vocabulary import Vocabulary
@@ -31,6 +31,9 @@ from ctcore.survival.concordance import Z_95
 from ctcore.survival.ratios import Ratio
 from ctcore.survival.wording import interval_text, p_text
 from ctcore.training.settings import Settings
+
+if TYPE_CHECKING:
+    from ctcore.training.trained import Model
 
 POWER, CARRIERS = 0.8, 1 / 3
 # In each arm, for a signature.
@@ -41,14 +44,20 @@ FEWEST_EVENTS = 10
 class Benefit:
     """`named` has the markers that were named in advance, by their rules.
 
-    `signature` and `model` are None where none was asked for or could be learned.
+    `signature` is None where none was asked for or could be learned. `scorer` has its members.
     """
 
     trial: Trial
     named: dict[str, Division]
     randomised: bool = False
     signature: Signature | None = None
-    model: BenefitModel | None = None
+    scorer: "Model | None" = None
+
+    @cached_property
+    def model(self) -> BenefitModel | None:
+        if self.signature is None or self.scorer is None:
+            return None
+        return BenefitModel(self.scorer, _card(self, self.signature))
 
     @cached_property
     def overall(self) -> Ratio:
@@ -68,7 +77,7 @@ class Benefit:
     def marker_groups(self, marker: str) -> dict[str, Mask]:
         """Those without and with it, a number's two halves, or a category's levels."""
         if marker in self.named:
-            return self.named[marker].masks
+            return self.named[marker].strata.masks
         cohort, feature = self.trial.cohort, feature_of(self.trial.cohort, marker)
         if feature.kind != "category":
             return {
@@ -96,7 +105,8 @@ class Benefit:
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
-        said, outcome = [*self.trial.notices], self.trial.cohort.outcome
+        outcome = self.trial.cohort.outcome
+        said = [*self.trial.notices, *outcome.cautions()]
         if isinstance(outcome, Survival):
             p = outcome.proportional_hazards_p(self.trial.treated[:, None])
             said += [
@@ -110,9 +120,12 @@ class Benefit:
 
     def describe(self) -> str:
         """The answer, in a few sentences that claim no more than the tests allow."""
+        return " ".join(self.findings())
+
+    def findings(self) -> list[str]:
         signature = self.signature.describe() if self.signature else ""
         parts = [self.describe_overall(), self.describe_markers(), signature, self.describe_reach()]
-        return " ".join(filter(None, parts))
+        return list(filter(None, parts))
 
     def describe_overall(self) -> str:
         trial, cohort = self.trial, self.trial.cohort
@@ -146,7 +159,7 @@ class Benefit:
         if self.found or not math.isfinite(screened := self.detectable(n_tests)):
             return ""
         return (
-            f"That does not show the effect to be even. For a marker in a third of the patients, "
+            "That does not show the effect to be even. For a marker in a third of the patients, "
             f"this cohort has {POWER:.0%} power only if the effect with it and without it differs "
             f"{self.detectable():,.1f}-fold"
             + f", or {screened:,.1f}-fold if it was not named in advance" * (n_tests > 1)
@@ -175,13 +188,13 @@ class Benefit:
                 {"name": own.label, "difference": own.plain, "weighted": finite(own.weighted)}
                 for own in self.balance
             ],
-            "notices": [*trial.cohort.warnings, *self.notices],
+            "notices": list(dict.fromkeys([*trial.cohort.warnings, *self.notices])),
         }
 
     def _marker_json(self, place: int, finding: Finding) -> dict[str, Any]:
         named, name = finding.feature in self.named, finding.feature
         result = finding_json(replace(finding, ratio=None)) | {"named": named}
-        if named or place < MOST_FITTED:
+        if named or place < MOST_INTERACTIONS_FITTED:
             result["groups"] = [ratio_json(*own) for own in self.effects(name).items()]
         return result
 
@@ -233,7 +246,7 @@ def find_benefit(
 
     how: dict[str, Any] = {"seed": seed, "device": device, "on_progress": on_progress}
     learned, scorer = learn_signature(result.trial, settings or Settings(), **how)
-    return replace(result, signature=learned, model=BenefitModel(scorer, _card(result, learned)))
+    return replace(result, signature=learned, scorer=scorer)
 
 
 def with_markers(

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from ctcore.cohort.names import listing
+from ctcore.evaluation.strata_tables import group_table
 from ctcore.questions.balance import SMALL_DIFFERENCE, effective_share, unbalanced
 from ctcore.questions.benefit import Benefit
+from ctcore.questions.division import strata_of
 from ctcore.questions.group_tables import (
     SCREEN_METHOD,
     estimates_text,
-    fared,
     ratio_heading,
     test_cells,
 )
-from ctcore.questions.screen import MOST_FITTED, Finding
+from ctcore.questions.screen import MOST_INTERACTIONS_FITTED, Finding
 from ctcore.questions.signature import Signature
 from ctcore.questions.trial import Trial
-from ctcore.survival.arrays import Mask
 from ctcore.survival.ratios import Ratio
 from ctcore.survival.wording import interval_text, p_text
 
@@ -33,19 +33,10 @@ SIGNATURE_METHOD = (
 )
 
 
-def arm_table(trial: Trial, groups: Mapping[str, Mask] | None = None) -> pd.DataFrame:
-    """How each arm fared without any weights, overall or within each of the `groups`."""
-    outcome, everyone = trial.cohort.outcome, np.ones(len(trial.cohort), dtype=bool)
-    arms = {trial.control: ~trial.treated, trial.treatment: trial.treated}
-    table = pd.DataFrame(
-        {"Group": group, "Arm": arm, **fared(trial.cohort, outcome.take(rows & own))}
-        for group, rows in (groups or {"": everyone}).items()
-        for arm, own in arms.items()
-        if (rows & own).any()
-    )
-    if trial.weighted:
-        table = table.rename(columns={table.columns[-1]: f"{table.columns[-1]}, unweighted"})
-    return table if groups else table.drop(columns="Group")
+def arm_table(trial: Trial) -> pd.DataFrame:
+    """How each arm fared, without any weights."""
+    arms = strata_of(trial.cohort, trial.arm, (trial.control, trial.treatment), trial.treated)
+    return group_table(arms).rename(columns={"Group": "Arm" + ", unweighted" * trial.weighted})
 
 
 def effects_table(trial: Trial, effects: Mapping[str, Ratio]) -> pd.DataFrame:
@@ -70,7 +61,7 @@ def marker_table(benefit: Benefit, findings: Sequence[Finding]) -> pd.DataFrame:
     """A number's `without` is its lower half. A category of many levels has no such columns."""
     heading, rows = ratio_heading(benefit.trial.cohort), []
     for place, finding in enumerate(findings):
-        effects = benefit.effects(finding.feature) if place < MOST_FITTED else {}
+        effects = benefit.effects(finding.feature) if place < MOST_INTERACTIONS_FITTED else {}
         names, texts = list(effects), [interval_text(own) for own in effects.values()]
         if len(effects) != 2:
             names, texts = ["", f"{finding.label}, {finding.contrast}"], ["", ""]
@@ -87,13 +78,24 @@ def marker_table(benefit: Benefit, findings: Sequence[Finding]) -> pd.DataFrame:
 
 
 def marker_text(benefit: Benefit, finding: Finding) -> str:
-    test = f"interaction {p_text(finding.p)}"
-    if finding.feature in benefit.named:
-        test += ", named in advance"
-    else:
-        test += f", {p_text(finding.q).replace('p', 'q', 1)} among all the features"
     verdict = "differs" if finding.supported else "does not clearly differ"
-    return f"The effect {verdict} with {finding.label} ({test})."
+    how = "named in advance" if finding.feature in benefit.named else "one of the features screened"
+    return f"The effect {verdict} with {finding.label}, {how} ({test_text(benefit, finding)})."
+
+
+def test_text(benefit: Benefit, finding: Finding) -> str:
+    """A p-value that is one of many never stands without its q."""
+    alone = list(benefit.named) == [finding.feature]
+    return f"interaction {p_text(finding.p)}" + f", {finding.q_text}" * (not alone)
+
+
+def signature_text(signature: Signature) -> str:
+    if signature.significant:
+        return "Each patient's group comes from members that saw neither their arm nor outcome."
+    return (
+        "The signature is not significant, so any gap between these two groups may be chance. On "
+        "noise, held-out scores often point the wrong way."
+    )
 
 
 def rule_text(signature: Signature) -> str:

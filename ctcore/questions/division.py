@@ -9,16 +9,13 @@ import numpy as np
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import YES_NO, counted, level_key, listing
 from ctcore.errors import InputError
-from ctcore.evaluation.columns import MAX_LEVELS, feature_of
+from ctcore.evaluation.columns import MAX_LEVELS, feature_of, why_not_baseline
 from ctcore.evaluation.scores import Score, feature_score
 from ctcore.evaluation.strata import LEFT_OUT, OPTIMAL, Strata, stratify
-from ctcore.intake.suggest.features import AFTER_BASELINE, OTHER_OUTCOME
 from ctcore.questions.rules import read_rule
 from ctcore.questions.vocabulary import UNKNOWN, Condition, Vocabulary, quoted
-from ctcore.survival.arrays import Mask
 
 MEDIAN = "median"
-LATE = (AFTER_BASELINE, OTHER_OUTCOME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +31,6 @@ class Division:
     columns: tuple[str, ...]
     notices: tuple[str, ...]
     bare: bool
-
-    @property
-    def masks(self) -> dict[str, Mask]:
-        return {name: self.strata.group == place for place, name in enumerate(self.strata.names)}
 
     @property
     def n_unknown(self) -> int:
@@ -76,9 +69,7 @@ def divide(vocabulary: Vocabulary, rule: str, cutoff: str | float = MEDIAN) -> D
 
 
 def late_notices(cohort: Cohort, columns: tuple[str, ...]) -> list[str]:
-    unused = (own.name for own in cohort.unused if own.reason.startswith(LATE))
-    late = {*unused, cohort.roles.event, *cohort.roles.time}
-    if not (found := [column for column in columns if column in late]):
+    if not (found := [column for column in columns if why_not_baseline(cohort, column)]):
         return []
     return [
         f"{listing(found)} seems to be known only after follow-up began. Patients had to live long "
@@ -94,7 +85,7 @@ def _by_condition(cohort: Cohort, condition: Condition) -> Strata:
             n_unknown = int((truth == UNKNOWN).sum())
             unknown = f", and it is not known for {counted(n_unknown, 'patient')}" * bool(n_unknown)
             raise InputError(f"The group {name} is empty: no patient is in it{unknown}.")
-    return _strata(cohort, condition.text, names, np.where(truth == UNKNOWN, LEFT_OUT, truth))
+    return strata_of(cohort, condition.text, names, np.where(truth == UNKNOWN, LEFT_OUT, truth))
 
 
 def _by_column(cohort: Cohort, column: str, cutoff: str | float) -> Strata:
@@ -103,7 +94,9 @@ def _by_column(cohort: Cohort, column: str, cutoff: str | float) -> Strata:
     if strata.cuts:
         return replace(strata, names=tuple(f"{label}: {name.lower()}" for name in names))
     if len(names) == 2 and _is_negative(names[1]) and not strata.score.ordered:
-        return _strata(cohort, label, names[::-1], np.where(strata.included, 1 - strata.group, -1))
+        return strata_of(
+            cohort, label, names[::-1], np.where(strata.included, 1 - strata.group, -1)
+        )
     return strata
 
 
@@ -140,10 +133,11 @@ def _crossed(each: list[Strata]) -> tuple[Strata, list[str]]:
     group = np.full(len(known), LEFT_OUT)
     group[known] = position
     label = ", ".join(own.score.label for own in each)
-    strata = _strata(each[0].cohort, label, tuple(names[own] for own in filled), group)
+    strata = strata_of(each[0].cohort, label, tuple(names[own] for own in filled), group)
     return strata, [name for name in names if name not in strata.names]
 
 
-def _strata(cohort: Cohort, label: str, names: tuple[str, ...], group: np.ndarray) -> Strata:
+def strata_of(cohort: Cohort, label: str, names: tuple[str, ...], group: np.ndarray) -> Strata:
+    """`group` is each patient's position in `names`, or LEFT_OUT."""
     score = Score(label, np.where(group == LEFT_OUT, np.nan, group), levels=names)
     return Strata(cohort, score, names, group.astype(np.int64))

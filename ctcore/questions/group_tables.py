@@ -11,14 +11,14 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import counted, listing
 from ctcore.cohort.summary import alterations, design_text
 from ctcore.errors import InputError
-from ctcore.evaluation.strata_tables import REFERENCE, proportional_hazards_text
-from ctcore.outcomes import Competing, Outcome, Response, Survival
+from ctcore.evaluation import strata_tables
+from ctcore.outcomes import Response
 from ctcore.questions.groups import Groups
 from ctcore.questions.inference import LEVEL
-from ctcore.questions.screen import FEWEST, MOST_FITTED, Finding
+from ctcore.questions.screen import FEWEST, MOST_FITTED, MOST_INTERACTIONS_FITTED, Finding
 from ctcore.survival.arrays import Floats
 from ctcore.survival.ratios import Ratio
-from ctcore.survival.wording import NOT_REACHED, interval_text, p_number, p_text
+from ctcore.survival.wording import interval_text, p_number, p_text
 
 UNKNOWN = "Unknown"
 N_GENES = 20
@@ -26,8 +26,8 @@ SCREEN_METHOD = (
     f"A feature is tested if at least {FEWEST} patients are on either side of it. A number is "
     "tested for a trend in the normal scores of its ranks, and a category as a whole. Each p-value "
     "is the larger of Wald's and the likelihood ratio's; beyond the strongest "
-    f"{MOST_FITTED} features, it is a score test's. A feature is supported if Benjamini and "
-    f"Hochberg's q is under {LEVEL}."
+    f"{MOST_FITTED} features, or {MOST_INTERACTIONS_FITTED} interactions, it is a score test's. A "
+    f"feature is supported if Benjamini and Hochberg's q is under {LEVEL}."
 )
 
 
@@ -35,32 +35,18 @@ def ratio_heading(cohort: Cohort) -> str:
     return cohort.outcome.terms.ratio.capitalize()
 
 
-def fared(cohort: Cohort, own: Outcome) -> dict[str, object]:
-    """The cells that describe one group, whose outcome is `own`."""
-    if isinstance(own, Response):
-        rate = interval_text(own.response_rate(), ".0%")
-        return {"Patients": len(own), "Responders": own.n_responders, "Response (95% CI)": rate}
-    assert isinstance(own, Survival)
-    style = ".0f" if cohort.survival.time.max() > 500 else ".1f"
-    median = interval_text(own.curve.median(), style, unknown=NOT_REACHED)
-    heading = f"Median, {cohort.time_unit or 'time units'} (95% CI)"
-    return {"Patients": len(own), "Events": own.n_events, heading: median}
-
-
 def group_table(groups: Groups) -> pd.DataFrame:
     """Those whose group is not known come last, and are compared with no one."""
-    cohort, heading = groups.cohort, ratio_heading(groups.cohort)
-    masks = [*groups.division.masks.items()]
-    masks += [(UNKNOWN, ~groups.strata.included)] * bool(groups.division.n_unknown)
-    table = pd.DataFrame(
-        {"Group": name, **fared(cohort, cohort.outcome.take(mask))} for name, mask in masks
-    )
-    columns = {f"{heading} (95% CI)": groups.strata.ratios}
-    columns |= {"Adjusted (95% CI)": groups.ratios} if groups.adjust else {}
-    for name, ratios in columns.items():
-        table[name] = [REFERENCE, *map(interval_text, ratios), ""][: len(table)]
-    p = ["", *(p_number(ratio.p) for ratio in groups.ratios), ""][: len(table)]
-    return table.assign(**{"Adjusted p" if groups.adjust else "p": p})
+    table = strata_tables.group_table(groups.strata)
+    if groups.adjust:
+        table["Adjusted (95% CI)"] = [strata_tables.REFERENCE, *map(interval_text, groups.ratios)]
+        table["Adjusted p"] = ["", *(p_number(ratio.p) for ratio in groups.ratios)]
+    if groups.division.n_unknown:
+        own = groups.cohort.outcome.take(~groups.strata.included)
+        counts = [len(own), own.n_responders if isinstance(own, Response) else own.n_events]
+        table = table.astype(dict.fromkeys(table.columns[3:], str))
+        table.loc[len(table)] = [UNKNOWN, *counts, *[""] * (table.shape[1] - 3)]
+    return table
 
 
 def patient_table(groups: Groups) -> pd.DataFrame:
@@ -70,7 +56,7 @@ def patient_table(groups: Groups) -> pd.DataFrame:
 
 def proportionality_text(groups: Groups) -> str:
     """The check of proportional hazards. Empty if it failed, which is one of the notices."""
-    text = proportional_hazards_text(groups.strata) if groups.timed else ""
+    text = strata_tables.proportional_hazards_text(groups.strata)
     return "" if text in groups.notices else text
 
 
@@ -169,22 +155,7 @@ def oncoprint_table(groups: Groups, risk: Floats | None = None) -> pd.DataFrame:
 
 def estimates_text(cohort: Cohort) -> str:
     """How curves and ratios are estimated for this kind of outcome."""
-    outcome = cohort.outcome
-    if isinstance(outcome, Response):
-        how = (
-            "Response rates have Wilson's 95% intervals. Odds ratios come from logistic "
-            "regression, and one above 1 means fewer responses."
-        )
-    elif isinstance(outcome, Competing):
-        how = (
-            "Curves are Aalen-Johansen estimates of cumulative incidence, with pointwise 95% "
-            "bands. Ratios come from Fine and Gray's model."
-        )
-    else:
-        how = (
-            "Curves are Kaplan-Meier estimates with pointwise 95% log-log bands. Hazard ratios "
-            "come from Cox models, with Efron's rule for ties."
-        )
+    how, outcome = strata_tables.METHODS[cohort.kind], cohort.outcome
     pooled = "Curves, rates and means pool the strata." * (outcome.strata is not None)
     return " ".join(filter(None, [how, design_text(cohort), pooled]))
 

@@ -16,7 +16,8 @@ from ctcore.evaluation import strata_tables
 from ctcore.evaluation.columns import covariate_matrix
 from ctcore.evaluation.strata import Strata, SubgroupRatios
 from ctcore.explain.gene_sets import GeneSets, read_gmt
-from ctcore.outcomes import Response, Survival
+from ctcore.outcomes import Outcome, Response, Survival
+from ctcore.outcomes.survival import FEWEST_AT_RISK
 from ctcore.questions.division import MEDIAN, Division, divide, late_notices
 from ctcore.questions.inference import LEVEL, finite, interval_json, wald_p
 from ctcore.questions.screen import Finding, screen
@@ -97,14 +98,18 @@ class Groups:
     def notices(self) -> tuple[str, ...]:
         outcome, said = self.cohort.outcome, [*self.division.notices]
         said += [*strata_tables.cautions(self.strata), *late_notices(self.cohort, self.adjust)]
-        each = {name: outcome.take(mask).pooled() for name, mask in self.division.masks.items()}
+        each = {name: outcome.take(mask).pooled() for name, mask in self.strata.masks.items()}
         if few := [name for name, own in each.items() if own.n_informative < FEW_EVENTS]:
             counted = "events" if self.timed else "responders, or others,"
             said.append(
                 f"Fewer than {FEW_EVENTS} {counted} make ratios and tests unreliable in: "
                 f"{listing(few)}."
             )
-        said += [f"In {name}: {own.cautions()[0]}" for name, own in each.items() if own.cautions()]
+        if thin := [name for name, own in each.items() if _is_thin(own)]:
+            said.append(
+                f"Early events happen with fewer than {FEWEST_AT_RISK} patients at risk in: "
+                f"{listing(thin)}. Their curves, medians and restricted means are unsure."
+            )
         if self.timed and self.strata.proportional_hazards_p < LEVEL:
             said.append(strata_tables.proportional_hazards_text(self.strata))
         if self.timed and self.horizon > self.strata.common_follow_up:
@@ -149,7 +154,7 @@ class Groups:
             "cutoffs": [cut for part in self.division.parts for cut in part.cuts],
             "interaction_p": finite(self.interaction_p),
             "subgroups": [*map(_subgroup_json, self.subgroup_columns, self.subgroups)],
-            "notices": [*self.cohort.warnings, *self.notices],
+            "notices": list(dict.fromkeys([*self.cohort.warnings, *self.notices])),
         }
         if self.timed:
             result["horizon"] = self.horizon
@@ -274,6 +279,14 @@ def ratio_json(name: str, ratio: Ratio) -> dict[str, Any]:
 def _subgroup_json(column: str, found: SubgroupRatios) -> dict[str, Any]:
     groups = [ratio_json(*level) for level in found.ratios.items()]
     return {"column": column, "p": finite(found.p), "groups": groups}
+
+
+def _is_thin(own: Outcome) -> bool:
+    """With delayed entry, a group may have events before most of it has entered."""
+    if not isinstance(own, Survival) or own.entry is None:
+        return False
+    early = slice(own.curve.at_risk.argmax() + 1)
+    return bool(own.curve.events[early] @ (own.curve.at_risk[early] < FEWEST_AT_RISK))
 
 
 def _check(division: Division) -> None:

@@ -26,7 +26,7 @@ from ctcore.training.schema import MIN_PATIENTS, Schema
 from ctcore.training.seen import Source
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Summary
-from ctcore.training.train import _profiles
+from ctcore.training.train import MAX_SEED, _profiles
 from ctcore.training.trained import Model
 from ctcore.versions import versions
 
@@ -44,6 +44,8 @@ def learn_signature(
     on_progress: OnProgress | None = None,
 ) -> tuple[Signature, Model]:
     """The model's `risk` is the signature's score, so only a `BenefitModel` may hand it on."""
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
     cohort, alike = trial.cohort, lookalikes(trial.cohort)
     blind = np.zeros(len(cohort), dtype=bool)
     folds = np.array([

@@ -15,11 +15,12 @@ from ctcore.questions.weighted import Sample
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.likelihood import fit_ridge
 from ctcore.survival.ratios import Ratio
+from ctcore.survival.wording import p_text
 
 # A value that fewer patients have is not compared. In a trial, half of them must be in each arm.
 FEWEST = 10
 # Of more features than this, the others keep the p-value of the score test that ranks them all.
-MOST_FITTED = 200
+MOST_FITTED, MOST_INTERACTIONS_FITTED = 200, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,10 @@ class Finding:
     def supported(self) -> bool:
         return self.q < LEVEL
 
+    @property
+    def q_text(self) -> str:
+        return "q" + p_text(self.q).removeprefix("p")
+
 
 def screen(
     cohort: Cohort, sample: Sample, covariates: Floats, *, arm: bool = False
@@ -72,7 +77,7 @@ def screen(
     treated = covariates[:, 0] == 1 if arm else None
     found = list(markers(cohort, treated))
     p = _score_tests(found, sample, covariates, arm)
-    fitted = set(np.argsort(p, kind="stable")[:MOST_FITTED].tolist())
+    fitted = set(np.argsort(p, kind="stable")[: MOST_INTERACTIONS_FITTED if arm else MOST_FITTED])
     findings = []
     for place, marker in enumerate(found):
         known, feature = ~np.isnan(marker.x[:, 0]), marker.feature
@@ -115,12 +120,14 @@ def markers(cohort: Cohort, treated: Mask | None = None) -> Iterator[Marker]:
         values = cells.to_numpy(dtype=float)
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         if is_common(values > low) and is_common(values < high):
-            yield Marker(feature, (values if feature.kind == "flag" else _ranks(cells))[:, None])
+            yield Marker(feature, (values if feature.kind == "flag" else _ranks(values))[:, None])
 
 
-def _ranks(cells: pd.Series) -> Floats:
-    scores = ndtri((cells.rank().to_numpy() - 0.5) / cells.count())
-    return scores / np.nanstd(scores)
+def _ranks(values: Floats) -> Floats:
+    known, scores = ~np.isnan(values), values.copy()
+    _, place, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    scores[known] = ndtri((counts.cumsum() - counts / 2) / len(place))[place]
+    return scores / scores[known].std()
 
 
 def _score_tests(found: list[Marker], sample: Sample, covariates: Floats, arm: bool) -> Floats:

@@ -12,10 +12,10 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import YES_NO, counted, listing, plain_key, words
 from ctcore.errors import InputError
-from ctcore.evaluation.columns import column_labels, feature_of
+from ctcore.evaluation.columns import NOT_BASELINE, column_labels, feature_of
 from ctcore.intake.suggest.features import reasons_against
 from ctcore.outcomes import Response
-from ctcore.questions.division import LATE, late_notices
+from ctcore.questions.division import late_notices
 from ctcore.questions.groups import columns_from
 from ctcore.questions.screen import Finding, screen
 from ctcore.questions.standard import Standard, ridge, strongest
@@ -29,7 +29,7 @@ from ctcore.training.settings import Settings
 # A feature that explains more of the arm than this is the arm under another name, such as a dose.
 MOST_EXPLAINED = 0.6
 PATIENTS_PER_TERM = 10
-PROPENSITY_PENALTY = 1.0
+PROPENSITY_PENALTY, PROGNOSTIC_Z = 1.0, 2.0
 LEAST_CHANCE = 1e-6
 MOST_ARMS = 12
 ARM_NAME = re.compile(r"\b(arm|trt|treat|rx\b|tx\b|drug|regimen|random)|therapy")
@@ -40,7 +40,7 @@ class Trial:
     """`cohort` has the patients whose arm is known, and their baseline features.
 
     With `confounders`, patients are weighted by their propensity, which is learned from those
-    columns. If that is empty, it is learned from the features that differ most between the arms.
+    columns. If that is empty, from the features that go most with the arm or the outcome.
     """
 
     cohort: Cohort
@@ -98,6 +98,8 @@ class Trial:
             standard = Standard.fit(schema, values, arm, settings)
             x, most = standard(values), max(arm.n_informative // PATIENTS_PER_TERM, 1)
             chosen = strongest(x, arm, x.shape[1] if self.confounders else most)
+            # A strong prognostic factor confounds even when the arms differ only a little in it.
+            chosen = np.union1d(chosen, strongest(x, self.cohort.outcome, most // 2, PROGNOSTIC_Z))
             log_odds = x[:, chosen] @ ridge(x[:, chosen], arm, PROPENSITY_PENALTY)
             names = [schema.names[own] for own in dict.fromkeys(standard.feature[chosen])]
         return arm.likelihood.expected_events(log_odds).clip(LEAST_CHANCE, 1 - LEAST_CHANCE), names
@@ -204,7 +206,7 @@ def _late(cohort: Cohort, features: Sequence[Feature]) -> list[str]:
     """As the reader would judge them at time zero, whatever was included or whatever landmark."""
     kinds = {feature.name: feature.kind for feature in features if not feature.gene}
     reasons = reasons_against(cohort.table[list(kinds)], kinds, cohort.labels, {}, set())
-    return [name for name in kinds if reasons.get(name, "").startswith(LATE)]
+    return [name for name in kinds if NOT_BASELINE.search(reasons.get(name, ""))]
 
 
 def _stand_ins(cohort: Cohort, features: Sequence[Feature], treated: Mask) -> list[str]:

@@ -65,17 +65,19 @@ def benefit_blocks(benefit: Benefit) -> list[Block]:
 def groups_report(groups: Groups, risk: Floats | None = None, notices: Sequence[str] = ()) -> str:
     """`notices` are those of the `risk`."""
     section = Section(f"Groups by {groups.division.rule}", groups_blocks(groups, risk))
-    return _alone(groups.cohort, section, [own for own in notices if own not in groups.notices])
+    return _alone(groups.cohort, section, groups.notices, notices)
 
 
 def benefit_report(benefit: Benefit) -> str:
     section = Section(f"Who benefits from {benefit.trial.treatment}?", benefit_blocks(benefit))
-    return _alone(benefit.trial.cohort, section, ())
+    return _alone(benefit.trial.cohort, section, benefit.notices, ())
 
 
-def _alone(cohort: Cohort, section: Section, notices: Sequence[str]) -> str:
+def _alone(cohort: Cohort, section: Section, said: Sequence[str], more: Sequence[str]) -> str:
     filters = f"Patients with {'; '.join(cohort.selection)}. " if cohort.selection else ""
-    about = _points([*cohort.warnings, *notices, *filter(None, [cohort.licence])])
+    about = _points(
+        [own for own in (*cohort.warnings, *more, cohort.licence) if own and own not in said]
+    )
     return render(
         cohort.name,
         f"{filters}{cohort.endpoint}. Clinical Transformer report, {date.today():%d %B %Y}.",
@@ -97,19 +99,19 @@ def _markers(benefit: Benefit) -> list[Block]:
         Table(benefit_tables.marker_table(benefit, leading), "markers"),
     ]
     for finding in leading[: max(n_named, 1)]:
-        groups, effects = benefit.marker_groups(finding.feature), benefit.effects(finding.feature)
-        figures = benefit_figures.group_figures(benefit.trial, groups, effects)
+        figures = benefit_figures.marker_figures(benefit, finding)
         blocks.append(Text(benefit_tables.marker_text(benefit, finding)))
         blocks += [Chart(figure, name) for name, figure in figures.items()][:MOST_PANELS]
     return blocks
 
 
 def _signature(signature: Signature) -> list[Block]:
-    figures = benefit_figures.group_figures(signature.trial, signature.masks, signature.effects)
+    figures = benefit_figures.signature_figures(signature)
     return [
-        Text(f"From the signature's held-out scores: {benefit_tables.rule_text(signature)}"),
+        Text(benefit_tables.signature_text(signature)),
         Table(benefit_tables.effects_table(signature.trial, signature.effects), "signature"),
         *(Chart(figure, name) for name, figure in figures.items()),
+        Text(benefit_tables.rule_text(signature)),
     ]
 
 

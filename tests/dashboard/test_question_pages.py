@@ -86,7 +86,7 @@ def test_the_signature_is_a_job_and_no_model_of_risk(monkeypatch):
     in_tab(app, "benefit", "Signature")
     verdict = finish_job()["verdict"]
     app = open_page("benefit")
-    assert verdict in words_on(app)
+    assert verdict in words_on(app).replace("\n- ", " ")
     assert len(app.get("plotly_chart")) == 2
     assert all(entry.shipped for entry in Workspace.default().entries("models"))
     labelled(app.text_input, "A marker").set_value("A and B").run()

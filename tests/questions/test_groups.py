@@ -64,8 +64,8 @@ def test_a_pair_has_four_groups_and_a_test_of_interaction():
     assert groups.names == (
         "not KRAS and not STK11", "KRAS and not STK11", "not KRAS and STK11", "KRAS and STK11",
     )  # fmt: skip
-    for name, mask in groups.division.masks.items():
-        assert (mask == (compare_groups(COHORT, name).division.masks[name] & stk11.notna())).all()
+    for name, mask in groups.strata.masks.items():
+        assert (mask == (compare_groups(COHORT, name).strata.masks[name] & stk11.notna())).all()
     theirs = cox(COHORT, {"both": kras * stk11, "kras": kras, "stk11": stk11})
     assert groups.interaction_p == pytest.approx(theirs.loc["both", "p"], 1e-3)
     assert "No patient is in these" in compare_groups(COHORT, "KRAS, KRAS and TP53").notices[0]

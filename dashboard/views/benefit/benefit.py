@@ -23,7 +23,7 @@ if options is None:
 
 benefit, request = asked.benefit_of(options), asked.request_for(options)
 state.remember(asked.ASKED, request.to_json(), per_model=False)
-st.markdown(ui.text(benefit.describe()))
+st.markdown("\n".join(f"- {ui.text(finding)}" for finding in benefit.findings()))
 ui.notices(map(without_flags, benefit.notices))
 ui.notices(map(without_flags, cohort.warnings), shown=False)
 if benefit.signature and not benefit.signature.significant:

@@ -39,7 +39,7 @@ def ask() -> Options | None:
                 "Columns that decided the treatment",
                 names,
                 format_func=names.__getitem__,
-                placeholder="From the features that differ most, or choose columns",
+                placeholder="From the features, or choose columns",
                 label_visibility="collapsed",
                 key=kept(CONFOUNDERS),
             )

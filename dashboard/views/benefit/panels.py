@@ -5,14 +5,12 @@ from functools import partial
 from itertools import cycle
 
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from ctcore.figures import benefit as figures
 from ctcore.figures.export import csv_bytes
 from ctcore.questions import benefit_tables as tables
 from ctcore.questions.benefit import Benefit, obstacle
-from ctcore.questions.trial import Trial
-from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
 from ctcore.tasks.benefit import Options
 from dashboard import job_panel, state, ui
 from dashboard.views.benefit import asked, scoring
@@ -50,7 +48,7 @@ def _markers(benefit: Benefit) -> None:
         "Marker", found, format_func=lambda own: found[own].label, width=360, key=key
     )
     st.markdown(ui.text(tables.marker_text(benefit, found[name])))
-    _curves(benefit.trial, benefit.marker_groups(name), benefit.effects(name))
+    _side_by_side(figures.marker_figures(benefit, found[name]))
     st.subheader("The strongest markers", anchor=False)
     leading = tables.leading_markers(benefit, MOST_IN_FOREST)
     ui.figure(figures.markers_figure(benefit, leading), "markers of benefit")
@@ -72,7 +70,8 @@ def _signature(benefit: Benefit, options: Options) -> None:
         if job_panel.result(request, flags=flags, **how):
             st.rerun()
     else:
-        _curves(benefit.trial, signature.masks, signature.effects)
+        st.markdown(ui.text(tables.signature_text(signature)))
+        _side_by_side(figures.signature_figures(signature))
         ui.table(tables.effects_table(benefit.trial, signature.effects), "effect by signature")
         st.markdown(ui.text(tables.rule_text(signature)))
         with st.container(horizontal=True):
@@ -94,8 +93,7 @@ def _balance(benefit: Benefit) -> None:
     ui.table(tables.balance_table(benefit), "balance of the arms", height=320)
 
 
-def _curves(trial: Trial, groups: Mapping[str, Mask], effects: Mapping[str, Ratio]) -> None:
-    drawn = figures.group_figures(trial, groups, effects)
+def _side_by_side(drawn: Mapping[str, Figure]) -> None:
     for column, (name, figure) in zip(cycle(st.columns(2)), drawn.items()):
         with column:
             ui.figure(figure, f"arms in {name}")

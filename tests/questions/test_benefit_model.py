@@ -1,0 +1,101 @@
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.benefit import simulated_trial
+from ctcore import InputError, find_benefit, load_benefit_model, load_model, read_cohort, save_model
+from tests.questions.examples import QUICK, with_columns
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+TRIAL, NEW = simulated_trial("One gene", 0, 1000, 6), simulated_trial("One gene", 1, 200, 6)
+
+
+@pytest.fixture(scope="module")
+def benefit():
+    return find_benefit(TRIAL, "arm", "control", settings=QUICK)
+
+
+@pytest.fixture
+def folder(benefit, tmp_path):
+    benefit.model.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_a_saved_model_gives_the_held_out_scores_and_scores_new_patients(benefit, folder):
+    model = load_benefit_model(folder)
+    own, new = model.predict(TRIAL), model.predict(NEW)
+    assert own["benefit"].to_numpy() == pytest.approx(benefit.signature.scores)
+    assert (new["predicted_to_benefit"].to_numpy() == NEW.table["MARKER"]).all()
+    assert own["held_out"].all()
+    for words in ("held-out p", "confounded", "simulated", "not a risk"):
+        assert words in " ".join(model.notices(NEW))
+
+
+def test_an_export_names_no_patient_and_does_not_vouch_for_its_own(benefit, tmp_path):
+    content = benefit.model.export()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert not any(b"SIM-" in archive.read(name) for name in archive.namelist())
+    (tmp_path / "model.zip").write_bytes(content)
+    model = load_benefit_model(tmp_path / "model.zip")
+    assert model.predict(NEW)["benefit"].equals(benefit.model.predict(NEW)["benefit"])
+    assert not model.predict(TRIAL.take(range(300)))["held_out"].any()
+    with pytest.raises(InputError):
+        load_model(tmp_path / "model.zip")
+
+
+def test_a_category_that_few_patients_have_is_not_named():
+    site = np.where(TRIAL.table["MARKER"], "Lung", "Skin").astype(object)
+    site[np.argsort(TRIAL.time)[-200:-196]] = "Rare"
+    cohort = with_columns(TRIAL, "category", site=site)
+    schema = find_benefit(cohort, "arm", "control", settings=QUICK).scorer.schema
+    assert schema.levels[schema.names.index("site")] == ("Lung", "Skin")
+
+
+def test_it_is_never_taken_for_a_model_of_risk_nor_replaces_one(benefit, folder, tmp_path):
+    with pytest.raises(InputError, match=r"not a model|benefit"):
+        load_model(folder)
+    with pytest.raises(InputError, match="not a model"):
+        save_model(benefit.scorer, folder)
+    save_model(benefit.scorer, tmp_path / "risk")
+    with pytest.raises(InputError, match="not a benefit model"):
+        benefit.model.save(tmp_path / "risk")
+    with pytest.raises(InputError, match="no benefit model"):
+        load_benefit_model(tmp_path / "risk")
+
+
+def test_it_replaces_only_its_own_files(benefit, folder, tmp_path):
+    old = shutil.copytree(FORMAT_1 / "model", tmp_path / "old")
+    (old / "weights-mine.safetensors").write_text("mine")
+    benefit.model.save(old)
+    expected = {path.name for path in folder.iterdir()} | {"weights-mine.safetensors"}
+    assert {path.name for path in old.iterdir()} == expected
+
+
+@pytest.mark.parametrize("pattern", ["benefit.json", "members-*", "weights-*", "private-*"])
+def test_damage_is_named(folder, pattern):
+    (path,) = folder.glob(pattern)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(InputError, match="model is damaged"):
+        load_benefit_model(folder)
+
+
+def test_a_later_format_is_refused(folder):
+    card = json.loads((folder / "benefit.json").read_bytes())
+    (folder / "benefit.json").write_text(json.dumps(card | {"format_version": 99}))
+    with pytest.raises(InputError, match="newer version"):
+        load_benefit_model(folder)
+
+
+def test_format_1_gives_the_scores_that_it_gave():
+    model = load_benefit_model(FORMAT_1 / "model")
+    patients = read_cohort(
+        FORMAT_1 / "patients.csv", need_outcome=False, model_features=model.features
+    )
+    expected = pd.read_csv(FORMAT_1 / "scores.csv")
+    pd.testing.assert_frame_equal(model.predict(patients), expected, atol=1e-5)
