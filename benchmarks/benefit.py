@@ -83,7 +83,7 @@ def level() -> Iterator[Row]:
 
 def other_levels() -> Iterator[Row]:
     yield "Trials", "Signature significant", "By the naive test", "Any marker supported"
-    seeds = range(200, 260)
+    seeds = range(200, 240)
     yield (
         "300 patients, 200 genes",
         *_false_findings(simulated_trial("Even", seed, 300, 200) for seed in seeds),

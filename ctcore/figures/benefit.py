@@ -79,12 +79,13 @@ def markers_figure(benefit: Benefit, findings: Sequence[Finding]) -> go.Figure:
     """The treatment's effect in each group of each marker. Those not supported are grey."""
     rows = [Row("All patients", benefit.overall, f"n = {benefit.overall.n_patients:,}", NEUTRAL)]
     for finding in findings:
-        test, colour = (
-            f", {test_text(benefit, finding)}",
-            ACCENT if finding.supported else NEUTRAL,
-        )
-        for place, (name, ratio) in enumerate(benefit.effects(finding.feature).items()):
-            rows.append(Row(name, ratio, f"n = {ratio.n_patients:,}{test * (not place)}", colour))
+        effects, colour = benefit.effects(finding.feature), ACCENT if finding.supported else NEUTRAL
+        # The p-value goes on the first row and its q on the second, to leave room for the plot.
+        tests = [*test_text(benefit, finding).split(", ", len(effects) - 1), *[""] * len(effects)]
+        for (name, ratio), test in zip(effects.items(), tests, strict=False):
+            rows.append(
+                Row(name, ratio, f"n = {ratio.n_patients:,}{', ' * bool(test)}{test}", colour)
+            )
     favoured = shortened(benefit.trial.treatment, 24)
     title = f"{ratio_heading(benefit.trial.cohort)} (below 1 favours {favoured})"
     return forest_figure(rows, title=title, reference=1, ratio=True)

@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 CARD = "benefit.json"
 MEMBERS = "members-{:.12}.json"
+MEANING = (
+    "A benefit score counts standard deviations above the trial's average patient. It is not a "
+    "risk, and one below zero does not mean harm."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,15 +95,14 @@ class BenefitModel:
         """All that must travel with these patients' scores."""
         card = self.card
         meaning = (
-            f"benefit is a score, in standard deviations, for gaining more from {card.treatment} "
-            f"against {card.control} ({card.endpoint}) than the average patient of {card.cohort}. "
-            "It is not a risk, and a score below zero does not mean harm."
+            f"The benefit is that of {card.treatment} against {card.control} in {card.cohort} "
+            f"({card.endpoint})."
         )
         own = (
             said.replace("moves the risk", "moves the score")
             for said in self.scorer.notices(cohort)
         )
-        return (meaning, *card.said, *own)
+        return (meaning, MEANING, *card.said, *own)
 
     def save(self, folder: str | Path) -> None:
         """Write it to a folder, which also lists its patients privately: see `export`."""

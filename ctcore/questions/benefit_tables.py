@@ -64,7 +64,10 @@ def marker_table(benefit: Benefit, findings: Sequence[Finding]) -> pd.DataFrame:
         effects = benefit.effects(finding.feature) if place < MOST_INTERACTIONS_FITTED else {}
         names, texts = list(effects), [interval_text(own) for own in effects.values()]
         if len(effects) != 2:
-            names, texts = ["", f"{finding.label}, {finding.contrast}"], ["", ""]
+            names, texts = (
+                ["", finding.label + f", {len(effects)} groups" * bool(effects)],
+                ["", ""],
+            )
         rows.append(
             {
                 "Marker": names[1] + " (named in advance)" * (finding.feature in benefit.named),

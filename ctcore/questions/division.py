@@ -89,7 +89,10 @@ def _by_condition(cohort: Cohort, condition: Condition) -> Strata:
 
 
 def _by_column(cohort: Cohort, column: str, cutoff: str | float) -> Strata:
-    strata = stratify(cohort, replace(feature_score(cohort, column), notices=()), cutoff)
+    score = replace(feature_score(cohort, column), notices=())
+    if cutoff == MEDIAN and score.percentile(50) == score.percentile(100):
+        cutoff = score.percentile(100)  # no one is over the median, so it begins the upper group
+    strata = stratify(cohort, score, cutoff)
     label, names = strata.score.label, strata.names
     if strata.cuts:
         return replace(strata, names=tuple(f"{label}: {name.lower()}" for name in names))

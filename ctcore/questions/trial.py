@@ -99,7 +99,8 @@ class Trial:
             x, most = standard(values), max(arm.n_informative // PATIENTS_PER_TERM, 1)
             chosen = strongest(x, arm, x.shape[1] if self.confounders else most)
             # A strong prognostic factor confounds even when the arms differ only a little in it.
-            chosen = np.union1d(chosen, strongest(x, self.cohort.outcome, most // 2, PROGNOSTIC_Z))
+            prognostic = strongest(x, self.cohort.outcome, most // 2, PROGNOSTIC_Z)
+            chosen = pd.unique(np.append(chosen, prognostic))
             log_odds = x[:, chosen] @ ridge(x[:, chosen], arm, PROPENSITY_PENALTY)
             names = [schema.names[own] for own in dict.fromkeys(standard.feature[chosen])]
         return arm.likelihood.expected_events(log_odds).clip(LEAST_CHANCE, 1 - LEAST_CHANCE), names

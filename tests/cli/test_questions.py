@@ -65,7 +65,19 @@ def test_groups_does_not_wait_for_torch():
 
 
 def test_benefit_saves_a_model_that_only_predict_takes(capsys):
-    assert main([*ARMS, *QUICK, "--marker=MARKER", "--out=model", "--report=benefit.html"]) == 0
+    assert (
+        main(
+            [
+                *ARMS,
+                *QUICK,
+                "--marker=MARKER",
+                "--landmark=1",
+                "--out=model",
+                "--report=benefit.html",
+            ]
+        )
+        == 0
+    )
     assert "MARKER, named in advance" in capsys.readouterr().out
     assert "Predicted to benefit" in Path("benefit.html").read_text("utf-8")
     pd.read_csv("trial.csv").drop(columns=["arm", "os_months", "os_event"]).to_csv("new.csv")
@@ -73,6 +85,7 @@ def test_benefit_saves_a_model_that_only_predict_takes(capsys):
     scores = pd.read_csv("scores.csv")
     assert list(scores) == ["patient_id", "benefit", "predicted_to_benefit", "held_out", "notices"]
     assert "may be confounded" in scores["notices"][0]
+    assert "reached the landmark" in scores["notices"][0]
     assert main(["predict", "model", "new.csv", "--out=scores.csv", "--horizon=12"]) == 2
     assert main(["explain", "model", "trial.csv"]) == 2
     assert main(["train", "trial.csv", "--from=model", "--out=other"]) == 2

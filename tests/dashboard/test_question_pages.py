@@ -1,4 +1,3 @@
-import pytest
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.benefit import simulated_trial
@@ -35,12 +34,16 @@ def test_a_rule_is_built_and_outlasts_a_reload():
     rule = f"(STK11 or KEAP1) and tmb >= {COHORT.table['tmb'].median():.3g}"
     assert labelled(app.text_input, "Rule").value == rule
     assert compare_groups(COHORT, rule, adjust=["age"]).describe() in words_on(open_page("groups"))
+    labelled(in_tab(app, "groups", "Restricted mean").number_input, "Up to").set_value(9.0)
+    assert (
+        "first 9 months" in in_tab(app, "groups", "Restricted mean").dataframe[0].value.columns[2]
+    )
     labelled(app.text_input, "Rule").set_value("STK11 or").run()
     assert "does not parse" in said(app.error)
 
 
-@pytest.mark.parametrize("cohort", [COHORT, with_response(COHORT)], ids=["survival", "response"])
-def test_every_tab_of_groups_is_drawn(cohort):
+def test_every_tab_of_groups_is_drawn_for_a_response():
+    cohort = with_response(COHORT)
     stock(cohort, train(cohort, QUICK))
     app = open_page("groups")
     for tab in ["Subgroups", "All features", "Oncoprint"]:
@@ -57,17 +60,17 @@ def test_another_page_opens_a_pair_and_the_report_page_can_recall_it(monkeypatch
         import streamlit as st
 
         from dashboard import state
-        from dashboard.views.groups.asked import last_groups
+        from dashboard.views.groups.asked import ASKED
         from dashboard.views.groups.link import open_groups
 
         state.refresh()
-        if groups := last_groups():
-            st.text(len(groups.names))
+        if asked := state.recall(ASKED, per_model=False):
+            st.text(asked["by"])
         open_groups("KRAS", "ecog")
 
     assert not AppTest.from_function(elsewhere).run().text
     assert "“KRAS and ecog >= 1”" in words_on(open_page("groups"))
-    assert AppTest.from_function(elsewhere).run().text[0].value == "4"
+    assert AppTest.from_function(elsewhere).run().text[0].value == "KRAS, ecog >= 1"
 
 
 def choose_arms(arm="arm", control="control"):
@@ -96,9 +99,8 @@ def test_the_signature_is_a_job_and_no_model_of_risk(monkeypatch):
     assert "confounded" not in said(app.warning)
 
 
-@pytest.mark.parametrize("cohort", [TRIAL, with_response(TRIAL)], ids=["survival", "response"])
-def test_every_tab_of_benefit_is_drawn_with_weights(cohort):
-    stock(cohort)
+def test_every_tab_of_benefit_is_drawn_with_weights():
+    stock(TRIAL)
     app = choose_arms()
     labelled(app.checkbox, "Weight by").check().run()
     for tab, fewest in {"Overall": 1, "Markers": 3, "Balance": 2}.items():

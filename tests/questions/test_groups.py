@@ -91,6 +91,11 @@ def test_a_negative_result_is_the_reference_though_it_is_rarer():
     assert compare_groups(cohort, "pdl1").names == ("NEG", "POS")
 
 
+def test_a_number_that_is_mostly_at_its_highest_is_still_divided():
+    cohort = with_columns(COHORT, purity=TABLE["tmb"].clip(upper=5))
+    assert compare_groups(cohort, "purity").names == ("purity: under 5", "purity: 5 or more")
+
+
 def test_a_searched_cut_off_is_corrected():
     searched = compare_groups(COHORT, "age", cutoff="optimal")
     fixed = compare_groups(COHORT, f"age > {searched.strata.cuts[0]}")

@@ -20,12 +20,6 @@ TASK = "benefit"
 ASKED = "benefit/asked"
 
 
-def last_benefit() -> Benefit | None:
-    """With its signature, if that has been learned."""
-    asked = state.recall(ASKED, per_model=False)
-    return benefit_of(Request.from_json(asked).options) if asked else None
-
-
 def request_for(options: Options) -> Request:
     return Request(task=TASK, options=options, recipe=Recipe())
 

@@ -11,6 +11,7 @@ from ctcore.figures import benefit as figures
 from ctcore.figures.export import csv_bytes
 from ctcore.questions import benefit_tables as tables
 from ctcore.questions.benefit import Benefit, obstacle
+from ctcore.questions.benefit_model import MEANING
 from ctcore.tasks.benefit import Options
 from dashboard import job_panel, state, ui
 from dashboard.views.benefit import asked, scoring
@@ -75,7 +76,8 @@ def _signature(benefit: Benefit, options: Options) -> None:
         ui.table(tables.effects_table(benefit.trial, signature.effects), "effect by signature")
         st.markdown(ui.text(tables.rule_text(signature)))
         with st.container(horizontal=True):
-            scores = partial(csv_bytes, tables.score_table(signature), state.view().notices)
+            said = [MEANING, signature.describe(), *state.view().notices]
+            scores = partial(csv_bytes, tables.score_table(signature), said)
             ui.download("Each patient's score", scores, "benefit-scores.csv")
             ui.download("The model, without patient ids", scoring.export_of(job.id), scoring.MODEL)
         scoring.show(job.id)

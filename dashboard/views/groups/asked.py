@@ -14,11 +14,6 @@ from dashboard import state, ui
 ASKED = "groups/asked"
 
 
-def last_groups() -> Groups | None:
-    asked = state.recall(ASKED, per_model=False)
-    return groups_of(asked) if asked else None
-
-
 def groups_of(asked: dict[str, Any]) -> Groups:
     frozen = {name: tuple(own) if isinstance(own, list) else own for name, own in asked.items()}
     return _compared(**frozen)
