@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip
 
-.PHONY: run test lint models pins
+.PHONY: run test lint models atlas pins
 
 run: .venv/installed
 	$(BIN)/ctcore dashboard
@@ -16,9 +16,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-STUDY ?= ../shared/cohorts/tmb_mskcc_2018.tar.gz
+STUDIES ?= ../shared/cohorts
+STUDY ?= $(STUDIES)/tmb_mskcc_2018.tar.gz
 models: .venv/installed
 	$(BIN)/python -m models.build $(STUDY)
+
+atlas: .venv/installed
+	$(BIN)/ctcore atlas models/atlas.toml --data $(STUDIES) --out models/atlas --device cpu
 
 # Pins what .venv holds now, so upgrade packages there first. macOS has xgboost under its own name.
 pins: .venv/installed-dev

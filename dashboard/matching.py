@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.training.use import Use
+from ctcore.training.lending.vocabulary import CANCER
+from ctcore.training.use import TREATMENTS, Use
 from dashboard import state, ui
 
 if TYPE_CHECKING:
@@ -37,12 +39,13 @@ def fit(model_id: str, cohort: Cohort, scope: str = "", *, scoring: bool = True)
     if model.summary.digest == cohort.digest and model.sources[-1].roster:
         return Use()
     before = state.use_of(model_id, scope)
-    if before == Use() and _is_plain(model_id, cohort):
+    if before == Use() and not model.is_atlas and _is_plain(model_id, cohort):
         return before
     match = _match(model_id, before, cohort)
     label = f"How the model meets this file: {match.describe()}"
+    assumed = _ask_assumptions(model_id, cohort, before, name) if model.is_atlas else before
     with st.expander(label, key=f"matching {name}"):
-        use = _ask(model_id, cohort, before, name)
+        use = _ask(model_id, cohort, assumed, name)
         ui.table(match.table(), f"matching features {scope}", height=240)
     if scoring and use == before and not match.columns:
         model.values(cohort)  # says that nothing fits
@@ -63,10 +66,36 @@ def _is_plain(model_id: str, cohort: Cohort) -> bool:
     return not _match(model_id, Use(), cohort).notices and not _n_doubted(model_id, Use(), cohort)
 
 
-def _ask(model_id: str, cohort: Cohort, before: Use, name: str) -> Use:
-    def kept(what: str) -> str:
-        return state.kept(f"matching/{name}/{what}", per_model=False)
+def _ask_assumptions(model_id: str, cohort: Cohort, before: Use, name: str) -> Use:
+    atlas = state.saved_model(model_id)
+    column = _match(model_id, Use(), cohort).columns.get(atlas.schema.names[CANCER])
+    with st.container(horizontal=True):
+        cancer = st.selectbox(
+            "Cancer type",
+            atlas.schema.levels[CANCER],
+            index=None,
+            placeholder=f"As in the column {column}" if column else "Not stated",
+            width=340,
+            key=_kept(name, "cancer"),
+        )
+        treatment = st.selectbox(
+            "Treatment",
+            TREATMENTS,
+            index=None,
+            format_func=str.capitalize,
+            placeholder="Not stated",
+            width=220,
+            key=_kept(name, "treatment"),
+        )
+    return replace(before, cancer=cancer, treatment=treatment)
 
+
+def _kept(name: str, what: str) -> str:
+    return state.kept(f"matching/{name}/{what}", per_model=False)
+
+
+def _ask(model_id: str, cohort: Cohort, before: Use, name: str) -> Use:
+    kept = partial(_kept, name)
     choices: dict[str, Any] = {"rename": _renames(_match(model_id, Use(), cohort), cohort, kept)}
     if n_doubted := _n_doubted(model_id, replace(before, new_patients=False), cohort):
         choices["new_patients"] = st.checkbox(

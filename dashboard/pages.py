@@ -3,6 +3,7 @@
 SECTIONS = {
     "": {
         "cohort": ("Cohort", "groups"),
+        "atlas": ("Atlas", "public"),
         "train": ("Train", "model_training"),
     },
     "Who is at risk?": {

@@ -14,7 +14,7 @@ from ctcore.errors import InputError
 
 COMMANDS = (
     "dashboard", "inspect", "train", "predict", "explain", "evaluate", "groups", "benefit",
-    "reproduce", "report", "download",
+    "reproduce", "report", "atlas", "download",
 )  # fmt: skip
 
 

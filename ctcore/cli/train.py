@@ -18,11 +18,16 @@ def run(args: argparse.Namespace) -> None:
     request = training_request(args, "train")
     inputs = inputs_from(args, request)
 
+    from ctcore.evaluation.sample_size import check_sample_size
     from ctcore.training.storage import check_destination, save_model
 
     check_destination(args.out)
+    settings = request.training(inputs)["settings"]
+    notify([check_sample_size(inputs.cohort, settings, transfer=request.transfers).describe()])
     result = request.run(inputs)
     save_model(result.value, args.out)
     notify(result.notices)
     print(result.value.summary.describe())
+    if words := result.value.summary.describe_atlas():
+        print(words)
     print(f"Saved in {args.out}")

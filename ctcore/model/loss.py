@@ -1,4 +1,4 @@
-"""The smooth C-index loss."""
+"""The smooth C-index loss, and Cox's for the atlas."""
 
 import torch
 from torch import Tensor
@@ -19,3 +19,9 @@ def concordance_loss(
     scaled = risk / sigma
     misordered = torch.sigmoid(scaled[..., None, :] - scaled[..., :, None])
     return (misordered * comparable).sum((-1, -2)) / comparable.sum((-1, -2)).clamp(min=1)
+
+
+def cox_loss(risk: Tensor, time: Tensor, event: Tensor, entry: Tensor) -> Tensor:
+    """The negative log partial likelihood of a batch, [patients], with Breslow's rule for ties."""
+    at_risk = (entry < time[:, None]) & (time[:, None] <= time)
+    return ((torch.where(at_risk, risk, -torch.inf).logsumexp(dim=1) - risk) * event).sum()

@@ -105,7 +105,7 @@ class Network(nn.Module):
 
     def forward(self, tokens: Tokens, dropout: Dropout | None = None) -> Tensor:
         """[members, patients]. A flattened linear head is this sum over tokens."""
-        x = self._encode(tokens, self.architecture.n_layers, dropout)
+        x = self.encode(tokens, self.architecture.n_layers, dropout)
         head = _look_up(self.head, self.slot_feature[tokens.slot])
         if self.architecture.value_head:
             level, slope = head.chunk(2, dim=-1)
@@ -119,12 +119,12 @@ class Network(nn.Module):
         """
         chosen = self.layers[layer]
         assert isinstance(chosen, Layer)
-        query, key, _ = chosen.split(self._encode(tokens, layer, None))
+        query, key, _ = chosen.split(self.encode(tokens, layer, None))
         query = query.take_along_dim(rows.flatten(0, 1)[:, None, :, None], dim=2)
         weights = attention_weights(chosen.kind, query, key, tokens.present.flatten(0, 1))
         return weights.unflatten(0, rows.shape[:2])
 
-    def _encode(self, tokens: Tokens, n_layers: int, dropout: Dropout | None) -> Tensor:
+    def encode(self, tokens: Tokens, n_layers: int, dropout: Dropout | None) -> Tensor:
         """The tokens after so many layers: [members, patients, tokens, d_model]."""
         value = tokens.value[..., None]
         if self.architecture.shared_embedding:

@@ -64,7 +64,7 @@ class Outcome(ABC):
         """Of these patients as one stratum."""
 
     @abstractmethod
-    def _baseline(self, risk: Floats) -> Baseline:
+    def baseline(self, risk: Floats) -> Baseline:
         """Of these patients as one stratum."""
 
     def _exact_likelihood(self) -> Likelihood:
@@ -178,13 +178,13 @@ class Outcome(ABC):
         risk = slope * (scores - centre) + (intercept or 0.0)
         strata = {} if self.strata is None else self.by_stratum
         return Calibration(
-            **vars(self._baseline(risk)),
+            **vars(self.baseline(risk)),
             centre=centre,
             slope=slope,
             slope_error=slope_error,
             intercept=intercept or 0.0,
             odds=intercept is not None,
-            strata={name: self.take(rows)._baseline(risk[rows]) for name, rows in strata.items()},
+            strata={name: self.take(rows).baseline(risk[rows]) for name, rows in strata.items()},
         )
 
     def cautions(self) -> list[str]:

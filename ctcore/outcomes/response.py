@@ -59,6 +59,6 @@ class Response(Outcome):
     def _intercept(self, risk: Floats) -> float:
         return self._likelihood().intercept(risk)
 
-    def _baseline(self, risk: Floats) -> Baseline:
+    def baseline(self, risk: Floats) -> Baseline:
         odds = math.exp(self._intercept(risk))
         return Baseline(times=(0.0,), hazard=(odds,), n_events=(self.n_events,), follow_up=math.inf)

@@ -153,5 +153,5 @@ class Survival(Outcome):
     def _exact_likelihood(self, weight: TimeWeight = np.ones_like) -> RiskSets:
         return Efron(self.time, self.event, self.entry, weight)
 
-    def _baseline(self, risk: Floats) -> Baseline:
+    def baseline(self, risk: Floats) -> Baseline:
         return Baseline.breslow(self._likelihood(), risk, float(self.time.max()))

@@ -6,7 +6,12 @@ from ctcore.training.summary import Summary
 def transfer_text(summary: Summary) -> str:
     """Empty for a model that learned from its own cohort alone."""
     transfer, parts = summary.transfer, []
-    if transfer and transfer.start:
+    if transfer and transfer.trust:
+        parts.append(
+            f"It borrows from an atlas, through {len(transfer.matched):,} features. "
+            + summary.describe_atlas()
+        )
+    elif transfer and transfer.start:
         parts.append(
             f"It started from a model of {transfer.start}, and uses {len(transfer.matched):,} "
             "of that model's features."

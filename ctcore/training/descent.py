@@ -75,7 +75,7 @@ def descend(
     """
     n_epochs, n_batches = schedule(len(members[0].outcome), settings)
     network.to(device)
-    optimiser = _Adam(list(network.parameters()))
+    optimiser = Adam(list(network.parameters()))
     bank = mask_bank(settings.dropout, settings.d_model).to(device)
     batches = _Batches(members, n_batches, settings, device)
     for epoch in range(n_epochs):
@@ -168,7 +168,7 @@ class _Batches:
         return kept, overflow / (1 - self.token_dropout)
 
 
-class _Adam:
+class Adam:
     """PyTorch's fused Adam, called directly: its Optimizer class takes seconds to import."""
 
     def __init__(self, parameters: list[torch.nn.Parameter]) -> None:

@@ -19,10 +19,11 @@ def deal_folds(
 
     A `group` shares a fold. A patient of one of the `hashed` registries has the fold of their id.
     """
-    if hashed and settings.n_folds != N_HASHED_FOLDS:
+    registered = np.array([registry_of(patient) in hashed for patient in cohort.ids])
+    if registered.any() and settings.n_folds != N_HASHED_FOLDS:
         raise InputError(
-            f"A model that starts from an atlas has the atlas's {N_HASHED_FOLDS} folds, so that "
-            f"neither has seen a patient whom it scores. It cannot have {settings.n_folds}."
+            f"The atlas may have seen these patients, so they must keep its {N_HASHED_FOLDS} folds "
+            f"(--folds), and cannot have {settings.n_folds}."
         )
     # A group with anyone who is judged is dealt among the judged.
     judged = np.isin(group, group[fresh])
@@ -31,6 +32,5 @@ def deal_folds(
         for part in (judged, ~judged):
             event = cohort.outcome.event[part]
             own[part] = stratified_folds(event, settings.n_folds, [seed, 1, repeat], group[part])
-    registered = np.array([registry_of(patient) in hashed for patient in cohort.ids])
     folds[:, registered] = hashed_folds(np.compress(registered, cohort.ids))
     return folds

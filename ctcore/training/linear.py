@@ -20,6 +20,8 @@ NUMBERS, GENES, LEVELS, MISSING, INHERITED = range(5)
 # as if by so many coefficients.
 SPREAD, GROUP_PULL, COMMON_PULL = 0.1, 1.0, 0.5
 INHERITED_SHARE, INHERITED_SPREAD = 0.8, 0.3
+# Beside an atlas, what is left of a gene's effect is expected to be this much smaller.
+BESIDE_AN_ATLAS = 0.4
 N_UPDATES = 3
 MOST_PAIRED = 100
 
@@ -55,10 +57,27 @@ class LinearTerm:
         return parts.sum(axis=1, dtype=float) + products.sum(axis=1, dtype=float)
 
 
+@dataclass(frozen=True, eq=False)
+class Lent:
+    """Centred `scores` from an atlas, [patients, scores], and the `trust` that each starts from."""
+
+    scores: Floats
+    trust: Floats
+
+
 def fit_linear(
-    schema: Schema, encoded: Encoded, likelihood: Likelihood, *, inherited: Values
-) -> LinearTerm:
-    """Coefficients are shrunk towards a fitted multiple of the `inherited` ones."""
+    schema: Schema,
+    encoded: Encoded,
+    likelihood: Likelihood,
+    *,
+    inherited: Values,
+    lent: Lent | None = None,
+) -> tuple[LinearTerm, Floats]:
+    """The term, and the weight of each `lent` score beside it.
+
+    Coefficients are shrunk towards a fitted multiple of the `inherited` ones.
+    """
+    lent = lent or Lent(np.empty((len(encoded.slot), 0)), np.empty(0))
     term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
     slots = np.unique(encoded.slot[encoded.known]).astype(np.int64)
     feature, group = schema.slot_feature[slots], _groups(schema)[slots]
@@ -69,24 +88,27 @@ def fit_linear(
     # A rare flag or level may have a larger effect than a common one, but not in full proportion.
     by_rarity = (0.4 / x.std(axis=0).clip(min=0.1)) ** 0.7 / 0.4
     scale = np.where(group == NUMBERS, 1, by_rarity)
-    start = x @ inherited[slots]
+    scale[group == GENES] *= BESIDE_AN_ATLAS if len(lent.trust) else 1
+    given = np.column_stack([x @ inherited[slots], lent.scores])
+    shares = np.append(INHERITED_SHARE, lent.trust)
     beta = _fit_with_own_penalties(
-        np.column_stack([x * scale, start]),
+        np.column_stack([x * scale, given]),
         likelihood,
-        offset=INHERITED_SHARE * start,
-        group=np.append(group, INHERITED),
+        offset=given @ shares,
+        group=np.append(group, INHERITED + np.arange(len(shares))),
     )
-    term.coefficient[:] = (INHERITED_SHARE + beta[-1]) * inherited
-    term.coefficient[slots] += beta[:-1] * scale
+    shares += beta[len(slots) :]
+    term.coefficient[:] = shares[0] * inherited
+    term.coefficient[slots] += beta[: len(slots)] * scale
 
     strongest = np.argsort(-np.abs(term.coefficient[slots]) * x.std(axis=0), kind="stable")
     tried = strongest[group[strongest] != MISSING][:MOST_PAIRED]
     allowed = (feature[tried] != feature[tried, None]) | np.diag(group[tried] == NUMBERS)
-    risk = x @ term.coefficient[slots]
+    risk = x @ term.coefficient[slots] + lent.scores @ shares[1:]
     found = find_products(x[:, tried], likelihood, risk=risk, allowed=allowed)
     for index, (a, b, coefficient) in enumerate(found):
         term.pairs[index], term.product[index] = slots[tried[[a, b]]], coefficient
-    return term
+    return term, shares[1:]
 
 
 def _fit_with_own_penalties(
@@ -94,7 +116,7 @@ def _fit_with_own_penalties(
 ) -> Floats:
     """Alternate Newton steps with MacKay's update of each group's variance."""
     beta = np.zeros(x.shape[1])
-    variance = np.append(np.full(INHERITED, SPREAD**2), INHERITED_SPREAD**2)
+    variance = np.where(np.arange(group.max() + 1) < INHERITED, SPREAD, INHERITED_SPREAD) ** 2
     for _ in range(2):
         beta = fit_ridge(
             x, likelihood, penalty=1 / variance[group], offset=offset, start=beta
@@ -115,7 +137,7 @@ def _variances(squares: NDArray, determined: NDArray) -> Floats:
     common = (squares[:INHERITED].sum() + COMMON_PULL * SPREAD**2) / (
         determined[:INHERITED].sum() + COMMON_PULL
     )
-    towards = np.append(np.full(INHERITED, common), INHERITED_SPREAD**2)
+    towards = np.where(np.arange(len(squares)) < INHERITED, common, INHERITED_SPREAD**2)
     return (squares + GROUP_PULL * towards) / (determined + GROUP_PULL)
 
 

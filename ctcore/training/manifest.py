@@ -12,6 +12,7 @@ from pydantic import ConfigDict, TypeAdapter
 from ctcore.bundle import bundled
 from ctcore.errors import InputError
 from ctcore.survival.calibration import Calibration
+from ctcore.training.lending.bridge import Bridge
 from ctcore.training.schema import Schema
 from ctcore.training.seen import Source
 from ctcore.training.settings import Settings
@@ -19,8 +20,19 @@ from ctcore.training.summary import Summary
 
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
-SHIPPED = ("pan-cancer", "nsclc")
+ATLAS = "atlas"
+SHIPPED = (ATLAS, "pan-cancer", "nsclc")
 MAX_FILE_BYTES = 2**30
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """The atlas that a model carries. The model's first `n_own` features are its own members'."""
+
+    n_own: int
+    bridge: Bridge
+    schema: Schema
+    settings: Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +55,12 @@ class Manifest:
     sources: tuple[Source, ...]
     summary: Summary
     part_calibrations: dict[str, Calibration] = field(default_factory=dict)
+    is_atlas: bool = False
+    borrowed: Borrowed | None = None
+
+    @property
+    def lent_settings(self) -> Settings:
+        return Settings() if self.is_atlas else self.settings
 
     def to_json(self) -> bytes:
         return TypeAdapter(Manifest).dump_json(self, indent=1)

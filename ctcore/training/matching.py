@@ -39,15 +39,12 @@ class Match:
     faults: dict[str, list[str]]
     rescaled: tuple[str, ...]
     absent_share: float
+    mostly_absent: bool
     notices: tuple[str, ...]
 
     @property
     def absent(self) -> list[Feature]:
         return [feature for feature in self.features if feature.name not in self.columns]
-
-    @property
-    def mostly_absent(self) -> bool:
-        return self.absent_share > MOSTLY
 
     def describe(self) -> str:
         return f"{len(self.columns):,} of the model's {len(self.features):,} features match."
@@ -76,8 +73,10 @@ class Match:
 def match(model: "Model", cohort: Cohort) -> Match:
     found, values = model.schema.columns_in(cohort.table), model.schema.values(cohort.table)
     columns = {name: own for name, own in zip(model.schema.names, found, strict=True) if own}
-    absent = [feature for feature in model.features if feature.name not in columns]
-    near = _near_names(absent, cohort, set(columns.values()))
+    # A feature that no training patient had a value for is not missed.
+    wanted = [f for f in model.features if model.summary.profiles[f.name].n_known]
+    absent = [feature for feature in wanted if feature.name not in columns]
+    near = near_names(absent, cohort, set(columns.values()))
     faults, rescaled = {}, []
     for feature, own in zip(model.features, values.T, strict=True):
         if feature.name in columns:
@@ -90,11 +89,20 @@ def match(model: "Model", cohort: Cohort) -> Match:
     variance = strengths(model) ** 2 if empty.any() else np.ones(len(empty))
     share = float(variance[empty].sum() / (variance.sum() or 1.0))
     notices = [
-        *_absence(absent, len(found), share, near),
+        *_absence(absent, len(wanted), share, near),
         *(fault for own in faults.values() for fault in own),
         *_blanks(model, values, np.array([own is not None for own in found])),
     ]
-    return Match(model.features, columns, near, faults, tuple(rescaled), share, tuple(notices))
+    return Match(
+        tuple(f for f in model.features if f.name in columns or f in absent),
+        columns,
+        near,
+        faults,
+        tuple(rescaled),
+        share,
+        share > MOSTLY,
+        tuple(notices),
+    )
 
 
 def _absence(
@@ -112,7 +120,7 @@ def _absence(
         yield f"These may be the same feature under two names: {pairs}. If so, match them (--map)."
 
 
-def _near_names(absent: Sequence[Feature], cohort: Cohort, taken: set[str]) -> dict[str, str]:
+def near_names(absent: Sequence[Feature], cohort: Cohort, taken: set[str]) -> dict[str, str]:
     """For each absent feature, the free column of its type whose name is most like its own.
 
     Genes with similar symbols are different genes, so a gene's symbol must be a whole word.
@@ -166,8 +174,7 @@ def _off_scale(feature: Feature, values: Values, profile: Profile) -> str | None
 
 
 def _blanks(model: "Model", values: Values, given: np.ndarray) -> Iterator[str]:
-    slots = model.schema.missing_slot
-    learned = np.any([member.encoding.learned[slots] for member in model.members.each], axis=0)
+    learned = model.members.learned_blanks
     if blank := np.compress(
         learned & given & np.isnan(values).any(axis=0), model.schema.names
     ).tolist():

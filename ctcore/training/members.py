@@ -60,6 +60,12 @@ class Members:
         """[members, features]: what passed each member's own filter."""
         return np.array([member.encoding.used for member in self.each])
 
+    @property
+    def learned_blanks(self) -> NDArray[np.bool_]:
+        """[features]: where some member has learned what a missing value means."""
+        blank = self.schema.missing_slot
+        return np.logical_or.reduce([member.encoding.learned[blank] for member in self.each])
+
     def score(self, values: Values, members: NDArray[np.bool_] | None = None) -> Floats:
         """[members, patients], higher is worse. NaN where the mask `members` is false."""
         scores = np.full((len(self), len(values)), np.nan)
@@ -211,7 +217,7 @@ def _prepare(
     encoded = encoding.encode(schema, values, settings)
     if settings.linear_term:
         inherited = inheritance.coefficients if inheritance else linear.coefficient
-        linear = fit_linear(schema, encoded, outcome.likelihood, inherited=inherited)
+        linear = fit_linear(schema, encoded, outcome.likelihood, inherited=inherited)[0]
     network = starting_network(architecture, schema, encoding, inheritance, random)
     member = Member(schema, settings, encoding, linear, network, np.zeros(3))
     taught = encoding.with_unassayed_drawn(schema, encoded, random) if settings.sparse else encoded
@@ -251,13 +257,16 @@ def _finish(member: Member, examples: Examples, linear_risk: Floats) -> Member:
     terms = np.array([linear_risk, run_network(member.network, examples.tokens)])
     if not np.isfinite(terms).all():
         raise InputError("Training diverged. Lower the learning rate.")
-    return replace(member, blend=_blend(terms, member))
+    return replace(member, blend=blend_of(terms, network_share(member)))
 
 
-def _blend(terms: Floats, member: Member) -> Floats:
-    """Weights that give every member's scores a mean of zero and a spread of one."""
+def network_share(member: Member) -> float:
     kind = member.network.architecture.attention
-    share = NETWORK_SHARE[kind] if member.settings.linear_term else 1.0
+    return NETWORK_SHARE[kind] if member.settings.linear_term else 1.0
+
+
+def blend_of(terms: Floats, share: float) -> Floats:
+    """Weights that give the network this share, and the score a mean of 0 and a spread of 1."""
     weights = np.array([1 - share, share]) / [term.std() or 1.0 for term in terms]
     weights /= (weights @ terms).std() or 1.0
     return np.append(weights, -(weights @ terms).mean())
@@ -274,6 +283,6 @@ def _watch(
     for member, rows in zip(members, watch, strict=True):
         if len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
             terms = np.nan_to_num(member.terms(values[rows]))
-            score = _blend(terms, member)[:2] @ terms
+            score = blend_of(terms, network_share(member))[:2] @ terms
             scores.append(outcome.take(rows).concordance(score))
     return float(np.nanmean(scores)) if np.isfinite(scores).any() else None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import plain_key
 from ctcore.survival.arrays import Mask, Rows
-from ctcore.training.registry import hashed_folds, registry_of
+from ctcore.training.registry import N_HASHED_FOLDS, hashed_folds, registry_of
 from ctcore.training.roster import EVERY_MEMBER, NO_MEMBER, Found, Roster
 from ctcore.training.schema import MIN_PATIENTS
 from ctcore.training.sketch import Sketch
@@ -46,7 +46,8 @@ class Rule:
 class Source:
     """A cohort that a model learned from. All but the roster may be shared.
 
-    `hashed` names the registries whose patients had the fold of their id's hash.
+    `hashed` names the registries whose patients had the fold of their id's hash. `lent` marks an
+    atlas's patients.
     """
 
     name: str
@@ -58,6 +59,7 @@ class Source:
     roster: Roster | None = None
     sketch: Sketch | None = None
     hashed: tuple[str, ...] = ()
+    lent: bool = False
 
     @classmethod
     def of(cls, cohort: Cohort, folds: Rows | None = None, hashed: Iterable[str] = ()) -> "Source":
@@ -78,12 +80,13 @@ class Source:
     def inherited(self) -> "Source":
         """As a model that starts from this one has seen it: through all of its members.
 
-        Hashed folds stay, since such a model gives those patients the same folds again.
+        An atlas's hashed folds stay, since such a model gives those patients the same folds.
         """
         return replace(
             self,
             roster=self.roster and replace(self.roster, folds=()),
             sketch=self.sketch and replace(self.sketch, folds=()),
+            hashed=self.hashed * self.lent,
         )
 
     def renamed(self, names: Mapping[str, str]) -> "Source":
@@ -189,6 +192,8 @@ def recognise(
     sure, notices = np.zeros(len(cohort), dtype=bool), []
     for position, source in enumerate(sources):
         found, said = source.find(cohort, same_units)
+        if n_folds != N_HASHED_FOLDS and np.any(found.by_hash):
+            found, said = Found(np.where(found.by_hash, EVERY_MEMBER, found.folds), found.sure), []
         folds, firm = found.folds[:, None], found.sure | found.by_hash
         unseen = (folds == np.arange(n_folds)[:, None]) | (folds == NO_MEMBER)
         fresh[0] &= unseen | ~firm

@@ -21,7 +21,7 @@ from ctcore.training.signature import FEWEST_TO_COMPARE, UNLIKELY, cells_in
 BITS_PER_PATIENT = 2
 # Fewer mutations are too often the same in two patients.
 FEWEST_FLAGS = 3
-MOST_FLAG_COLUMNS = 500
+MANY_FLAGS, MOST_FLAG_COLUMNS = 100, 500
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,9 @@ class Sketch:
     def suspects(self, cohort: Cohort, same_units: bool) -> Mask | None:
         """Who may be among the model's patients. None where the file gives no way to tell."""
         keys, answers = flag_keys(cohort.table, self.flags), []
-        if sum(map(bool, keys)) >= FEWEST_TO_COMPARE:
+        # With few of the flags, strangers would share their commonest combinations.
+        enough = cohort.table.columns.isin(self.flags).sum() >= min(len(self.flags) / 2, MANY_FLAGS)
+        if enough and sum(map(bool, keys)) >= FEWEST_TO_COMPARE:
             answers.append(self.by_flags.suspects(keys))
         if self.by_values and same_units and (keys := self._keys(cohort)):
             answers.append(self.by_values.suspects(keys))

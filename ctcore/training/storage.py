@@ -4,32 +4,31 @@ import hashlib
 import io
 import zipfile
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import safetensors.numpy
-import torch
-from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from ctcore.errors import InputError
 from ctcore.files import new_folder, write_atomically
-from ctcore.model.network import Architecture, Network
-from ctcore.training.encoding import Encoding
-from ctcore.training.linear import LinearTerm
+from ctcore.training.arrays import Arrays, from_arrays, named, restored, to_arrays
+from ctcore.training.lending.borrowers import Borrowers, Loan
+from ctcore.training.lending.lender import Lender
+from ctcore.training.lending.model import Atlas
 from ctcore.training.manifest import (
     FORMAT_VERSION,
     MANIFEST,
+    Borrowed,
     Manifest,
     damaged,
     model_path,
     read_file,
     read_manifest,
 )
-from ctcore.training.member import Member
-from ctcore.training.members import Members, architecture_for
+from ctcore.training.members import Members
 from ctcore.training.roster import Roster
+from ctcore.training.seen import Source
 from ctcore.training.trained import Model
 
 # Named after their content, so that replacing the manifest alone switches to a new model.
@@ -79,49 +78,64 @@ def export_model(model: Model) -> bytes:
 
 
 def load_model(where: str | Path) -> Model:
-    """Open a folder, an exported zip file, or the shipped `pan-cancer` or `nsclc`."""
+    """Open a folder, an exported zip file, or the shipped `atlas`, `pan-cancer` or `nsclc`."""
     path, manifest = model_path(where), read_manifest(where)
     weights, sources = _verified(path, WEIGHTS, manifest.weights), manifest.sources
     # Deleting the private file by hand is a fair way to share a folder.
     if manifest.private and (path.is_file() or (path / PRIVATE.format(manifest.private)).exists()):
         rosters = ROSTERS.validate_json(_verified(path, PRIVATE, manifest.private))
         sources = tuple(replace(s, roster=r) for s, r in zip(sources, rosters, strict=False))
-    architecture = architecture_for(manifest.settings, manifest.attention)
     try:
-        arrays = safetensors.numpy.load(weights)
-        members = tuple(
-            _member(manifest, architecture, {name: array[m] for name, array in arrays.items()})
-            for m in range(manifest.settings.n_folds * manifest.settings.n_repeats)
-        )
+        return _model(manifest, sources, safetensors.numpy.load(weights))
     except (safetensors.SafetensorError, LookupError, ValueError, RuntimeError):
         raise damaged(path, f"its weights do not fit {MANIFEST}") from None
-    return Model(
-        Members(members),
-        manifest.calibration,
-        manifest.agreement,
-        sources,
-        manifest.summary,
+
+
+def _model(manifest: Manifest, sources: tuple[Source, ...], arrays: Arrays) -> Model:
+    schema, settings, borrowed = manifest.schema, manifest.settings, manifest.borrowed
+    own = schema.take(range(borrowed.n_own)) if borrowed else schema
+    members = Members(from_arrays(arrays, own, settings, manifest.attention))
+    if len(members) != settings.n_folds * settings.n_repeats:
+        raise ValueError("The number of members is wrong.")
+    if borrowed:
+        lender = Lender(from_arrays(arrays, borrowed.schema, borrowed.settings, "softmax", "lent:"))
+        loan = restored(Loan, "loan:", arrays)
+        members = Borrowers(members.each, schema, borrowed.bridge, lender, loan)
+    parts = (
+        members, manifest.calibration, manifest.agreement, sources, manifest.summary,
         manifest.part_calibrations,
-    )
+    )  # fmt: skip
+    if not manifest.is_atlas:
+        return Model(*parts)
+    inner = from_arrays(arrays, schema, settings, manifest.attention, "inner:")
+    return Atlas(*parts, inner=inner, usual_burden=arrays["usual:burden"])
 
 
 def _files(model: Model, private: bool) -> dict[str, bytes]:
     """The manifest comes last, since it is what makes the others count."""
-    each = [_arrays(member) for member in model.members.each]
-    weights = safetensors.numpy.save({name: np.stack([m[name] for m in each]) for name in each[0]})
+    members, arrays, borrowed = model.members, to_arrays(model.members.each), None
+    if isinstance(model, Atlas):
+        arrays |= to_arrays(model.inner, "inner:") | {"usual:burden": model.usual_burden}
+    if isinstance(members, Borrowers):
+        lender, n_own = members.lender, len(members.own.schema.features)
+        arrays |= to_arrays(lender.members, "lent:") | named("loan:", members.loan)
+        borrowed = Borrowed(n_own, members.bridge, lender.schema, lender.members[0].settings)
+    weights = safetensors.numpy.save(arrays)
     rosters = ROSTERS.dump_json([source.roster for source in model.sources])
     manifest = Manifest(
         format_version=FORMAT_VERSION,
         weights=hashlib.sha256(weights).hexdigest(),
         private=hashlib.sha256(rosters).hexdigest() if private else None,
         attention=model.members.architecture.attention,
-        settings=model.settings,
+        settings=members.settings,
         schema=model.schema,
         calibration=model.calibration,
         agreement=model.agreement,
         sources=tuple(replace(source, roster=None) for source in model.sources),
         summary=model.summary,
         part_calibrations=model.part_calibrations,
+        is_atlas=model.is_atlas,
+        borrowed=borrowed,
     )
     files = {WEIGHTS.format(manifest.weights): weights}
     if manifest.private:
@@ -135,23 +149,3 @@ def _verified(path: Path, pattern: str, digest: str) -> bytes:
     if hashlib.sha256(content).hexdigest() != digest:
         raise damaged(path, f"{name} has changed since it was saved")
     return content
-
-
-def _arrays(member: Member) -> dict[str, NDArray]:
-    return {
-        **{f"network.{name}": own[0].numpy() for name, own in member.network.state_dict().items()},
-        **{f"encoding.{name}": own for name, own in vars(member.encoding).items()},
-        **{f"linear.{name}": own for name, own in vars(member.linear).items()},
-        "blend": member.blend,
-    }
-
-
-def _member(manifest: Manifest, architecture: Architecture, arrays: dict[str, NDArray]) -> Member:
-    schema = manifest.schema
-    network = Network(architecture, slot_feature=schema.slot_feature.tolist(), n_members=1)
-    network.load_state_dict(
-        {name: torch.tensor(arrays[f"network.{name}"])[None] for name in network.state_dict()}
-    )
-    encoding = Encoding(*(arrays[f"encoding.{field.name}"] for field in fields(Encoding)))
-    linear = LinearTerm(*(arrays[f"linear.{field.name}"] for field in fields(LinearTerm)))
-    return Member(schema, manifest.settings, encoding, linear, network, arrays["blend"])

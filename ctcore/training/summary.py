@@ -9,6 +9,7 @@ from ctcore.outcomes.base import Terms
 from ctcore.progress import Progress
 from ctcore.survival.concordance import CHANCE, Estimate
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
+from ctcore.survival.wording import interval_text
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,19 @@ class Profile:
 
 @dataclass(frozen=True)
 class Transfer:
-    """`matched` features started from what was learned before; `unmatched` ones had no column."""
+    """`matched` features started from what was learned before; `unmatched` ones had no column.
+
+    From an atlas: the members' mean `trust` in its general knowledge and in that of immunotherapy,
+    where one is full trust, and the `gain` in held-out C over the same members without it.
+    """
 
     start: str | None
     n_pretrained_on: int
     snapshot: int
     matched: tuple[str, ...]
     unmatched: tuple[str, ...]
+    trust: tuple[float, float] | None = None
+    gain: Estimate | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,15 +87,29 @@ class Summary:
             return "The model ranks patients better than chance."
         return "The model is not shown to beat chance, so treat its risks with doubt."
 
+    def describe_atlas(self) -> str:
+        """How far the atlas was trusted, and whether it helped. Empty without one."""
+        if self.transfer is None or self.transfer.trust is None:
+            return ""
+        general, immunotherapy = self.transfer.trust
+        words = (
+            f"These patients gave the atlas's general knowledge a weight of {general:.2f}, and its "
+            f"knowledge of immunotherapy {immunotherapy:.2f}, where 1 is full trust and 0 is none."
+        )
+        if (gain := self.transfer.gain) is None:
+            return words
+        effect = "helped" if gain.low > 0 else "hurt" if gain.high < 0 else "had no clear effect"
+        change = interval_text(gain, "+.3f", prefix="95% interval ")
+        return f"{words} It {effect}: the held-out {self.terms.measure} changed by {change}."
+
     def describe(self) -> str:
         """The held-out result, in a sentence."""
         c, measure = self.held_out_c, self.terms.measure
         if c is None or math.isnan(c.value):
             return f"The held-out {measure} is not estimable."
         interval = "not estimable" if math.isnan(c.low) else f"{c.low:.3f} to {c.high:.3f}"
-        within = (
-            f", within {self.strata} (pooled: {self.pooled_c.value:.3f})" if self.pooled_c else ""
-        )
+        pooled = f" (pooled: {self.pooled_c.value:.3f})" if self.pooled_c else ""
+        within = f", within {self.strata}{pooled}" if self.strata else ""
         return (
             f"Held-out {measure} {c.value:.3f} (95% interval {interval}) "
             f"on {self.n_held_out:,} {'simulated ' * self.simulated}patients{within}; "

@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing, plain_key
 from ctcore.errors import InputError
+from ctcore.outcomes import Outcome
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
-from ctcore.survival.resampling import cross_validated_concordance
+from ctcore.survival.concordance import Z_95, Estimate
+from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING, cross_validated_concordance
 from ctcore.training.folds import deal_folds
+from ctcore.training.lending.borrowing import borrow
+from ctcore.training.lending.bridge import Bridge
 from ctcore.training.lookalikes import lookalikes
 from ctcore.training.members import Members, fit_members
 from ctcore.training.schema import Schema, Values
@@ -60,7 +64,8 @@ def train(
             on_progress(progress)
 
     start = start.using(rename=rename or {}) if start else None
-    parent = _parent(start, cohort) if start else None
+    bridge = _bridge(start, cohort, settings)
+    parent = _parent(start, cohort) if start and not start.is_atlas else None
     in_snapshot = np.random.default_rng([seed, 0]).permutation(len(cohort)) < snapshot
     drawn = cohort.take(in_snapshot)
     if pretrain_on is not None:
@@ -75,11 +80,18 @@ def train(
 
     folds = deal_folds(cohort, fresh, alike.group, hashed, settings, seed)
     unseen = (folds[:, None] == np.arange(settings.n_folds)[:, None]).reshape(-1, len(cohort))
-    members = fit_members(
-        cohort, [np.flatnonzero(~own) for own in unseen], settings, seed=seed, start=parent,
-        device=device, on_progress=report, stage="Fine-tuning" if parent else "Training",
+    rows = [np.flatnonzero(~own) for own in unseen]
+    members = alone = fit_members(
+        cohort, rows, settings, seed=seed, start=parent, device=device, on_progress=report,
+        stage="Fine-tuning" if parent else "Training",
         watch=[np.flatnonzero(own & fresh) for own in unseen],
     )  # fmt: skip
+    transfer = _transfer(members, parent, start, pretrain_on, snapshot)
+    if start and start.lender and transfer and bridge and bridge.informs:
+        members, trust = borrow(
+            alone, cohort, rows, start.lender, bridge, hashed=hashed, parent=parent
+        )
+        transfer = replace(transfer, matched=tuple(bridge.columns.values()), trust=trust)
 
     values = members.schema.values(cohort.table)
     honest = outcome.take(fresh).n_informative >= MIN_EVENTS
@@ -92,6 +104,9 @@ def train(
     held_out = outcome.take(judged)
     calibration = held_out.calibrate(by_repeat.mean(axis=0))
     risk = calibration.risk(by_repeat.mean(axis=0))
+    if transfer and transfer.trust and honest:
+        without = _by_repeat(alone, alone.schema.values(cohort.table)[judged], unseen[:, judged])
+        transfer = replace(transfer, gain=_gain(held_out, risk, without.mean(axis=0)))
     summary = Summary(
         cohort=cohort.name,
         simulated=cohort.simulated or bool(start and start.summary.simulated),
@@ -108,10 +123,11 @@ def train(
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
         profiles=_profiles(members.schema, values),
         curve=tuple(curve),
-        transfer=_transfer(members, parent, start, pretrain_on, snapshot) if parent else None,
+        transfer=transfer,
         notices=(
             *before.notices,
             *alike.notices,
+            *(_atlas_notices(bridge) if bridge else ()),
             *_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
         allows_for_folds=True,
@@ -197,6 +213,30 @@ def _check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, se
         )
 
 
+def _bridge(start: Model | None, cohort: Cohort, settings: Settings) -> Bridge | None:
+    if start is None or start.lender is None:
+        return None
+    if not settings.linear_term:
+        raise InputError(
+            "An atlas lends its score to the linear term, which these settings (as the paper's "
+            "preset) leave out. Use the default preset."
+        )
+    return start.bridge(cohort)
+
+
+def _atlas_notices(bridge: Bridge) -> tuple[str, ...]:
+    if bridge.informs:
+        return bridge.notices
+    return ("The cohort shares no feature with the atlas, so the model learned from it alone.",)
+
+
+def _gain(outcome: Outcome, risk: Floats, other: Floats) -> Estimate:
+    """One cross-validated C-index less another, on the same patients."""
+    (first, ours), (second, theirs) = (outcome.pairs.influence(own) for own in (risk, other))
+    margin = Z_95 * CROSS_VALIDATION_WIDENING * float(np.linalg.norm(ours - theirs))
+    return Estimate(first - second, first - second - margin, first - second + margin)
+
+
 def _parent(start: Model, cohort: Cohort) -> Members:
     """The starting model's members, with their features spelled as the cohort's are."""
     ours = {(plain_key(feature.name), feature.kind): feature.name for feature in cohort.features}
@@ -212,7 +252,7 @@ def _parent(start: Model, cohort: Cohort) -> Members:
             f"The cohort has none of the starting model's features: {listing(kinds)}. "
             "Match them with --map MODEL_FEATURE=COLUMN."
         )
-    return start.members.renamed(names)
+    return Members(start.members.renamed(names).each)
 
 
 def _by_repeat(members: Members, values: Values, unseen: NDArray[np.bool_]) -> Floats:
@@ -232,6 +272,9 @@ def _profiles(schema: Schema, values: Values) -> dict[str, Profile]:
     profiles = {}
     for feature, column in zip(schema.features, values.T, strict=True):
         known = column[~np.isnan(column)].astype(float)
+        if not len(known):
+            profiles[feature.name] = Profile(0.0, 0.0, 1.0, 0)
+            continue
         low, typical, high = np.percentile(known, [1, 50, 99])
         if feature.kind == "flag":
             low, typical, high = 0, known.mean(), 1
@@ -242,15 +285,21 @@ def _profiles(schema: Schema, values: Values) -> dict[str, Profile]:
 
 
 def _transfer(
-    members: Members, parent: Members, start: Model | None, rest: Cohort | None, snapshot: int
-) -> Transfer:
-    own = set(members.schema.feature_keys)
+    members: Members,
+    parent: Members | None,
+    start: Model | None,
+    rest: Cohort | None,
+    snapshot: int,
+) -> Transfer | None:
+    if start is None and rest is None:
+        return None
+    own, theirs = set(members.schema.feature_keys), parent.schema.feature_keys if parent else []
     return Transfer(
         start=start.summary.cohort if start else None,
         n_pretrained_on=0 if rest is None else len(rest) + snapshot,
         snapshot=snapshot,
-        matched=tuple(key[0] for key in parent.schema.feature_keys if key in own),
-        unmatched=tuple(key[0] for key in parent.schema.feature_keys if key not in own),
+        matched=tuple(key[0] for key in theirs if key in own),
+        unmatched=tuple(key[0] for key in theirs if key not in own),
     )
 
 
@@ -263,7 +312,7 @@ def _cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[
         )
     elif n_held_out_events < FEW_EVENTS:
         cautions.append(f"With {n_held_out_events} held-out events, every figure is uncertain.")
-    if n_dropped := len(cohort.features) - len(members.schema.features):
+    if n_dropped := len({feature.name for feature in cohort.features} - {*members.schema.names}):
         cautions.append(
             f"{n_dropped:,} of {len(cohort.features):,} features were not used: constant, altered "
             f"in under {members.settings.min_gene_frequency:.0%} of patients, or not among a "

@@ -1,7 +1,8 @@
 """A trained model: members, their calibration, and who they saw."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,10 @@ from ctcore.cohort.names import counted, find_column, level_key, listing, plain_
 from ctcore.errors import InputError
 from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
+from ctcore.training.lending.borrowers import Borrowers
+from ctcore.training.lending.bridge import Bridge, bridge_to
+from ctcore.training.lending.lender import Lender
+from ctcore.training.lending.vocabulary import N_CLINICAL
 from ctcore.training.matching import Match, match
 from ctcore.training.members import Members
 from ctcore.training.schema import Schema, Values
@@ -28,6 +33,8 @@ class Model:
     `agreement` is the correlation between two members' held-out scores. `part_calibrations` has
     one for the `linear` term and one for the `network`, each taken alone.
     """
+
+    is_atlas: ClassVar[bool] = False
 
     members: Members
     calibration: Calibration
@@ -49,6 +56,27 @@ class Model:
     def settings(self) -> Settings:
         return self.members.settings
 
+    @property
+    def lender(self) -> Lender | None:
+        """The atlas that this model is, or borrows from."""
+        return self.members.lender if isinstance(self.members, Borrowers) else None
+
+    def bridge(self, cohort: Cohort) -> Bridge:
+        """How that atlas reads a cohort. What this model assumed holds, unless told otherwise."""
+        assert isinstance(self.members, Borrowers)
+        atlas, earlier = self.members.lender.schema, self.members.bridge
+        features = {feature.name for feature in cohort.features}
+        rename = {
+            atlas.names[target]: name
+            for target, name in earlier.columns.items()
+            if name in features and target < N_CLINICAL
+        }
+        bridge = bridge_to(atlas, cohort, replace(self.use, rename=rename))
+        assumed = {
+            target: own for target, own in earlier.assumed.items() if target not in bridge.columns
+        }
+        return replace(bridge, assumed=assumed | bridge.assumed, notices=())
+
     def using(self, **choices: Any) -> "Model":
         """This model as it is to meet a file.
 
@@ -56,27 +84,33 @@ class Model:
         was not trained on the file's patients, where that cannot be known. `cancer` and
         `treatment` are what the atlas is to assume.
         """
-        labels = {feature.name: feature.label for feature in self.features}
-        try:
-            given = {
-                find_column(old, labels, labels): new
-                for old, new in choices.pop("rename", {}).items()
-            }
-        except InputError as error:
-            raise InputError(str(error).replace("column", "model feature")) from None
+        given = self._own_names(choices.pop("rename", {}))
         if len(set(map(plain_key, given.values()))) < len(given):
             raise InputError("Two of the model's features are matched to one column. Choose one.")
         # A feature whose own column is given to another must not match that column too.
         taken = set(map(plain_key, given.values()))
-        names = {old: f"{old} (replaced)" for old in labels if plain_key(old) in taken} | given
+        names = {
+            old: f"{old} (replaced)" for old in self.schema.names if plain_key(old) in taken
+        } | given
         profiles = {names.get(name, name): own for name, own in self.summary.profiles.items()}
+        use = replace(self.use, rename=self.use.rename | given, **choices)
+        members = self.members.renamed(names)
+        if isinstance(members, Borrowers):
+            members = replace(members, bridge=members.bridge.assuming(members.lender.schema, use))
         return replace(
             self,
-            members=self.members.renamed(names),
+            members=members,
             sources=tuple(source.renamed(names) for source in self.sources),
             summary=replace(self.summary, profiles=profiles),
-            use=replace(self.use, rename=self.use.rename | given, **choices),
+            use=use,
         )
+
+    def _own_names(self, rename: Mapping[str, str]) -> dict[str, str]:
+        labels = {feature.name: feature.label for feature in self.features}
+        try:
+            return {find_column(old, labels, labels): new for old, new in rename.items()}
+        except InputError as error:
+            raise InputError(str(error).replace("column", "model feature")) from None
 
     def parts(self) -> dict[str, "Model"]:
         """The `linear` term and the `network` as models of their own. Empty if it is no blend.
@@ -121,10 +155,15 @@ class Model:
             raise InputError("A horizon (--horizon) does not apply to a model of response.")
         theirs, unit = self.summary.time_unit, cohort.time_unit or self.summary.time_unit
         scale = DAYS_IN[unit] / DAYS_IN[theirs] if unit and theirs else 1.0
-        if not 0 < horizon * scale <= self.calibration.follow_up:
+        strata, baselines = self.strata_in(cohort), self.calibration.strata
+        present = {""} if strata is None else set(strata.tolist())
+        ends = {name: baselines.get(name, self.calibration).follow_up for name in present}
+        first = min(sorted(ends), key=ends.__getitem__)
+        if not 0 < horizon * scale <= ends[first]:
             raise InputError(
                 "The horizon must be above 0 and within the model's follow-up, which ends at "
-                f"{self.calibration.follow_up / scale:.4g} {unit or 'time units'}, not {horizon:g}."
+                f"{ends[first] / scale:.4g} {unit or 'time units'}{f' in {first}' * bool(first)}, "
+                f"not {horizon:g}."
             )
         return horizon * scale
 
@@ -161,8 +200,8 @@ class Model:
         return recognise(
             sources,
             cohort,
-            self.settings.n_folds,
-            self.settings.n_repeats,
+            self.members.settings.n_folds,
+            self.members.settings.n_repeats,
             stated_new=range(len(sources) * self.use.new_patients),
             same_units=not (unlisted and self.match(cohort).rescaled),
         )
@@ -213,6 +252,8 @@ class Model:
                 f"{n_own:,} of {len(cohort):,} patients were seen in training. Each is scored only "
                 "by the members that never saw them."
             )
+        if (self.use.cancer or self.use.treatment) and self.lender is None:
+            said.append("This model uses no atlas, so --cancer and --treatment change nothing.")
         if self.use.new_patients:
             said.append("The user stated that the model was not trained on these patients.")
         return (*self.check(cohort), *recognition.notices, *said)

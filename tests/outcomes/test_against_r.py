@@ -50,7 +50,7 @@ def entry_baseline():
 def fine_gray_incidence():
     x = D[["male", "hgb", "age"]].to_numpy()
     risk = (x - [1, 12, 60]) @ COMPETING.regress(x).coefficients
-    return 1 - np.exp(-COMPETING._baseline(risk).at(np.array([60.0, 120.0])))
+    return 1 - np.exp(-COMPETING.baseline(risk).at(np.array([60.0, 120.0])))
 
 
 def time_lost():

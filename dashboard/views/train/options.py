@@ -40,7 +40,9 @@ def ask(cohort: Cohort) -> Request:
 
 def settings_of(request: Request) -> Settings:
     folder = request.model and state.view().workspace.model_folder(request.model)
-    return (request.recipe or Recipe()).settings(read_manifest(folder).settings if folder else None)
+    return (request.recipe or Recipe()).settings(
+        read_manifest(folder).lent_settings if folder else None
+    )
 
 
 def _pretraining(recipe: Recipe, cohort: Cohort) -> Recipe:

@@ -41,8 +41,11 @@ def show(entry: Entry) -> None:
 
 
 def _transfer(entry: Entry, summary: Summary) -> None:
-    """Only the same splits, trained both ways, can tell whether it helped."""
+    """Only training both ways can tell whether it helped. From an atlas, that is done already."""
     st.write(ui.text(transfer_text(summary)))
+    if summary.describe_atlas():
+        ui.notices([summary.describe_atlas()], shown=False)
+        return
     request = replace(request_of(entry), task="evaluate", options=Plan())
     if request.model and request.model not in state.view().models:
         st.caption("Whether that helped cannot be tested: the starting model has been deleted.")

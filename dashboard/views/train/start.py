@@ -3,7 +3,8 @@
 import streamlit as st
 
 from ctcore.cohort.cohort import Cohort
-from ctcore.training.manifest import read_manifest
+from ctcore.training.lending.bridge import bridge_to
+from ctcore.training.manifest import ATLAS, read_manifest
 from ctcore.training.use import Use
 from dashboard import matching, model_card, state, ui
 
@@ -20,14 +21,22 @@ def ask(cohort: Cohort) -> tuple[str | None, Use]:
     view = state.view()
     names = {_SCRATCH: "Nothing: learn from this cohort alone"}
     names |= {id: entry.name for id, entry in view.models.items()}
+    if n_genes := _n_genes_in_atlas():
+        names[ATLAS] = "The atlas (recommended)"
     chosen = st.selectbox(
         "Start from",
         list(names),
+        list(names).index(ATLAS if n_genes else _SCRATCH),
         format_func=names.__getitem__,
         width=420,
         key=kept("start"),
         help="A small cohort can gain from a model that has learned from similar patients.",
     )
+    if n_genes:
+        st.caption(
+            f"The atlas knows {n_genes:,} of this cohort's genes, the rare ones too. Your own "
+            "patients decide how far to trust it, and the result says whether it helped."
+        )
     if chosen not in view.models:
         return None, Use()
     use = matching.fit(chosen, cohort, scoring=False)
@@ -39,6 +48,13 @@ def ask(cohort: Cohort) -> tuple[str | None, Use]:
     with st.expander("The starting model's card"):
         model_card.show(view.models[chosen], read_manifest(view.workspace.model_folder(chosen)))
     return chosen, use
+
+
+@state.cached
+def _n_genes_in_atlas() -> int:
+    """Zero for simulated patients, whose genes only borrow the names of real ones."""
+    cohort, atlas = ui.need_cohort(), read_manifest(ATLAS).schema
+    return 0 if cohort.simulated else bridge_to(atlas, cohort, Use()).n_genes
 
 
 @state.cached

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 import streamlit as st
 
+from ctcore.evaluation.sample_size import check_sample_size
 from ctcore.figures.learning import MEASURES
 from ctcore.figures.style import ACCENT, NEUTRAL
 from ctcore.progress import Progress
@@ -60,6 +61,9 @@ elif not unfinished:
     )
 
 request = options.ask(cohort)
+with ui.guard():
+    size = check_sample_size(cohort, options.settings_of(request), transfer=request.transfers)
+    st.caption(ui.text(size.describe()))
 if st.button("Train", type="secondary" if trained or unfinished else "primary"):
     options.settings_of(request)  # refuse impossible settings now, rather than in the queue
     job_panel.start(request, title="New model", page="train", flags=["--out=model"])

@@ -1,0 +1,44 @@
+"""Build an atlas from several studies, to score small cohorts and to train from."""
+
+import argparse
+from pathlib import Path
+
+from ctcore.cli.output import show_progress
+from ctcore.intake.options import CHOICES
+from ctcore.training.use import TREATMENTS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "studies", nargs="+", type=Path, metavar="STUDY",
+        help="a table, a cBioPortal study, or a TOML file that lists studies and how to read them",
+    )  # fmt: skip
+    add("--out", required=True, type=Path, metavar="FOLDER")
+    add("--data", type=Path, metavar="FOLDER", help="where a TOML file's paths start")
+    add("--name", default="The atlas", help="what its card and results call it")
+    add("--seed", type=int, default=0)
+    add("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    add("--scheduler", metavar="ADDRESS", help="spread the members over Dask workers")
+    add = parser.add_argument_group("for the studies that are not in a TOML file").add_argument
+    add("--cancer", metavar="NAME", help="their cancer type, if no column gives it")
+    add("--treatment", choices=TREATMENTS, default="other")
+    add("--time-unit", choices=CHOICES["time_unit"], help="if the files do not say")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ctcore.atlas.build import build_atlas
+    from ctcore.atlas.studies import list_studies
+    from ctcore.explain.atlas import save_networks
+
+    read = {"time_unit": args.time_unit}
+    studies = list_studies(
+        args.studies, args.data, cancer=args.cancer, treatment=args.treatment, read=read
+    )
+    atlas = build_atlas(
+        studies, args.out, name=args.name, seed=args.seed, device=args.device,
+        scheduler=args.scheduler, on_progress=show_progress,
+    )  # fmt: skip
+    save_networks(atlas, studies, args.out, show_progress)
+    print(atlas.summary.describe())
+    print(f"Saved in {args.out}")

@@ -1,0 +1,101 @@
+"""A cohort's own members, each with an atlas's score added as far as its patients trusted it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ctcore.survival.arrays import Floats, Mask
+from ctcore.training.lending.bridge import Bridge, ranked
+from ctcore.training.lending.lender import Lender
+from ctcore.training.lending.member import NETWORK
+from ctcore.training.member import Attention
+from ctcore.training.members import Members
+from ctcore.training.schema import Schema, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Loan:
+    """For each member: its `scale` of TMB, and the `weight` and `mean` of each borrowed part."""
+
+    scale: Floats
+    weight: Floats
+    mean: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Borrowers(Members):
+    """`whole` has the members' own features, and then those that only the atlas reads."""
+
+    whole: Schema
+    bridge: Bridge
+    lender: Lender
+    loan: Loan
+
+    @property
+    def schema(self) -> Schema:
+        return self.whole
+
+    @property
+    def own(self) -> Members:
+        """Without what they borrow."""
+        return Members(self.each)
+
+    @property
+    def used(self) -> Mask:
+        linked = np.isin(self.whole.names, list(self.bridge.columns.values()))
+        return self._widened(self.own.used) | linked
+
+    @property
+    def learned_blanks(self) -> Mask:
+        return self._widened(self.own.learned_blanks)
+
+    def score(self, values: Values, members: Mask | None = None) -> Floats:
+        scores = self.own.score(self._narrowed(values), members)
+        translated = self.bridge.translate(self.whole, values)
+        for index, weight in enumerate(self.loan.weight):
+            rows = slice(None) if members is None else members[index]
+            lent = self.lender.members[index % len(self.lender.members)]
+            parts = lent.parts(
+                ranked(translated[rows], self.loan.scale[index]), bool(weight[NETWORK])
+            )
+            scores[index, rows] += weight @ (parts - self.loan.mean[index, :, None])
+        return scores
+
+    def attention(
+        self, values: Values, *, member: int, layer: int, features: ArrayLike | None = None
+    ) -> Attention:
+        """That of the cohort's own network, which has no token for a gene that is rare here."""
+        chosen = np.arange(values.shape[1]) if features is None else np.asarray(features, int)
+        local = np.flatnonzero(chosen < len(self.own.schema.features))
+        own = self.own.attention(
+            self._narrowed(values), member=member, layer=layer, features=chosen[local]
+        )
+        weights = np.zeros((*own.weights.shape[:2], len(chosen), len(chosen)), dtype=np.float32)
+        present = np.zeros((len(values), len(chosen)), dtype=bool)
+        weights[:, :, local[:, None], local], present[:, local] = own.weights, own.present
+        return Attention(weights, present)
+
+    def parts(self) -> dict[str, Members]:
+        """The atlas's linear term goes with the cohort's, and its network with the cohort's."""
+        network = np.arange(self.loan.weight.shape[1]) == NETWORK
+        return {
+            name: replace(
+                self,
+                each=own.each,
+                loan=replace(self.loan, weight=self.loan.weight * (network == (name == "network"))),
+            )
+            for name, own in self.own.parts().items()
+        }
+
+    def renamed(self, names: Mapping[str, str]) -> "Borrowers":
+        each, whole = self.own.renamed(names).each, self.whole.renamed(names)
+        return replace(self, each=each, whole=whole, bridge=self.bridge.renamed(names))
+
+    def _narrowed(self, values: Values) -> Values:
+        return values[:, : len(self.own.schema.features)]
+
+    def _widened(self, own: NDArray) -> NDArray:
+        added = len(self.whole.features) - own.shape[-1]
+        return np.pad(own, [*[(0, 0)] * (own.ndim - 1), (0, added)])

@@ -1,0 +1,290 @@
+"""Which of a file's columns an atlas knows, and their values in its terms."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ctcore.cohort.cancers import cancer_type, require_cancer_type
+from ctcore.cohort.cohort import DAYS_IN, Cohort, Feature
+from ctcore.cohort.genes import current_symbol
+from ctcore.cohort.names import counted, find_column, level_key, listing, words
+from ctcore.errors import InputError
+from ctcore.survival.arrays import Floats, Rows
+from ctcore.training.lending.vocabulary import (
+    AGE,
+    CANCER,
+    GENE_COLUMN,
+    IMMUNOTHERAPY,
+    N_CLINICAL,
+    NAMES,
+    TMB,
+    level_of,
+)
+from ctcore.training.schema import Schema, Values
+from ctcore.training.use import Use
+
+PERCENTILES = np.linspace(1, 99, 50)
+FEWEST_TO_RANK = 15
+OLDEST, OLDEST_IN_MONTHS = 120, 1440
+
+
+@dataclass(frozen=True)
+class Link:
+    """A column for the atlas's feature at `target`.
+
+    `levels` gives the meaning of each value, by its `level_key`. A number is multiplied by
+    `factor`. A gene that counts only `if_carried` is otherwise unknown.
+    """
+
+    column: str
+    target: int
+    levels: dict[str, float] | None = None
+    factor: float = 1.0
+    if_carried: bool = False
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """`assumed` gives everyone's level of the features at some positions."""
+
+    width: int
+    links: tuple[Link, ...]
+    assumed: dict[int, float] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def columns(self) -> dict[int, str]:
+        return {link.target: link.column for link in self.links}
+
+    @property
+    def informs(self) -> bool:
+        """Whether the atlas can tell these patients apart at all."""
+        return bool(self.columns.keys() - {CANCER})
+
+    @property
+    def n_genes(self) -> int:
+        return sum(link.target >= N_CLINICAL for link in self.links)
+
+    def assuming(self, atlas: Schema, use: Use) -> "Bridge":
+        """What the user states wins over a column."""
+        links, assumed, notices = self.links, dict(self.assumed), self.notices
+        if use.treatment is not None:
+            assumed[IMMUNOTHERAPY] = float(use.treatment == "immunotherapy")
+        if use.cancer is not None:
+            cancer, known = require_cancer_type(use.cancer), atlas.levels[CANCER]
+            links = tuple(link for link in links if link.target != CANCER)
+            assumed.pop(CANCER, None)
+            if cancer in known:
+                assumed[CANCER] = float(known.index(cancer))
+            else:
+                notices += (
+                    f"The atlas has too few patients with {cancer}, so it uses what all cancers "
+                    "share.",
+                )
+        return replace(self, links=links, assumed=assumed, notices=notices)
+
+    def renamed(self, names: Mapping[str, str]) -> "Bridge":
+        links = (replace(link, column=names.get(link.column, link.column)) for link in self.links)
+        return replace(self, links=tuple(links))
+
+    def translate(self, schema: Schema, values: Values) -> Values:
+        """From values under a schema that has the linked columns. TMB is not yet ranked."""
+        position = {name: index for index, name in enumerate(schema.names)}
+        translated = np.full((len(values), self.width), np.nan, dtype=np.float32)
+        plain = [link for link in self.links if link.levels is None]
+        factors = np.array([link.factor for link in plain], dtype=np.float32)
+        sources = [position[link.column] for link in plain]
+        translated[:, [link.target for link in plain]] = values[:, sources] * factors
+        rare = [link.target for link in plain if link.if_carried]
+        translated[:, rare] = np.where(translated[:, rare] == 1, 1, np.nan)
+        for link in (link for link in self.links if link.levels is not None):
+            cells, names = values[:, position[link.column]], schema.levels[position[link.column]]
+            for key, meaning in (link.levels or {}).items():
+                codes = [i for i, name in enumerate(names) if level_key(name) == key]
+                translated[np.isin(cells, codes if names else _number(key)), link.target] = meaning
+        for target, level in self.assumed.items():
+            translated[:, target] = level
+        return translated
+
+    def read(self, table: pd.DataFrame) -> Values:
+        """`translate`, straight from a table."""
+        features = {link.column: describe(link.column, table) for link in self.links}
+        levels = (
+            tuple(map(str, table[name].dropna().unique())) if own.kind == "category" else ()
+            for name, own in features.items()
+        )
+        schema = Schema(tuple(features.values()), tuple(levels))
+        return self.translate(schema, schema.values(table))
+
+
+def describe(column: str, table: pd.DataFrame) -> Feature:
+    return Feature(column, "category" if table[column].dtype == object else "number", column)
+
+
+def bridge_to(atlas: Schema, cohort: Cohort, use: Use) -> Bridge:
+    """By the user's own matches, and then by the usual names.
+
+    Only features are taken, since the other columns are outcomes or were switched off. But a column
+    with one value was set aside for that alone, and the cancer type may be a stratum.
+    """
+    table, notices = cohort.table, list[str]()
+    features = {feature.name for feature in cohort.features}
+    others = [name for name in table if name not in features]
+    usable = features | {name for name in others if table[name].nunique() == 1}
+    names = {name: (words(name), words(cohort.labels.get(name, ""))) for name in table}
+    given = {atlas.names.index(old): find_column(new, table, {}) for old, new in use.rename.items()}
+    if IMMUNOTHERAPY in given:
+        raise InputError("The atlas takes one treatment for all the patients. Use --treatment.")
+
+    links = {target: _link(atlas, target, table[column]) for target, column in given.items()}
+    for target, link in links.items():
+        if link is None:
+            raise InputError(_unreadable(atlas, target, table[given[target]]))
+    genes = {*atlas.names[N_CLINICAL:], *(f.name for f in cohort.features if f.gene)}
+    free = [name for name in table if name not in given.values()]
+    for target, patterns in NAMES.items():
+        fitting = [
+            name
+            for pattern in patterns
+            for name in free
+            if (name in usable or target == CANCER)
+            and name not in genes
+            and any(re.fullmatch(pattern, text) for text in names[name])
+        ]
+        found = (_link(atlas, target, table[name]) for name in fitting)
+        links[target] = links.get(target) or next(filter(None, found), None)
+        if fitting and not links[target] and target != CANCER:
+            notices.append(_unreadable(atlas, target, table[fitting[0]]))
+    for link in _gene_links(atlas, table, [name for name in free if name in usable]):
+        links.setdefault(link.target, link)
+
+    if use.cancer is None and (by_column := links[CANCER]):
+        notices += _unknown_types(table[by_column.column], by_column)
+    elif use.cancer is None:
+        notices.append(
+            "No cancer type is known, so the atlas uses only what all cancers share. Name it "
+            "(--cancer) to use what it knows of that type."
+        )
+    kept = sorted(filter(None, links.values()), key=lambda link: link.target)
+    return Bridge(len(atlas.features), tuple(kept), notices=tuple(notices)).assuming(atlas, use)
+
+
+def commonest_cancer(atlas: Schema, cohort: Cohort) -> str | None:
+    """Of the atlas's types, by the cohort's own column."""
+    known = pd.Series(bridge_to(atlas, cohort, Use()).read(cohort.table)[:, CANCER]).dropna()
+    return atlas.levels[CANCER][int(known.mode()[0])] if len(known) else None
+
+
+def _link(atlas: Schema, target: int, cells: pd.Series) -> Link | None:
+    """None where under half of the column's values mean anything to the atlas."""
+    name, known = str(cells.name), cells.dropna()
+    if target in (AGE, TMB):
+        if cells.dtype == object or (len(known) > 2 and known.isin([0, 1]).all()):
+            return None
+        if target == TMB:
+            return Link(name, target)
+        # By its values, since names get this wrong. A standardised age has negative ones.
+        middle = known.median()
+        unit = "years" if not middle > OLDEST else "months" if middle < OLDEST_IN_MONTHS else "days"
+        factor = next(days for own, days in DAYS_IN.items() if own == unit) / DAYS_IN["years"]
+        return None if (known < 0).any() else Link(name, target, factor=factor)
+    if target >= N_CLINICAL and cells.dtype != object:
+        return Link(name, target) if known.isin([0, 1]).all() else None
+    counts = known.value_counts().groupby(level_key).sum()
+    if target == CANCER:
+        types = {key: cancer_type(key) for key in counts.index}
+        understood = [key for key in types if types[key]]
+        position = {own: float(index) for index, own in enumerate(atlas.levels[CANCER])}
+        levels = {key: position[own] for key, own in types.items() if own in position}
+    else:
+        found = {key: level_of(target, words(name), words(key)) for key in counts.index}
+        levels = {key: level for key, level in found.items() if level is not None}
+        understood = list(levels)
+        # Among 1 and 2, or 0, 1 and 2, the 1 need not mean yes.
+        if (
+            any(key.isdigit() for key in counts.index.difference(understood))
+            and len(atlas.levels[target]) < 3
+        ):
+            return None
+    return Link(name, target, levels) if 2 * counts[understood].sum() >= counts.sum() else None
+
+
+def _gene_links(atlas: Schema, table: pd.DataFrame, names: Sequence[str]) -> Iterator[Link]:
+    """Columns named by a symbol come first, and then those such as `TP53_mut`."""
+    position = {
+        name.upper(): index for index, name in enumerate(atlas.names) if index >= N_CLINICAL
+    }
+    bare = [(name, name) for name in names]
+    worded = [(name, found[1]) for name in names if (found := GENE_COLUMN.fullmatch(name))]
+    seen = set()
+    for name, symbol in (*bare, *worded):
+        target = position.get(current_symbol(symbol).upper())
+        # In lower case, `met` is a metastasis and `ar` anything at all.
+        doubtful = symbol == name and not name.isupper() and name.isalpha() and len(name) < 4
+        if (
+            target
+            and target not in seen
+            and not doubtful
+            and (link := _link(atlas, target, table[name]))
+        ):
+            seen.add(target)
+            yield link
+
+
+def _unknown_types(cells: pd.Series, link: Link) -> list[str]:
+    unknown = cells[~cells.map(level_key).isin(link.levels or {})].fillna("blank")
+    if unknown.empty:
+        return []
+    return [
+        f"The atlas does not know the cancer type of {counted(len(unknown), 'patient')} "
+        f"({listing(unknown.unique(), 4)}), and uses what all cancers share for them."
+    ]
+
+
+def _unreadable(atlas: Schema, target: int, cells: pd.Series) -> str:
+    wanted = listing(atlas.levels[target], 4) or ("numbers" if target < N_CLINICAL else "0 and 1")
+    return (
+        f"The atlas cannot read {cells.name} as {atlas.names[target]}, and goes without it: it has "
+        f"{listing(cells.dropna().unique(), 4)}, in place of {wanted}."
+    )
+
+
+def _number(key: str) -> list[float]:
+    return [float(key)] if re.fullmatch(r"\d+", key) else []
+
+
+def burden_scale(translated: Values, n_cancers: int, usual: Floats | None = None) -> Floats:
+    """[cancer types + 1, PERCENTILES]: these patients' TMB at each percentile.
+
+    Every assay has a scale of its own, so only ranks compare. A type with few patients, and the
+    last row, take all the patients'. If those are few too, the `usual` scale applies.
+    """
+    tmb, cancer = translated[:, TMB], cancer_rows(translated, n_cancers)
+    known = ~np.isnan(tmb)
+    if known.sum() < FEWEST_TO_RANK:
+        return np.full((n_cancers + 1, len(PERCENTILES)), np.nan) if usual is None else usual
+    scale = np.tile(np.percentile(tmb[known].astype(float), PERCENTILES), (n_cancers + 1, 1))
+    for row in np.flatnonzero(np.bincount(cancer[known])[:n_cancers] >= FEWEST_TO_RANK):
+        scale[row] = np.percentile(tmb[known & (cancer == row)].astype(float), PERCENTILES)
+    return scale
+
+
+def ranked(translated: Values, scale: Floats) -> Values:
+    """With each TMB as its percentile on that scale. Tied values take their middle one."""
+    values, cancer = translated.copy(), cancer_rows(translated, len(scale) - 1)
+    for row in np.unique(cancer):
+        knots, tie = np.unique(scale[row].astype(np.float32), return_inverse=True)
+        middle = np.bincount(tie, PERCENTILES) / np.bincount(tie)
+        inside = (cancer == row) & ~np.isnan(values[:, TMB])
+        known = len(knots) > 1
+        values[inside, TMB] = np.interp(values[inside, TMB], knots, middle) if known else np.nan
+    return values
+
+
+def cancer_rows(values: Values, n_cancers: int) -> Rows:
+    """Each patient's position among the cancer types. One whose type is unknown comes last."""
+    return np.where(values[:, CANCER] >= 0, values[:, CANCER], n_cancers).astype(np.int64)

@@ -1,0 +1,161 @@
+"""The shipped atlas."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.kinds import KINDS
+from ctcore import InputError, load_model, preset, read_cohort, save_model, simulate, split, train
+from ctcore.cli import main
+from ctcore.cohort.cancers import cancer_type
+from ctcore.cohort.simulate import true_risk
+from ctcore.intake.paper import NSCLC
+from ctcore.training.manifest import model_path
+from ctcore.training.registry import hashed_folds
+
+QUICK = preset(epochs=1, n_repeats=1)
+LUNG = "Non-Small Cell Lung Cancer"
+
+
+@pytest.fixture(scope="module")
+def atlas():
+    return load_model("atlas").using(treatment="immunotherapy")
+
+
+@pytest.fixture(scope="module")
+def lung(shared):
+    return split(read_cohort(shared / "cohorts" / "tmb_mskcc_2018.tar.gz"), [NSCLC])[0]
+
+
+@pytest.fixture
+def risks(tmp_path):
+    def of(table, *flags):
+        table.to_csv(tmp_path / "new.csv", index_label="patient_id")
+        out = ["--out", str(tmp_path / "risks.csv")]
+        assert main(["predict", "atlas", str(tmp_path / "new.csv"), *out, *flags]) == 0
+        return pd.read_csv(tmp_path / "risks.csv")
+
+    return of
+
+
+TABLE = simulate(30).table.drop(columns="true_risk")
+TABLE = TABLE.assign(metastasis=np.arange(30) % 2, stage=np.tile(["I", "III", "IV"], 10))
+CODES = {"Lung": "LUAD", "Melanoma": "SKCM", "Bladder": "BLCA"}
+MALE = (TABLE.sex == "Male") * 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cells"),
+    [
+        ("age", "AGE_AT_DIAGNOSIS", TABLE.age),
+        ("age", "age_at_diagnosis", TABLE.age * 365.25),
+        ("sex", "male", MALE),
+        ("sex", "Female", 1 - MALE),
+        ("sex", "Gender", TABLE.sex.str[0]),
+        ("sex", "sex (1=male, 2=female)", 2 - MALE),
+        ("tmb", "TMB_NONSYNONYMOUS", TABLE.tmb),
+        ("tmb", "mutation_count", TABLE.tmb * 30),
+        ("metastasis", "SAMPLE_TYPE", TABLE.metastasis.map({0: "Primary", 1: "Metastasis"})),
+        ("stage", "ajcc_pathologic_stage", "Stage " + TABLE.stage + "A"),
+        ("KMT2D", "MLL2", TABLE.KMT2D),
+        ("STK11", "stk11_mutation", TABLE.STK11.map({0: "WT", 1: "Mutant"})),
+        ("cancer_type", "ONCOTREE_CODE", TABLE.cancer_type.map(CODES)),
+    ],
+)  # fmt: skip
+def test_usual_names_need_no_map(risks, old, new, cells):
+    clean, without = risks(TABLE).risk, TABLE.drop(columns=old)
+    assert risks(without.assign(**{new: cells})).risk.tolist() == pytest.approx(clean, abs=1e-4)
+    assert not np.allclose(risks(without).risk, clean, atol=1e-3)
+
+
+def test_a_sex_coded_without_a_legend_is_not_guessed(risks):
+    coded = risks(TABLE.assign(sex=MALE + 1))
+    assert coded.risk.equals(risks(TABLE.drop(columns="sex")).risk)
+    assert "cannot read sex" in coded.notices[0]
+
+
+def test_a_gene_that_was_not_assayed_is_not_wild_type(risks):
+    unknown, wild, mutated = (risks(TABLE.assign(STK11=x)).risk for x in (np.nan, 0, 1))
+    assert wild.mean() < unknown.mean() < mutated.mean()
+    assert unknown.equals(risks(TABLE.drop(columns="STK11")).risk)
+
+
+def test_one_patients_burden_is_ranked_against_the_panel_studies(risks):
+    low, high = (risks(TABLE[:1].assign(tmb=x), "--treatment=immunotherapy") for x in (1, 60))
+    assert high.risk[0] < low.risk[0]
+    assert "mutations per megabase" in low.notices[0]
+
+
+def test_cancer_names():
+    same = ["NSCLC", "luad", "TCGA-LUSC", "Lung adenocarcinoma", "non-small-cell lung carcinoma"]
+    assert {cancer_type(name) for name in same} == {LUNG}
+    assert cancer_type("small cell lung cancer") == "Small Cell Lung Cancer"
+    assert cancer_type("Oesophageal cancer") == cancer_type("STAD")
+    with pytest.raises(InputError, match="nearest are: Melanoma"):
+        load_model("atlas").using(cancer="melanona")
+
+
+def test_it_is_small_and_names_no_patient():
+    files = [path for path in model_path("atlas").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 20e6
+    assert not any(re.search(rb"P-0\d{6}|TCGA-\w\w-\w{4}", path.read_bytes()) for path in files)
+
+
+def test_the_papers_lung_patients_with_no_training(atlas, lung):
+    found = atlas.recognise(lung)
+    assert (found.members == (hashed_folds(lung.ids) == np.arange(5)[:, None])).all()
+    assert lung.outcome.concordance(atlas.predict(lung).risk) > 0.6
+    renamed = replace(lung, table=lung.table.set_axis(list(map(str, range(len(lung))))), study=None)
+    assert not atlas.predict(renamed).held_out.any(), "it knows the cohort by its mutations"
+
+
+def test_fifty_patients_borrow_with_their_folds_and_rare_genes(atlas, lung, tmp_path):
+    own, others = lung.take(np.arange(50)), lung.take(np.arange(50, len(lung)))
+    model = train(own, preset(epochs=2), start=atlas)
+    save_model(model, tmp_path / "model")
+    risks = load_model(tmp_path / "model").predict(others)
+    assert risks.equals(model.predict(others)) and model.summary.n_held_out == 50
+    unseen = np.tile(hashed_folds(lung.ids) == np.arange(5)[:, None], (2, 1))
+    assert (model.recognise(lung).members == unseen).all()
+    assert others.outcome.concordance(risks.risk) > 0.57
+    assert re.search(r"weight of .* changed by .*interval", model.summary.describe_atlas())
+    rare = next(f.name for f in lung.features if f.gene and own.table[f.name].max() == 0)
+    edited = replace(others, table=others.table.assign(**{rare: 1.0}))
+    assert not np.allclose(model.predict(edited).risk, risks.risk)
+    again = train(others.take(np.arange(60)), QUICK, start=model)
+    assert again.summary.transfer.trust and again.summary.n_held_out == 60
+    with pytest.raises(InputError, match="must keep its 5 folds"):
+        train(own, preset(n_folds=3), start=atlas)
+
+
+def test_trust_is_judged_on_scores_that_never_saw_the_patient(atlas, lung):
+    values, folds = atlas.values(lung), hashed_folds(lung.ids)
+    seen, lender = lung.outcome.take(folds != 0), atlas.lender
+    honest = lender.unseen_parts(0, values, folds).sum(axis=0)[folds != 0]
+    flattering = lender.members[0].parts(values).sum(axis=0)[folds != 0]
+    assert seen.concordance(honest) < seen.concordance(flattering) - 0.03
+
+
+def test_a_cohort_that_shares_nothing_loses_nothing(atlas):
+    cohort = simulate(80, genes=4, n_numbers=3, clinical=False, effects={"x1": 1})
+    model = train(cohort, QUICK, start=atlas)
+    assert model.predict(cohort).equals(train(cohort, QUICK).predict(cohort))
+    assert "shares no feature" in " ".join(model.summary.notices)
+
+
+def test_a_cohort_that_contradicts_the_atlas_overrules_it(atlas):
+    cohort = simulate(600, effects={"STK11": -0.8, "KEAP1": -0.8, "TP53": -0.6, "tmb": 0.4})
+    transfer = train(cohort, QUICK, start=atlas.using(cancer="NSCLC")).summary.transfer
+    assert transfer.trust[0] < 0.3
+    assert transfer.gain.value > -0.01
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_outcome_can_borrow(atlas, kind):
+    cohort = KINDS[kind](simulate(200))
+    model = train(cohort, QUICK, start=atlas)
+    assert model.summary.transfer.trust[0] > 0
+    assert np.corrcoef(model.predict(cohort).risk, true_risk(cohort))[0, 1] > 0.5
