@@ -25,8 +25,6 @@ from ctcore.survival.wording import interval_text
 
 SIZES, N_DRAWS, N_PROTOCOL_SPLITS = (25, 50, 100, 250), 20, 100
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "pictures" / "learning-curve.svg"
-# Recorded after treatment began, which their names and values do not show.
-LIU_LATER = ("postCTLA4", "postMAPKTx", "postCombinedCTLA_PD1")
 
 
 @cache
@@ -50,7 +48,7 @@ def outside_cohorts() -> dict[str, tuple[Cohort, Model]]:
         where="BEP=Y", all_sequenced=True,
     )  # fmt: skip
     liu = read_cohort(
-        STUDIES / "liu_melanoma", time="OS", event="dead", time_unit="days", exclude=LIU_LATER,
+        STUDIES / "liu_melanoma", time="OS", event="dead", time_unit="days",
         all_sequenced=True,
     )  # fmt: skip
     return {
@@ -145,7 +143,7 @@ def full_size() -> Iterator[Row]:
         "Rizvi, progression": (read_cohort(STUDIES / "nsclc_pd1_msk_2018"), atlas("NSCLC")),
         **outside_cohorts(),
         **{
-            name: (read_cohort(STUDIES / folder, all_sequenced=True, include="cancer_type"), other)
+            name: (read_cohort(STUDIES / folder, all_sequenced=True), other)
             for name, folder in (("MSK-IMPACT 2017", "msk_impact_2017"), ("TCGA", "tcga"))
         },
         "NCCTG lung, no genes": (lung(), atlas("lung", "other")),

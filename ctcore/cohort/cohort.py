@@ -146,7 +146,10 @@ class Cohort:
         """SHA-256 of the ids, the features' values and the outcomes."""
         names = sorted(feature.name for feature in self.features)
         digest = hashlib.sha256("\0".join(names).encode())
-        digest.update(pd.util.hash_pandas_object(self.table[names]).to_numpy().tobytes())
+        # A large table of genes is held in single precision, and must hash as it does once saved.
+        table = self.table[names]
+        table = table.astype(dict.fromkeys(table.select_dtypes("float32"), float), copy=False)
+        digest.update(pd.util.hash_pandas_object(table).to_numpy().tobytes())
         for array in (self.time, self.event, *(self.more[name] for name in sorted(self.more))):
             if array is not None:
                 digest.update(array.tobytes())
