@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from ctcore.files import write_atomically
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
 from ctcore.survival.likelihood import Stratified, fit_ridge
-from ctcore.training.devices import choose_device
+from ctcore.training.devices import choose_device, with_fallback
 from ctcore.training.lending.bridge import cancer_rows
 from ctcore.training.lending.lender import FOLD_PAIRS, Lender
 from ctcore.training.lending.member import (
@@ -58,14 +59,15 @@ def build_atlas(
     with scratch() as (shelved, spill):
         shelf = Shelf(studies, shelved)
         corpus = gather(shelf, spill, report)
-        lender = fit_lender(corpus, seed=seed, device=device, scheduler=scheduler, report=report)
+        fit = partial(fit_lender, corpus, seed=seed, scheduler=scheduler, report=report)
+        lender, fell_back = with_fallback(lambda own: fit(device=own), device)
         atlas = assemble(shelf, corpus, lender, name=name, seed=seed)
         findings = Findings(accuracy(atlas, corpus), gene_effects(corpus))
         text = card(atlas, corpus, findings)
     save_model(atlas, folder, private=any(source.roster for source in atlas.sources))
     findings.save(folder)
     write_atomically(folder / CARD_FILE, text.encode())
-    return atlas
+    return replace(atlas, summary=replace(atlas.summary, notices=fell_back + atlas.summary.notices))
 
 
 def fit_lender(

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ctcore.cli.output import show_progress
+from ctcore.cli.output import notify, show_progress
 from ctcore.intake.options import CHOICES
 from ctcore.training.use import TREATMENTS
 
@@ -40,5 +40,6 @@ def run(args: argparse.Namespace) -> None:
         scheduler=args.scheduler, on_progress=show_progress,
     )  # fmt: skip
     save_networks(atlas, studies, args.out, show_progress)
+    notify(atlas.summary.notices)
     print(atlas.summary.describe())
     print(f"Saved in {args.out}")

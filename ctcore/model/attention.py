@@ -29,6 +29,12 @@ def attend(
     return functional.scaled_dot_product_attention(query, key, value, _bias(present, query))
 
 
+def attend_to_tokens(queries: Tensor, tokens: Tensor, present: Tensor) -> Tensor:
+    """Softmax attention in which `tokens`, [batch, tokens, d], are both the keys and the values."""
+    logits = torch.baddbmm(_bias(present, tokens)[:, 0].mT, tokens, queries.mT)
+    return torch.softmax(logits, dim=1).mT @ tokens
+
+
 def attention_weights(kind: AttentionKind, query: Tensor, key: Tensor, present: Tensor) -> Tensor:
     """[batch, heads, queries, tokens], with rows that sum to one."""
     if kind == "linear":

@@ -10,12 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ctcore.model.attention import AttentionKind, attend, attention_weights
+from ctcore.model.attention import AttentionKind, attend, attend_to_tokens, attention_weights
 from ctcore.model.dropout import Dropout
 from ctcore.model.tokens import Tokens
 
 EMBEDDING_SPREAD = 0.4
 HEAD_SPREAD = 0.02
+# Folding multiplies the arithmetic by the number of heads, so it pays only in a narrow network.
+MOST_FOLDED = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,14 +59,31 @@ class Layer(nn.Module):
         return tuple(part.transpose(1, 2) for part in by_head.unbind(2))
 
     def forward(self, x: Tensor, present: Tensor, dropout: Dropout | None, site: int) -> Tensor:
-        query, key, value = self.split(x)
-        mixed = attend(self.kind, query, key, value, present.flatten(0, 1))
-        mixed = mixed.transpose(1, 2).reshape(len(x), -1, x.shape[-1])
-        update = (mixed @ self.merge).view_as(x)
+        narrow = self.kind == "softmax" and self.n_heads * x.shape[-1] <= MOST_FOLDED
+        update = (self._folded if narrow else self._by_head)(x, present.flatten(0, 1)).view_as(x)
         if dropout is not None:
             update = dropout(update, site)
         # No gain or bias: the projection or the head that follows would absorb them.
         return functional.layer_norm(x + update, x.shape[-1:])
+
+    def _by_head(self, x: Tensor, present: Tensor) -> Tensor:
+        query, key, value = self.split(x)
+        mixed = attend(self.kind, query, key, value, present)
+        return mixed.transpose(1, 2).reshape(len(x), -1, x.shape[-1]) @ self.merge
+
+    def _folded(self, x: Tensor, present: Tensor) -> Tensor:
+        """The same, with the key's weights folded into the query's and the value's into the merge.
+
+        The tokens themselves are then every head's keys and values, which saves much copying.
+        """
+        n_members, _, n_tokens, d_model = x.shape
+        by_head = self.project.view(n_members, d_model, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+        query, key, value = by_head
+        asked = (query @ key.mT * query.shape[-1] ** -0.5).transpose(1, 2).flatten(2)
+        merged = (value @ self.merge.view(n_members, self.n_heads, -1, d_model)).flatten(1, 2)
+        queries = (x.flatten(1, 2) @ asked).view(-1, n_tokens * self.n_heads, d_model)
+        mixed = attend_to_tokens(queries, x.flatten(0, 1), present)
+        return mixed.view(n_members, -1, self.n_heads * d_model) @ merged
 
 
 class Network(nn.Module):
@@ -106,10 +125,12 @@ class Network(nn.Module):
     def forward(self, tokens: Tokens, dropout: Dropout | None = None) -> Tensor:
         """[members, patients]. A flattened linear head is this sum over tokens."""
         x = self.encode(tokens, self.architecture.n_layers, dropout)
-        head = _look_up(self.head, self.slot_feature[tokens.slot])
+        features = self.slot_feature[tokens.slot]
         if self.architecture.value_head:
-            level, slope = head.chunk(2, dim=-1)
-            head = level + tokens.value[..., None] * slope
+            level, slope = (_look_up(half, features) for half in self.head.chunk(2, dim=-1))
+            head = torch.addcmul(level, tokens.value[..., None], slope)
+        else:
+            head = _look_up(self.head, features)
         return ((x * head).sum(-1) * tokens.present).sum(-1)
 
     def attention(self, tokens: Tokens, layer: int, rows: Tensor) -> Tensor:
@@ -131,7 +152,8 @@ class Network(nn.Module):
             x = self.bias[:, None] + value * self.weight[:, None]
             x = x * self.architecture.d_model**0.5
         else:
-            x = _look_up(self.bias, tokens.slot) + value * _look_up(self.weight, tokens.slot)
+            bias, weight = (_look_up(own, tokens.slot) for own in (self.bias, self.weight))
+            x = torch.addcmul(bias, value, weight)
         if dropout is not None:
             x = dropout(x, 0)
         for index in range(n_layers):

@@ -6,6 +6,7 @@ Training fits many of these and must run where lifelines is not installed.
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,11 +79,15 @@ class Stratified(Likelihood):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Log hazard or odds ratios. `covariance` is the inverse of the penalised information."""
+    """Log hazard or odds ratios. The `information` includes the penalty."""
 
     coefficients: Floats
-    covariance: Floats
+    information: Floats
     log_likelihood: float
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.linalg.inv(self.information).astype(float)
 
 
 def fit_ridge(
@@ -120,5 +125,4 @@ def fit_ridge(
                 break
             step /= 2
         beta = beta + step
-    covariance = np.linalg.inv(information).astype(float)
-    return Fit(beta, covariance, likelihood.log_likelihood(columns @ beta + known))
+    return Fit(beta, information, likelihood.log_likelihood(columns @ beta + known))

@@ -62,6 +62,8 @@ def _member(arrays: Arrays, schema: Schema, settings: Settings, attention: Atten
     network.load_state_dict(
         {name: torch.tensor(arrays[f"network.{name}"])[None] for name in network.state_dict()}
     )
+    # In the first format, the network attended to every feature that was used.
+    arrays = {"encoding.attended": arrays["encoding.used"], **arrays}
     encoding, linear = (
         restored(Encoding, "encoding", arrays),
         restored(LinearTerm, "linear", arrays),

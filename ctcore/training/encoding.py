@@ -31,7 +31,8 @@ class Encoding:
     """A number is scaled by the broken line through its `knots` and `scores`, [features, knots].
 
     `typical` is a number's median, a flag's frequency or a category's most common level.
-    `learned` says, for each slot, whether enough training patients had it.
+    `learned` says, for each slot, whether enough training patients had it. Of the features that
+    are `used`, the network has tokens for those `attended`.
     """
 
     used: NDArray[np.bool_]
@@ -39,6 +40,7 @@ class Encoding:
     scores: Values
     typical: Values
     learned: NDArray[np.bool_]
+    attended: NDArray[np.bool_]
 
     @classmethod
     def fit(
@@ -62,7 +64,7 @@ class Encoding:
             typical[index] = seen.mean() if kind == "flag" else np.median(seen)
             if kind == "number":
                 knots[index], scores[index] = _scaling(seen.astype(float), settings.rank_numbers)
-        return cls(used, knots, scores, typical, learned)
+        return cls(used, knots, scores, typical, learned, used.copy())
 
     def encode(self, schema: Schema, values: Values, settings: Settings) -> Encoded:
         category, flag = schema.kinds == "category", schema.kinds == "flag"
@@ -82,7 +84,7 @@ class Encoding:
             value[:, category] = 0
         value[known & missing] = 0
 
-        present = np.broadcast_to(self.used, values.shape).copy()
+        present = np.broadcast_to(self.attended, values.shape).copy()
         if settings.sparse:
             present &= ~flag | (values == 1)
         return Encoded(slot, value, present, known)
@@ -104,11 +106,11 @@ def _scaling(seen: NDArray[np.float64], by_rank: bool) -> tuple[NDArray, NDArray
     """Knots and scores that give these numbers a mean of zero and a spread of one."""
     if not by_rank:
         return seen.mean() + seen.std() * STANDARD_SCORES, STANDARD_SCORES
-    knots = np.quantile(seen, QUANTILES).astype(np.float32)
+    ordered = np.sort(seen)
+    knots = np.interp(QUANTILES * (len(seen) - 1), np.arange(len(seen)), ordered).astype(np.float32)
     if knots[0] == knots[-1]:
         return _scaling(seen, by_rank=False)
-    _, tie = np.unique(knots, return_inverse=True)
-    ordered = np.sort(seen)
+    tie = knots.searchsorted(knots)
     middle = (ordered.searchsorted(knots) + ordered.searchsorted(knots, side="right")) / 2
     tied_scores = np.interp(middle / len(seen), QUANTILES, NORMAL_SCORES)
     scores = np.where(np.bincount(tie)[tie] > 1, tied_scores, NORMAL_SCORES)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.errors import InputError
 from ctcore.model.attention import AttentionKind
 from ctcore.model.network import Architecture, Network
@@ -17,7 +18,7 @@ from ctcore.outcomes import Outcome
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats, Rows
 from ctcore.training.descent import Examples, as_tokens, descend, schedule
-from ctcore.training.devices import choose_device, members_per_stack
+from ctcore.training.devices import choose_device, members_per_stack, n_workers, side_by_side
 from ctcore.training.encoding import Encoding
 from ctcore.training.linear import LinearTerm, fit_linear
 from ctcore.training.member import Attention, Member, run_network
@@ -28,8 +29,10 @@ from ctcore.training.transfer import Inheritance, check_structure, match, starti
 
 # With more tokens than this for the median patient, `auto` chooses linear attention.
 MOST_SOFTMAX_TOKENS = 96
-N_CURVE_POINTS = 8
-MOST_WATCHED = 1000
+N_CURVE_POINTS = 5
+MOST_WATCHED = 200
+# Of more numbers than that, the network attends to the strongest. The linear term has them all.
+MOST_ATTENDED_NUMBERS = 48
 # Its share of a blended score. Among hundreds of numbers, the network overfits more than the rest.
 NETWORK_SHARE = {"softmax": 0.6, "linear": 0.3}
 
@@ -121,28 +124,29 @@ def fit_members(
     seeds = np.ravel(seed) if np.ndim(seed) else np.array([[seed, m] for m in range(len(rows))])
     schema, values, selections = _select(cohort, rows, settings, parents)
     architecture = _architecture(schema, values, settings)
-    prepared = [
-        _prepare(
-            schema, values[own], outcome.take(own), settings, architecture,
-            selection=selection, parent=parent, random=np.random.default_rng(own_seed),
-        )
-        for own, selection, parent, own_seed in zip(rows, selections, parents, seeds, strict=True)
-    ]  # fmt: skip
-    members, examples, _ = zip(*prepared, strict=True)
 
-    n_epochs = max(schedule(len(own), settings)[0] for own in rows)
+    def prepare(m: int) -> tuple[Member, Examples, Floats]:
+        return _prepare(
+            schema, values[rows[m]], outcome.take(rows[m]), settings, architecture,
+            selection=selections[m], parent=parents[m], random=np.random.default_rng(seeds[m]),
+        )  # fmt: skip
+
+    n_epochs, workers = max(schedule(len(own), settings)[0] for own in rows), n_workers(target)
     checkpoints = np.linspace(1, n_epochs, N_CURVE_POINTS).round()
-    stacks = [
-        _train_stack([members[m] for m in stack], [examples[m] for m in stack], target)
-        for stack in _stacks(examples, settings, architecture, target)
-    ]
-    for epoch, losses in enumerate(zip_longest(*stacks), start=1):
-        if on_progress is not None:
-            loss = float(np.concatenate([part for part in losses if part is not None]).mean())
-            watched = watch is not None and epoch in checkpoints
-            held_out_c = _watch(members, watch or (), values, outcome) if watched else None
-            on_progress(Progress(stage, epoch, n_epochs, loss, held_out_c))
-    return Members(tuple(_finish(*parts) for parts in prepared))
+    with side_by_side(workers) as each:
+        members, examples, linear_risks = zip(*each(prepare, range(len(rows))), strict=True)
+        stacks = [
+            _train_stack([members[m] for m in stack], [examples[m] for m in stack], target)
+            for stack in _stacks(examples, settings, architecture, target, workers)
+        ]
+        for epoch in range(1, n_epochs + 1):
+            losses = np.concatenate([*each(lambda stack: next(stack, []), stacks)])
+            if on_progress is not None:
+                watched = watch if watch is not None and epoch in checkpoints else ()
+                scores = [*each(partial(_watch, values, outcome), members, watched)]
+                held_out_c = float(np.nanmean(scores)) if np.isfinite(scores).any() else None
+                on_progress(Progress(stage, epoch, n_epochs, float(losses.mean()), held_out_c))
+        return Members(tuple(each(_finish, members, examples, linear_risks)))
 
 
 def _select(
@@ -152,7 +156,7 @@ def _select(
     outcome = cohort.outcome
     if not cohort.features:
         raise InputError("There is no feature to learn from. Choose at least one.")
-    schema = Schema.of(cohort)
+    schema = Schema.of(replace(cohort, features=_candidates(cohort, rows, settings, parents[0])))
     if parents[0] is not None:
         schema = schema.with_levels_of(parents[0].schema)
     values, selections = schema.values(cohort.table), []
@@ -171,6 +175,28 @@ def _select(
         )
     chosen = [(used[kept], relevance[kept]) for used, relevance in selections]
     return schema.take(kept), np.ascontiguousarray(values[:, kept]), chosen
+
+
+def _candidates(
+    cohort: Cohort, rows: Sequence[Rows], settings: Settings, parent: Member | None
+) -> tuple[Feature, ...]:
+    """Without the flags that are too rare for any member, which in an exome are nearly all."""
+    n_left_out, inherited = (
+        len(cohort) - min(map(len, rows)),
+        {*parent.schema.names} if parent else (),
+    )
+
+    def may_pass(cells: NDArray) -> bool:
+        n_known = len(cells) - pd.isna(cells).sum() - n_left_out
+        return bool((cells == 1).sum() >= settings.min_gene_frequency * n_known)
+
+    return tuple(
+        feature
+        for feature in cohort.features
+        if feature.kind != "flag"
+        or feature.name in inherited
+        or may_pass(cohort.table[feature.name].to_numpy())
+    )
 
 
 def _architecture(schema: Schema, values: Values, settings: Settings) -> Architecture:
@@ -211,6 +237,12 @@ def _prepare(
         encoding = replace(
             encoding, scores=encoding.scores * np.sqrt(relevance, dtype="f")[:, None]
         )
+        numbers = np.flatnonzero(used & (schema.kinds == "number"))
+        if len(numbers) > MOST_SOFTMAX_TOKENS:
+            weakest = numbers[
+                np.argsort(-relevance[numbers], kind="stable")[MOST_ATTENDED_NUMBERS:]
+            ]
+            encoding.attended[weakest] = False
     if parent is not None:
         inheritance = Inheritance.of(parent, schema)
         encoding = inheritance.extend(schema, encoding)
@@ -230,16 +262,17 @@ def _stacks(
     settings: Settings,
     architecture: Architecture,
     device: torch.device,
+    n_workers: int,
 ) -> Iterator[list[int]]:
-    """Members that share a schedule, as many together as the memory takes."""
+    """Members that share a schedule, shared among the workers as far as the memory allows."""
     n_tokens = max(own.tokens.slot.shape[-1] for own in examples)
     per_patient = architecture.floats_per_patient(n_tokens) + 6 * settings.batch_size
-    size = members_per_stack(device, 4 * settings.batch_size * per_patient)
+    size = members_per_stack(device, 4 * settings.batch_size * per_patient * n_workers)
     groups = defaultdict(list)
     for index, own in enumerate(examples):
         groups[schedule(len(own.outcome), settings)].append(index)
     for group in groups.values():
-        for part in np.array_split(group, -(-len(group) // size)):
+        for part in np.array_split(group, min(max(-(-len(group) // size), n_workers), len(group))):
             yield part.tolist()
 
 
@@ -272,17 +305,9 @@ def blend_of(terms: Floats, share: float) -> Floats:
     return np.append(weights, -(weights @ terms).mean())
 
 
-def _watch(
-    members: Sequence[Member],
-    watch: Sequence[Rows],
-    values: Values,
-    outcome: Outcome,
-) -> float | None:
-    """The mean of the members' own C-indices."""
-    scores = []
-    for member, rows in zip(members, watch, strict=True):
-        if len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
-            terms = np.nan_to_num(member.terms(values[rows]))
-            score = blend_of(terms, network_share(member))[:2] @ terms
-            scores.append(outcome.take(rows).concordance(score))
-    return float(np.nanmean(scores)) if np.isfinite(scores).any() else None
+def _watch(values: Values, outcome: Outcome, member: Member, rows: Rows) -> float:
+    """The member's own C-index, on a sample of those rows."""
+    if not len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
+        return np.nan
+    terms = np.nan_to_num(member.terms(values[rows]))
+    return outcome.take(rows).concordance(blend_of(terms, network_share(member))[:2] @ terms)

@@ -15,6 +15,7 @@ Values = NDArray[np.float32]
 
 # A rarer level cannot be learned, and naming it in a shared model could point at a patient.
 MIN_PATIENTS = 5
+AT_ONCE = 200
 
 
 @dataclass(frozen=True)
@@ -102,9 +103,16 @@ class Schema:
         NaN is missing, or a cell that cannot be read. An unknown level is -1.
         """
         values = np.full((len(table), len(self.features)), np.nan, dtype=np.float32)
+        floats, plain = set(table.select_dtypes("floating").columns), {}
         for index, column in enumerate(self.columns_in(table)):
-            if column is not None:
+            if column in floats and self.kinds[index] != "category":
+                plain[index] = column
+            elif column is not None:
                 values[:, index] = _read(table[column], self.features[index], self.levels[index])
+        # Columns that are numbers already, a few hundred at once.
+        for part in np.array_split(np.array(list(plain), dtype=int), len(plain) // AT_ONCE + 1):
+            numbers = table[[plain[index] for index in part]].to_numpy(dtype=float, na_value=np.nan)
+            values[:, part] = _fitting(numbers, self.kinds[part] == "flag")
         return values
 
 
@@ -114,9 +122,12 @@ def _read(cells: pd.Series, feature: Feature, levels: Sequence[str]) -> NDArray[
         codes, seen = pd.factorize(cells)
         return np.array([*(position.get(level_key(cell), -1) for cell in seen), np.nan])[codes]
     numbers = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if feature.kind == "flag":
-        return np.where((numbers == 0) | (numbers == 1), numbers, np.nan)
-    return np.where(np.abs(numbers) < np.finfo(np.float32).max, numbers, np.nan)
+    return _fitting(numbers, feature.kind == "flag")
+
+
+def _fitting(numbers: NDArray[np.float64], flag: NDArray[np.bool_] | bool) -> NDArray[np.float64]:
+    fits = np.where(flag, (numbers == 0) | (numbers == 1), np.abs(numbers) < np.finfo("f4").max)
+    return np.where(fits, numbers, np.nan)
 
 
 def _common_levels(cells: pd.Series) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from ctcore.survival.arrays import Floats, Mask, Rows
 
 Cells = NDArray[np.object_]
 
-FEWEST_COLUMNS, MOST_COLUMNS = 24, 64
+FEWEST_COLUMNS, MOST_COLUMNS, MOST_TRIED = 24, 64, 200
 SAMPLE = 1000
 # Fewer patients cannot show whether a number has kept its unit.
 FEWEST_TO_COMPARE = 10
@@ -29,7 +29,10 @@ MOST_DECIMALS = 4
 def signature_columns(cohort: Cohort) -> list[str]:
     """The most varied features: enough of them that no two patients should agree by chance."""
     sample = cohort.table.iloc[:SAMPLE]
-    chance = {f.name: coincidence(sample[f.name]) for f in cohort.features}
+    others = [feature.name for feature in cohort.features if feature.kind != "flag"]
+    flags = sample[[feature.name for feature in cohort.features if feature.kind == "flag"]]
+    tried = [*sorted(others)[:MOST_TRIED], *flags.sum().astype(float).nlargest(MOST_TRIED).index]
+    chance = {name: coincidence(sample[name]) for name in tried}
     names = sorted(chance, key=lambda name: (chance[name], name))[:MOST_COLUMNS]
     expected = np.cumprod([chance[name] for name in names]) * len(cohort) ** 2
     return names[: max(FEWEST_COLUMNS, int((expected > UNLIKELY).sum()) + 1)]

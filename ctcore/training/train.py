@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95, Estimate
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING, cross_validated_concordance
+from ctcore.training.devices import with_fallback
 from ctcore.training.folds import deal_folds
 from ctcore.training.lending.borrowing import borrow
 from ctcore.training.lending.bridge import Bridge
@@ -81,11 +83,13 @@ def train(
     folds = deal_folds(cohort, fresh, alike.group, hashed, settings, seed)
     unseen = (folds[:, None] == np.arange(settings.n_folds)[:, None]).reshape(-1, len(cohort))
     rows = [np.flatnonzero(~own) for own in unseen]
-    members = alone = fit_members(
-        cohort, rows, settings, seed=seed, start=parent, device=device, on_progress=report,
+    fit = partial(
+        fit_members, cohort, rows, settings, seed=seed, start=parent, on_progress=report,
         stage="Fine-tuning" if parent else "Training",
         watch=[np.flatnonzero(own & fresh) for own in unseen],
     )  # fmt: skip
+    alone, fell_back = with_fallback(lambda own: fit(device=own), device)
+    members = alone
     transfer = _transfer(members, parent, start, pretrain_on, snapshot)
     if start and start.lender and transfer and bridge and bridge.informs:
         members, trust = borrow(
@@ -126,6 +130,7 @@ def train(
         transfer=transfer,
         notices=(
             *before.notices,
+            *fell_back,
             *alike.notices,
             *(_atlas_notices(bridge) if bridge else ()),
             *_cautions(cohort, members, outcome.take(fresh).n_informative),
@@ -170,10 +175,11 @@ def pretrain(
 ) -> Members:
     """Members to fine-tune from, one for each repeat. Each learns from every patient."""
     _check_size(cohort, "The pre-training cohort")
-    return fit_members(
-        cohort, [np.arange(len(cohort))] * settings.n_repeats, settings, seed=seed + MAX_SEED + 1,
-        start=start, device=device, on_progress=on_progress, stage="Pre-training",
+    fit = partial(
+        fit_members, cohort, [np.arange(len(cohort))] * settings.n_repeats, settings,
+        seed=seed + MAX_SEED + 1, start=start, on_progress=on_progress, stage="Pre-training",
     )  # fmt: skip
+    return with_fallback(lambda own: fit(device=own), device)[0]
 
 
 def pool(first: Cohort, second: Cohort) -> Cohort:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from ctcore import preset, simulate
 from ctcore.cohort.simulate import true_risk
@@ -30,6 +31,16 @@ def test_stacked_members_equal_members_trained_alone(cohort, settings):
     for rows, seed, together in zip(ROWS, [5, 6, 7], scores(stacked, cohort), strict=True):
         alone = fit_members(cohort, [rows], settings, seed=[seed], device="cpu")
         assert scores(alone, cohort)[0] == pytest.approx(together, abs=2e-3)
+
+
+def test_several_threads_change_nothing(cohort, quick):
+    before, each = torch.get_num_threads(), []
+    for n_threads in (2, 1):
+        torch.set_num_threads(n_threads)
+        each.append(scores(fit_members(cohort, ROWS, quick, device="cpu"), cohort))
+        assert torch.get_num_threads() == n_threads
+    torch.set_num_threads(before)
+    assert each[0] == pytest.approx(each[1], abs=2e-3)
 
 
 def test_little_memory_splits_the_stack_and_changes_nothing(cohort, quick, monkeypatch):

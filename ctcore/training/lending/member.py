@@ -109,4 +109,5 @@ def atlas_encoding(schema: Schema, frequency: Values) -> Encoding:
     learned = np.ones(len(schema.slot_feature), dtype=bool)
     learned[schema.missing_slot[N_CLINICAL:]] = False
     typical = np.append(np.zeros(N_CLINICAL, dtype=np.float32), frequency)
-    return Encoding(np.ones(len(typical), dtype=bool), knots, scores, typical, learned)
+    everything = np.ones(len(typical), dtype=bool)
+    return Encoding(everything, knots, scores, typical, learned, everything)
