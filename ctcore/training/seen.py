@@ -152,6 +152,12 @@ class Source:
             ]
         if related.all():
             return found, []
+        if self.lent:
+            ids = " or ".join(self.hashed)
+            return found, [
+                f"Patients without an id of {ids} are taken to be new to the atlas. If they are "
+                f"those of {self.name} under other ids, figures flatter it."
+            ]
         checked = "was checked only for the file as a whole" if self.sketch else "cannot be checked"
         return found, [
             f"{learned} and keeps no ids, so overlap {checked}. If it saw these patients, figures "

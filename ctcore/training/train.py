@@ -160,7 +160,7 @@ def seen_before(
         sources += (Source.of(other),)
     return sources, recognise(
         sources, cohort, settings.n_folds, settings.n_repeats, stated_new=stated,
-        same_units=not (start and start.match(cohort).rescaled),
+        same_units=start is None or start.same_units(cohort),
     )  # fmt: skip
 
 

@@ -193,18 +193,21 @@ class Model:
                 values[:, index] = self.summary.profiles[feature.name].typical
         return values
 
-    def recognise(self, cohort: Cohort, sources: tuple[Source, ...] | None = None) -> Recognition:
-        """Who scores each patient. `sources` stand in for the model's own."""
-        sources = self.sources if sources is None else sources
-        unlisted = any(source.roster is None for source in sources)
+    def recognise(self, cohort: Cohort) -> Recognition:
+        """Who scores each patient, and who is held out."""
         return recognise(
-            sources,
+            self.sources,
             cohort,
             self.members.settings.n_folds,
             self.members.settings.n_repeats,
-            stated_new=range(len(sources) * self.use.new_patients),
-            same_units=not (unlisted and self.match(cohort).rescaled),
+            stated_new=range(len(self.sources) * self.use.new_patients),
+            same_units=self.same_units(cohort),
         )
+
+    def same_units(self, cohort: Cohort) -> bool:
+        """Only a source that is known by a sketch of its values depends on this."""
+        sketched = any(not s.roster and s.sketch and s.sketch.by_values for s in self.sources)
+        return not (sketched and self.match(cohort).rescaled)
 
     def risk(self, values: Values, members: NDArray[np.bool_] | None = None) -> Floats:
         """Each patient's mean over the members that the mask, [members, patients], allows."""

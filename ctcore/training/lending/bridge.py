@@ -1,7 +1,7 @@
 """Which of a file's columns an atlas knows, and their values in its terms."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -135,7 +135,6 @@ def bridge_to(atlas: Schema, cohort: Cohort, use: Use) -> Bridge:
     features = {feature.name for feature in cohort.features}
     others = [name for name in table if name not in features]
     usable = features | {name for name in others if table[name].nunique() == 1}
-    names = {name: (words(name), words(cohort.labels.get(name, ""))) for name in table}
     given = {atlas.names.index(old): find_column(new, table, {}) for old, new in use.rename.items()}
     if IMMUNOTHERAPY in given:
         raise InputError("The atlas takes one treatment for all the patients. Use --treatment.")
@@ -146,20 +145,21 @@ def bridge_to(atlas: Schema, cohort: Cohort, use: Use) -> Bridge:
             raise InputError(_unreadable(atlas, target, table[given[target]]))
     genes = {*atlas.names[N_CLINICAL:], *(f.name for f in cohort.features if f.gene)}
     free = [name for name in table if name not in given.values()]
+    clinical = [name for name in free if name not in genes]
+    names = {name: (words(name), words(cohort.labels.get(name, ""))) for name in clinical}
     for target, patterns in NAMES.items():
         fitting = [
             name
             for pattern in patterns
-            for name in free
+            for name in clinical
             if (name in usable or target == CANCER)
-            and name not in genes
             and any(re.fullmatch(pattern, text) for text in names[name])
         ]
         found = (_link(atlas, target, table[name]) for name in fitting)
         links[target] = links.get(target) or next(filter(None, found), None)
         if fitting and not links[target] and target != CANCER:
             notices.append(_unreadable(atlas, target, table[fitting[0]]))
-    for link in _gene_links(atlas, table, [name for name in free if name in usable]):
+    for link in _gene_links(atlas, cohort, [name for name in free if name in usable]):
         links.setdefault(link.target, link)
 
     if use.cancer is None and (by_column := links[CANCER]):
@@ -213,26 +213,21 @@ def _link(atlas: Schema, target: int, cells: pd.Series) -> Link | None:
     return Link(name, target, levels) if 2 * counts[understood].sum() >= counts.sum() else None
 
 
-def _gene_links(atlas: Schema, table: pd.DataFrame, names: Sequence[str]) -> Iterator[Link]:
+def _gene_links(atlas: Schema, cohort: Cohort, names: Sequence[str]) -> Iterable[Link]:
     """Columns named by a symbol come first, and then those such as `TP53_mut`."""
-    position = {
-        name.upper(): index for index, name in enumerate(atlas.names) if index >= N_CLINICAL
-    }
-    bare = [(name, name) for name in names]
+    position = {name.upper(): at for at, name in enumerate(atlas.names) if at >= N_CLINICAL}
+    flags = {feature.name for feature in cohort.features if feature.kind == "flag"}
+    # In lower case, `met` is a metastasis and `ar` anything at all.
+    bare = [(name, name) for name in names if name.isupper() or not re.fullmatch(r"\D{,3}", name)]
     worded = [(name, found[1]) for name in names if (found := GENE_COLUMN.fullmatch(name))]
-    seen = set()
+    links: dict[int, Link | None] = {}
     for name, symbol in (*bare, *worded):
         target = position.get(current_symbol(symbol).upper())
-        # In lower case, `met` is a metastasis and `ar` anything at all.
-        doubtful = symbol == name and not name.isupper() and name.isalpha() and len(name) < 4
-        if (
-            target
-            and target not in seen
-            and not doubtful
-            and (link := _link(atlas, target, table[name]))
-        ):
-            seen.add(target)
-            yield link
+        if target and not links.get(target):
+            links[target] = (
+                Link(name, target) if name in flags else _link(atlas, target, cohort.table[name])
+            )
+    return filter(None, links.values())
 
 
 def _unknown_types(cells: pd.Series, link: Link) -> list[str]:

@@ -56,7 +56,9 @@ NAMES = {
 # A burden under these names is a count, which only its rank in a cohort can put on a scale.
 COUNT = r"(?!.*\b(mb|b?tmb)\b).*(count|muts|mutations|non ?syn|load|n mut).*"
 GENE_COLUMN = re.compile(
-    r"(?:mut\w*[ ._-])?(.+?)(?:[ ._-]?(?:mut(?:ation|ated|ant)?|status|altered))*", re.I
+    r"(?=.*(?:mut|status|altered))"
+    r"(?:mut[a-z]*[ ._-])?(.+?)(?:[ ._-]?(?:mut(?:ation|ated|ant)?|status|altered))*",
+    re.IGNORECASE,
 )
 
 _STAGES = {"i": 0, "ii": 1, "iii": 2, "iv": 3, "1": 0, "2": 1, "3": 2, "4": 3}
