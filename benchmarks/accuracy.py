@@ -75,7 +75,7 @@ def real() -> Iterator[Row]:
 def wide() -> Iterator[Row]:
     yield "Seed", "True risk", "Transformer", "Ridge Cox", "Planted in the top 5 by effect"
     tested = np.arange(1500) >= 500
-    for seed in _seeds(1):
+    for seed in _seeds(10):
         cohort = simulate(
             len(tested), seed=seed, genes=0, clinical=False, n_numbers=5000, effects=PLANTED
         )

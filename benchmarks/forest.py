@@ -1,4 +1,4 @@
-"""The speed benchmark's peer: a 500-tree random survival forest on `ctcore train`'s folds."""
+"""The speed benchmark's peer: five folds of a 500-tree random survival forest, on all cores."""
 
 import sys
 
@@ -12,19 +12,17 @@ from ctcore.survival.folds import stratified_folds
 from ctcore.training.settings import Settings
 
 
-def held_out_c(path: str, n_repeats: int) -> float:
+def held_out_c(path: str) -> float:
     table = pd.read_csv(path, index_col="patient_id")
     time, event = table.pop("os_months").to_numpy(), table.pop("os_event").to_numpy(dtype=bool)
     x, risk = pd.get_dummies(table).to_numpy(dtype=float), np.zeros(len(table))
     n_folds = Settings().n_folds
-    for repeat in range(n_repeats):
-        folds = stratified_folds(event, n_folds, [0, 1, repeat])
-        for unseen in folds == np.arange(n_folds)[:, None]:
-            forest = RandomSurvivalForest(500, n_jobs=-1, random_state=0, low_memory=True)
-            forest.fit(x[~unseen], Surv.from_arrays(event[~unseen], time[~unseen]))
-            risk[unseen] += forest.predict(x[unseen])
+    for unseen in stratified_folds(event, n_folds, [0, 1, 0]) == np.arange(n_folds)[:, None]:
+        forest = RandomSurvivalForest(500, n_jobs=-1, random_state=0, low_memory=True)
+        forest.fit(x[~unseen], Surv.from_arrays(event[~unseen], time[~unseen]))
+        risk[unseen] = forest.predict(x[unseen])
     return Pairs(time, event).concordance(risk)
 
 
 if __name__ == "__main__":
-    print(f"Held-out C-index {held_out_c(sys.argv[1], int(sys.argv[2])):.3f}")
+    print(f"Held-out C-index {held_out_c(sys.argv[1]):.3f}")

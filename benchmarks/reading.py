@@ -3,17 +3,14 @@
 python -m benchmarks.reading
 """
 
-import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.costs import Cost, cost_of
 from benchmarks.tables import Row, print_tables
 from ctcore.cohort.simulate import simulate
 
@@ -22,21 +19,6 @@ CLASSES = {"Missense_Mutation": 0.6, "Silent": 0.25, "Nonsense_Mutation": 0.1, "
 # With these, a row is about as long as a cBioPortal study's.
 N_UNUSED_COLUMNS = 40
 ROWS_AT_ONCE = 50_000
-# Linux's high-water mark, unlike getrusage's, does not start from the parent's.
-MEASURED = """
-import json, re, sys, time
-from ctcore.cli import main
-code = main(sys.argv[1:])
-peak = int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
-print(json.dumps([time.process_time(), peak / 1e9]))
-sys.exit(code)
-"""
-
-
-@dataclass(frozen=True)
-class Cost:
-    cpu_seconds: float
-    peak_gigabytes: float
 
 
 def mutation_file(n_rows: int = 1_000_000, n_patients: int = 5_000, n_genes: int = 19_000) -> Cost:
@@ -53,13 +35,6 @@ def patients(n_patients: int) -> Cost:
         table, maf = Path(folder, "cohort.csv"), Path(folder, "mutations.maf")
         write_maf(maf, write_table(table, n_patients), 10 * n_patients, 400)
         return cost_of("inspect", table, "--mutations", maf)
-
-
-def cost_of(*arguments: object) -> Cost:
-    """Of a whole command in a process of its own, on Linux."""
-    command = [sys.executable, "-c", MEASURED, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    return Cost(*json.loads(done.stdout.splitlines()[-1]))
 
 
 def write_table(path: Path, n_patients: int) -> list[str]:
@@ -90,12 +65,12 @@ def write_maf(path: Path, ids: list[str], n_rows: int, n_genes: int) -> None:
 
 
 def reading() -> Iterator[Row]:
-    yield "File", "CPU seconds", "Peak memory (GB)"
+    yield "File", "Seconds", "Peak memory (GB)"
     costs = {f"{size:,} patients": partial(patients, size) for size in SIZES}
     costs["A million mutations, 5,000 patients by 19,000 genes"] = partial(mutation_file)
     for name, measure in costs.items():
         cost = measure()
-        yield name, f"{cost.cpu_seconds:.1f}", f"{cost.peak_gigabytes:.2f}"
+        yield name, f"{cost.seconds:.1f}", f"{cost.gigabytes:.2f}"
 
 
 if __name__ == "__main__":

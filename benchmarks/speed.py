@@ -1,97 +1,164 @@
-"""Speed on a CPU, as ratios within one run: python -m benchmarks.speed [--only PART ...]"""
+"""Time and memory on a CPU, as ratios within one run: python -m benchmarks.speed [--only PART ...]
 
-import multiprocessing
+Every figure is of a whole command, from the start of its process. It needs Linux, a quiet machine
+and, for the clicks, Chromium.
+"""
+
 import re
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+import pandas as pd
 
+from benchmarks import latency, reading
 from benchmarks.cohorts import PAPER_STUDY
+from benchmarks.costs import Cost, cost_of, cost_of_module, median_costs
+from benchmarks.kinds import KINDS
 from benchmarks.tables import Row, print_tables
-from ctcore import preset, simulate, train
+from ctcore import Cohort, simulate
 from ctcore.intake.paper import paper_cohort
 from ctcore.training.train import pool
 
-CTCORE = str(Path(sys.executable).with_name("ctcore"))
-BYTES_PER_MAXRSS = 1 if sys.platform == "darwin" else 1024
+N_PATIENTS, N_GENES = 1600, 53
+FLAGS = {
+    "entry": ("--entry", "entry_months"),
+    "competing": ("--competing", "2"),
+    "response": ("--response", "response"),
+    "strata": ("--strata", "cancer_type"),
+}
 
 
-def training() -> Iterator[Row]:
-    """Whole commands, from the start of the process, on the paper's 1,610 patients."""
-    yield "Command", "Seconds", "Times the default's", "Held-out C"
-    cohort = pool(*paper_cohort(PAPER_STUDY))
-    follow_up, event = cohort.survival.time, cohort.survival.event
-    table = cohort.table[[feature.name for feature in cohort.features]].rename_axis("patient_id")
-    with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/cohort.csv"
-        table.assign(os_months=follow_up, os_event=event.astype(int)).to_csv(path)
-        ours = [CTCORE, "train", path, "--out", f"{folder}/model", "--device", "cpu"]
-        forest = [sys.executable, "-m", "benchmarks.forest", path]
-        default = None
-        for name, command in {
-            "`ctcore train`": ours,
-            "500-tree forest, the same 10 folds": [*forest, "2"],
-            "500-tree forest, the first 5 folds": [*forest, "1"],
-            "`ctcore train --preset paper`": [*ours, "--preset", "paper"],
-        }.items():
-            seconds, printed = _timed(command)
-            default = default or seconds
-            c_index = re.findall(r"C-index (\S+)", printed)[0]
-            yield name, f"{seconds:.1f}", f"{seconds / default:.1f}", c_index
+def targets() -> Iterator[Row]:
+    yield "Work", "Measured", "Beside", "Ratio", "Target"
+    with _scratch() as folder:
+        simulated, paper, wide = (
+            _write(cohort, folder / f"{name}.csv")
+            for name, cohort in (
+                ("simulated", simulate(N_PATIENTS, genes=N_GENES)),
+                ("paper", pool(*paper_cohort(PAPER_STUDY))),
+                ("wide", simulate(500, genes=0, clinical=False, n_numbers=5000, effects={"x1": 1})),
+            )
+        )
+        ours, forest, on_paper, forest_on_paper, on_wide = median_costs(
+            lambda: _train(simulated), lambda: cost_of_module("benchmarks.forest", simulated),
+            lambda: _train(paper), lambda: cost_of_module("benchmarks.forest", paper),
+            lambda: _train(wide),
+        )  # fmt: skip
+        for name, own, peer, target in (
+            ("`train`: 1,600 simulated patients, 58 features", ours, forest, "4 times as fast"),
+            ("`train`: the paper's 1,610 patients", on_paper, forest_on_paper, "3 times as fast"),
+        ):
+            ratio = f"{peer.seconds / own.seconds:.1f} times as fast"
+            yield name, _with_c(own), f"A forest: {_with_c(peer)}", ratio, target
+        yield (
+            "`train`: 500 patients, 5,000 numbers", f"{on_wide.seconds:.1f} s", "The first row",
+            f"{on_wide.seconds / ours.seconds:.1f} times the time", "3 times",
+        )  # fmt: skip
+        light = cost_of("--help"), cost_of("inspect", simulated)
+    yield latency.slowest_click()
+    exomes = reading.mutation_file()
+    yield "`inspect`: a million mutations", f"{exomes.gigabytes:.2f} GB", "", "", "1 GB"
+    loaded = "torch is imported" if any(own.loads_torch for own in light) else "No torch"
+    seconds = " and ".join(f"{own.seconds:.1f}" for own in light)
+    yield "`--help`, and `inspect` on a small file", f"{seconds} s", "", loaded, "No torch"
+
+
+def kinds() -> Iterator[Row]:
+    """`train` with each outcome, and from the atlas, beside ordinary survival."""
+    yield "Training", "Seconds", "Times the ordinary", "Peak memory (GB)", "Times the ordinary"
+    with _scratch() as folder:
+        cohort = simulate(N_PATIENTS, genes=N_GENES)
+        larger = simulate(2 * N_PATIENTS, genes=N_GENES)
+        runs = {"Ordinary survival": (_write(cohort, folder / "ordinary.csv"),)} | {
+            f"`{FLAGS[name][0]}`": (
+                _write(redraw(larger).take(range(N_PATIENTS)), folder / f"{name}.csv"),
+                *FLAGS[name],
+            )
+            for name, redraw in KINDS.items()
+        }
+        lung = (PAPER_STUDY, "--where", "CANCER_TYPE=Non-Small Cell Lung Cancer")
+        borrowing = ("--from", "atlas", "--cancer", "NSCLC", "--treatment", "immunotherapy")
+        for group in (
+            runs,
+            {"The paper's lung patients": lung, "`--from atlas`": lung + borrowing},
+        ):
+            costs = median_costs(
+                *(lambda own=own: _train(*own, out=folder) for own in group.values())
+            )
+            for name, cost in zip(group, costs, strict=True):
+                yield (
+                    name, f"{cost.seconds:.1f}", f"{cost.seconds / costs[0].seconds:.2f}",
+                    f"{cost.gigabytes:.2f}", f"{cost.gigabytes / costs[0].gigabytes:.2f}",
+                )  # fmt: skip
 
 
 def scaling() -> Iterator[Row]:
-    yield "Growth", "Timed", "Seconds before", "Seconds after", "Ratio", "Peak memory after (GB)"
-    numbers = {"n_patients": 500, "genes": 0, "clinical": False, "effects": {"x1": 1.0}}
-    patients: list[dict[str, Any]] = [{"n_patients": n} for n in (10_000, 100_000)]
-    features: list[dict[str, Any]] = [{**numbers, "n_numbers": n} for n in (500, 5000)]
-    every_feature = {"max_features": 5000, "linear_term": False, "epochs": 4}
-    for growth, timed, sizes, settings in (
-        ("10,000 to 100,000 patients", "epoch", patients, {"epochs": 4}),
-        ("500 to 5,000 numbers", "training", features, {}),
-        ("The same, with attention over every number", "epoch", features, every_feature),
-    ):
-        # A process for each, since the peak memory of a process never falls.
-        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as fresh:
-            before, after = (fresh.apply(_measure, (size, settings)) for size in sizes)
-        figures = before[timed], after[timed], after[timed] / before[timed], after["memory"]
-        yield growth, timed.capitalize(), *(f"{figure:.1f}" for figure in figures)
-
-
-def starting() -> Iterator[Row]:
-    yield "Command", "Seconds, median of 5", "Share of importing torch"
-    torch, ours = (
-        np.median([_timed(command)[0] for _ in range(5)])
-        for command in ([sys.executable, "-c", "import torch"], [CTCORE, "--help"])
+    """Seconds and peak memory of every command that reads a cohort. It takes about an hour."""
+    yield (
+        "Command",
+        *(f"{size:,} patients" for size in reading.SIZES),
+        "Most for ten times the size",
     )
-    yield "`ctcore --help`", f"{ours:.2f}", f"{ours / torch:.2f}"
+    with _scratch() as folder:
+        commands = [
+            _commands(_write(simulate(size), folder / f"{size}.csv")) for size in reading.SIZES
+        ]
+        for name in commands[0]:
+            costs = [cost_of(*own[name]) for own in commands]
+            growth = max(b.seconds / a.seconds for a, b in pairwise(costs))
+            each = (f"{own.seconds:,.0f} s, {own.gigabytes:.1f} GB" for own in costs)
+            yield f"`{name}`", *each, f"{growth:.1f} times"
 
 
-def _timed(command: list[str]) -> tuple[float, str]:
-    start = time.perf_counter()
-    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return time.perf_counter() - start, printed
-
-
-def _measure(size: dict[str, Any], settings: dict[str, Any]) -> dict[str, float]:
-    cohort, epoch_ends, start = simulate(**size), [], time.perf_counter()
-    train(
-        cohort, preset(**settings), device="cpu",
-        on_progress=lambda _: epoch_ends.append(time.perf_counter()),
-    )  # fmt: skip
+def _commands(file: Path) -> dict[str, tuple[object, ...]]:
+    model = file.with_suffix("")
     return {
-        "training": time.perf_counter() - start,
-        "epoch": float(np.median(np.diff(epoch_ends))),
-        "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * BYTES_PER_MAXRSS / 1e9,
+        "inspect": ("inspect", file),
+        "train": ("train", file, "--out", model),
+        "predict": ("predict", model, file, "--out", file.with_suffix(".risks.csv")),
+        "explain": ("explain", model, file),
+        "groups": ("groups", file, "--by", "STK11", "--adjust", "age"),
+        "benefit": ("benefit", file, "--arm", "sex", "--control", "Male"),
+        "evaluate --model": ("evaluate", file, "--model", model),
+        "evaluate --splits 2": ("evaluate", file, "--splits", 2),
+        "report": ("report", model, file, "--out", file.with_suffix(".html")),
     }
 
 
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def _write(cohort: Cohort, path: Path) -> Path:
+    outcome, named = cohort.outcome, [feature.name for feature in cohort.features]
+    table = cohort.table[[*named, *filter(None, [cohort.roles.strata])]]
+    if cohort.kind == "response":
+        columns = {"response": (~outcome.event).astype(int)}
+    else:
+        status = outcome.event + 2 * cohort.more.get("competing", 0)
+        columns = {"os_months": cohort.time, "os_event": status}
+        columns |= {"entry_months": cohort.more["entry"]} if "entry" in cohort.more else {}
+    pd.concat([table, pd.DataFrame(columns, table.index)], axis=1).to_csv(
+        path, index_label="patient_id"
+    )
+    return path
+
+
+def _train(file: Path, *flags: str, out: Path | None = None) -> Cost:
+    return cost_of(
+        "train", file, *flags, "--out", (out or file.parent) / "model", "--device", "cpu"
+    )
+
+
+def _with_c(cost: Cost) -> str:
+    c_index = re.findall(r"C-index (\d\S+)", cost.printed)[0]
+    return f"{cost.seconds:.1f} s, C {c_index}"
+
+
 if __name__ == "__main__":
-    print_tables(__doc__, starting, training, scaling)
+    print_tables(__doc__, targets, kinds, scaling)

@@ -42,18 +42,17 @@ from ctcore.training.storage import check_destination, save_model
 USUAL_WEIGHTS, WEIGHT_SPREAD = np.array([0.8, 0.8, 0.25]), 0.15
 
 
-def build_atlas(
+def fit_and_save(
     studies: Sequence[Study],
     folder: Path,
     *,
-    name: str = "The atlas",
-    seed: int = 0,
-    device: str = "auto",
-    scheduler: str | None = None,
-    on_progress: OnProgress | None = None,
+    name: str,
+    seed: int,
+    device: str,
+    scheduler: str | None,
+    report: OnProgress,
 ) -> Atlas:
     """Build an atlas, and save it in `folder` with its card and what the Atlas page shows."""
-    report = on_progress or (lambda _: None)
     choose_device(device)
     check_destination(folder)
     with scratch() as (shelved, spill):

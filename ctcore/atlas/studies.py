@@ -66,6 +66,8 @@ def list_studies(paths: Sequence[Path], data: Path | None = None, **shared: Any)
             _listed(path, data) if path.suffix == ".toml" else [Study(path=path, **shared)]
         )
     ]
+    if not studies:
+        raise InputError("An atlas needs at least one study.")
     if len({study.name for study in studies}) < len(studies):
         raise InputError("Two studies have the same name. List each once, under a name of its own.")
     for study in studies:

@@ -27,19 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ctcore.atlas.build import build_atlas
-    from ctcore.atlas.studies import list_studies
-    from ctcore.explain.atlas import save_networks
+    from ctcore.tasks.atlas import build_atlas
 
-    read = {"time_unit": args.time_unit}
-    studies = list_studies(
-        args.studies, args.data, cancer=args.cancer, treatment=args.treatment, read=read
-    )
     atlas = build_atlas(
-        studies, args.out, name=args.name, seed=args.seed, device=args.device,
+        args.studies, args.out, data=args.data, name=args.name, cancer=args.cancer,
+        treatment=args.treatment, time_unit=args.time_unit, seed=args.seed, device=args.device,
         scheduler=args.scheduler, on_progress=show_progress,
     )  # fmt: skip
-    save_networks(atlas, studies, args.out, show_progress)
     notify(atlas.summary.notices)
     print(atlas.summary.describe())
     print(f"Saved in {args.out}")

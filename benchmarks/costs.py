@@ -1,0 +1,50 @@
+"""The time and memory of a whole command, in a process of its own, on Linux."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+N_ROUNDS = 3
+# Linux's high-water mark, unlike getrusage's, does not start from the parent's.
+MEASURED = """
+import atexit, json, re, runpy, sys
+@atexit.register
+def report():
+    peak = int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024
+    print(json.dumps([peak / 1e9, "torch" in sys.modules]))
+sys.argv.pop(0)
+runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float
+    loads_torch: bool
+    printed: str
+
+
+def cost_of(*arguments: object) -> Cost:
+    return cost_of_module("ctcore.cli", *arguments)
+
+
+def cost_of_module(module: str, *arguments: object) -> Cost:
+    command, start = (
+        [sys.executable, "-c", MEASURED, module, *map(str, arguments)],
+        time.monotonic(),
+    )
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return Cost(time.monotonic() - start, *json.loads(printed.splitlines()[-1]), printed)
+
+
+def median_costs(*measures: Callable[[], Cost]) -> list[Cost]:
+    """They take turns, so that a slow spell of the machine falls on them all."""
+    rounds = [[measure() for measure in measures] for _ in range(N_ROUNDS)]
+    return [
+        sorted(own, key=lambda cost: cost.seconds)[N_ROUNDS // 2]
+        for own in zip(*rounds, strict=True)
+    ]

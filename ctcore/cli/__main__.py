@@ -1,0 +1,3 @@
+from ctcore.cli import main
+
+raise SystemExit(main())
