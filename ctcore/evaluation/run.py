@@ -27,6 +27,7 @@ from ctcore.evaluation.results import BASE, WITH_BASE, AddedValue, Evaluation
 from ctcore.evaluation.scoreboard import Scoreboard
 from ctcore.evaluation.splits import Split, informative_text, repeated_splits
 from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
+from ctcore.intake.suggest.checks import leak_warnings
 from ctcore.outcomes import Survival
 from ctcore.progress import OnProgress, Progress
 from ctcore.training.lookalikes import Lookalikes, lookalikes
@@ -150,6 +151,7 @@ class Run:
         doubts = filter(None, (why_not_baseline(cohort, column) for column in columns))
         return [
             *self.alike.notices,
+            *leak_warnings(cohort),
             *cohort.outcome.cautions(),
             *(
                 f"{why} The comparison goes on without it."

@@ -58,6 +58,7 @@ def kaplan_meier_figure(
     for (name, curve), colour in zip(curves.items(), palette, strict=True):
         traces += _curve_traces(name, curve, colour, most_points)
     traces.append(_at_risk_rows(curves.values(), ticks, palette))
+    top = _top(curves.values(), end) if rising else 1.0
     side = {"x": 0.01, "align": "left"} if rising else {"x": 1, "align": "right"}
     table_height = ROW_HEIGHT * len(curves)
     height = CURVE_HEIGHT + GAP + table_height
@@ -77,7 +78,7 @@ def kaplan_meier_figure(
         yaxis={
             "title": plain(f"Cumulative incidence ({endpoint})" if rising else endpoint),
             "tickformat": ".0%",
-            "range": [-0.02, 1.03],
+            "range": [-0.02 * top, 1.03 * top],
             "domain": [1 - CURVE_HEIGHT / height, 1],
         },
         yaxis2={
@@ -114,6 +115,12 @@ def _start(curves: Iterable[Curve], end: float) -> float:
     """Zero, unless nobody enters for a long while, as when age is the time scale."""
     first = min(float(curve.entries[0]) if len(curve.entries) else 0.0 for curve in curves)
     return first if end / MAX_TICKS < first < end else 0.0
+
+
+def _top(curves: Iterable[Curve], end: float) -> float:
+    """A cumulative incidence is often small. This leaves room for the note above it."""
+    highest = max(1 - np.nanmin(curve.low[curve.times <= end], initial=1) for curve in curves)
+    return min(max(math.ceil(13 * highest), 1) / 10, 1.0)
 
 
 def _lines(text: str) -> str:

@@ -44,7 +44,7 @@ def _steps(analysis: Analysis) -> list[Step]:
     if n_other := sum(n for _, n in reasons[MOST_REASONS:]):
         reasons[MOST_REASONS:] = [("Other reasons", n_other)]
     n_read = len(cohort) + len(rest or ())
-    steps = [Step("Records in the file", n_read + len(cohort.excluded))] * bool(reasons or not rest)
+    steps = [Step("Records in the file", n_read + len(cohort.excluded))]
     if rest:
         n_events = cohort.outcome.n_events + rest.outcome.n_events
         steps.append(Step("Patients with an outcome", n_read, n_events, reasons))
