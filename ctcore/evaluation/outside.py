@@ -45,6 +45,7 @@ def case_mix(model: Model, cohort: Cohort, risk: Floats) -> tuple[CaseMix, ...]:
 
 def _feature_rows(model: Model, cohort: Cohort) -> Iterator[CaseMix]:
     values, profiles = model.schema.values(cohort.table), model.summary.profiles
+    columns = model.schema.columns_in(cohort.table)
     genes = [i for i, feature in enumerate(model.features) if feature.gene]
     genes.sort(key=lambda index: -profiles[model.features[index].name].typical)
     others = [i for i, feature in enumerate(model.features) if not feature.gene]
@@ -59,10 +60,8 @@ def _feature_rows(model: Model, cohort: Cohort) -> Iterator[CaseMix]:
             what, theirs = "altered" if feature.gene else "yes", f"{profile.typical:.0%}"
             ours = f"{own.mean():.0%}" if len(own) else ""
         else:
-            what, named = "commonest", [*levels, "one unseen in training"]
-            theirs = named[int(profile.typical)]
-            found, counts = np.unique(own, return_counts=True)
-            ours = named[int(found[counts.argmax()])] if len(own) else ""
+            what, theirs = "commonest", levels[int(profile.typical)] if levels else ""
+            ours = str(cohort.table[columns[index]].mode().iloc[0]) if len(own) else ""
         yield CaseMix(
             f"{feature.label}, {what}",
             theirs + _missing(profile.n_known, model.summary.n_patients),
@@ -119,9 +118,9 @@ def recalibrate(model: Model, cohort: Cohort) -> Model:
         )
     notice = (
         f"{RECALIBRATED} {len(outcome):,} {'simulated ' * cohort.simulated}patients of "
-        f"{cohort.name}, with {informative_text(outcome)}: risks are multiplied by "
-        f"{update.slope:.2f}, and the baseline is theirs. Its held-out figure is still that of "
-        f"{model.summary.cohort}, and its new calibration needs other patients to check it."
+        f"{cohort.name}, with {informative_text(outcome)}: the risk's slope is "
+        f"{update.slope:.2f} times what it was, and the baseline is theirs. Its held-out figure is "
+        "still that of its training cohort, and its new calibration needs other patients to test."
     )
     summary = replace(
         model.summary,

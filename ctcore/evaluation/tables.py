@@ -46,7 +46,7 @@ def calibration_table(evaluation: Evaluation) -> pd.DataFrame:
 def net_benefit_table(evaluation: Evaluation) -> pd.DataFrame:
     """At a few thresholds. Empty if it was not measured."""
     curves = [(model.label, model.net_benefit) for model in evaluation.models.values()]
-    rows = []
+    curves, rows = [(label, points) for label, points in curves if points], []
     for label, points in [*curves, ("Treat all", evaluation.treat_all)] * bool(
         evaluation.treat_all
     ):
@@ -74,11 +74,14 @@ def _groups_table(evaluation: Evaluation, groups: Sequence[Subgroup], heading: s
     rows = []
     for group in groups:
         row = {heading: group.label, "Patients": group.n_patients, events: group.n_events}
-        row |= {models[name].label: interval_text(c) for name, c in group.c_index.items()}
+        first, *others = (
+            (models[name].label, interval_text(c)) for name, c in group.c_index.items()
+        )
+        row |= dict([first])
         if calibrated:
             row["Observed over expected"] = interval_text(group.observed_expected)
             row["Calibration slope"] = interval_text(group.calibration_slope)
-        rows.append(row | ({"Note": group.note} if noted else {}))
+        rows.append(row | dict(others) | ({"Note": group.note} if noted else {}))
     return pd.DataFrame(rows)
 
 

@@ -96,17 +96,19 @@ def risk_map_figure(explanation: Explanation) -> go.Figure:
     places = [names.index(name) for name in top]
     z = explanation.overall.risk[0][np.ix_(places, places)]
     reach = float(np.abs(np.nan_to_num(z)).max(initial=0)) or 1.0
-    axis = {
-        "tickvals": list(range(len(top))),
-        "ticktext": [plain(shortened(explanation.labels[name], 36)) for name in top],
-    }
+    rows, numbers = list(range(len(top))), [str(row + 1) for row in range(len(top))]
+    labels = [
+        f"{plain(shortened(explanation.labels[name], 30))}  {n}"
+        for name, n in zip(top, numbers, strict=True)
+    ]
+    scale = {"text": f"Mean change in {explanation.terms.risk}", "side": "right"}
     cells = go.Heatmap(
         z=z, zmin=-reach, zmax=reach, colorscale=DIVERGING, xgap=1, ygap=1,
-        colorbar={"title": f"Mean change in {explanation.terms.risk}"},
+        colorbar={"title": scale, "thickness": 12},
     )  # fmt: skip
     return styled(
         go.Figure(cells),
-        height=260 + 30 * len(top),
+        height=110 + 32 * len(top),
         annotations=[
             {
                 "x": x,
@@ -117,10 +119,10 @@ def risk_map_figure(explanation: Explanation) -> go.Figure:
             }
             for y, x in np.argwhere(np.abs(z) >= SMALLEST_WRITTEN).tolist()
         ],
-        xaxis={**axis, "tickangle": -90},
-        yaxis={**axis, "autorange": "reversed"},
+        xaxis={"tickvals": rows, "ticktext": numbers, "title": "The same features, by number"},
+        yaxis={"tickvals": rows, "ticktext": labels, "autorange": "reversed"},
     )
 
 
 def _font(share: float) -> dict[str, Any]:
-    return {"size": 11, "color": "white" if abs(share) > 0.7 else "black"}
+    return {"size": 10, "color": "white" if abs(share) > 0.7 else "black"}

@@ -1,6 +1,6 @@
 """A model on a cohort, in full: what a colleague or a reviewer would ask for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -133,14 +133,15 @@ def _captioned(blocks: Sequence[Block]) -> list[Block]:
 
 
 def _said_once(sections: Sequence[Section]) -> list[Section]:
-    """A notice stays where it first stands."""
-    said: set[str] = set()
+    """A notice that concerns the whole report is not repeated in any one section."""
+    general = {notice for section in sections if section.general for notice in section.notices}
 
-    def unsaid(block: Block) -> Block:
+    def unsaid(block: Block, said: Container[str]) -> Block:
         if not (isinstance(block, Points) and block.notices):
             return block
-        items = [own for own in dict.fromkeys(block.items) if own not in said]
-        said.update(items)
-        return Points(items)
+        return Points([own for own in dict.fromkeys(block.items) if own not in said])
 
-    return [replace(section, blocks=[*map(unsaid, section.blocks)]) for section in sections]
+    return [
+        replace(own, blocks=[unsaid(block, () if own.general else general) for block in own.blocks])
+        for own in sections
+    ]

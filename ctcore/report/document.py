@@ -33,7 +33,7 @@ class Text:
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """`notices` also go into every table and figure that is saved from the report."""
+    """`notices` also go into each table and figure that is saved from their section."""
 
     items: Sequence[str]
     notices: bool = True
@@ -90,6 +90,16 @@ class Section:
     title: str
     blocks: Sequence[Block]
 
+    @property
+    def notices(self) -> list[str]:
+        lists = (own for own in self.blocks if isinstance(own, Points) and own.notices)
+        return [item for own in lists for item in own.items]
+
+    @property
+    def general(self) -> bool:
+        """Without a table or figure of its own, its notices concern the whole report."""
+        return all(isinstance(block, Text | Points) for block in self.blocks)
+
 
 @dataclass(frozen=True, eq=False)
 class Document:
@@ -111,10 +121,13 @@ class Document:
 
     @cached_property
     def notices(self) -> list[str]:
-        listed = (
-            item for points in self.of_kind(Points) if points.notices for item in points.items
-        )
+        """Those that concern the whole report."""
+        listed = (notice for own in self.sections if own.general for notice in own.notices)
         return [*[SIMULATED] * self.simulated, *listed]
+
+    def notices_of(self, block: Block) -> list[str]:
+        section = next(own for own in self.sections if block in own.blocks)
+        return [*section.notices, *self.notices]
 
     @cached_property
     def labels(self) -> dict[Block, str]:
@@ -139,7 +152,7 @@ class Document:
             "kind": lambda block: type(block).__name__,
             "file_name": file_name,
             "unbroken": unbroken,
-            "csv": lambda frame: base64.b64encode(csv_bytes(frame, self.notices)).decode(),
+            "csv": self._csv,
         }
         template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
         return environment.from_string(template).render(
@@ -148,6 +161,9 @@ class Document:
             simulated_notice=SIMULATED,
             plotly=get_plotlyjs(),
         )
+
+    def _csv(self, frame: pd.DataFrame, block: Block) -> str:
+        return base64.b64encode(csv_bytes(frame, self.notices_of(block))).decode()
 
 
 def render(

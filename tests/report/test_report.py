@@ -21,6 +21,7 @@ from ctcore.cohort.select import split
 from ctcore.cohort.simulate import simulate
 from ctcore.cohort.storage import save_cohort
 from ctcore.report.cohort import cohort_report
+from ctcore.report.document import Document, Points, Section, Table
 from ctcore.report.options import ReportOptions
 from ctcore.report.patient import patient_report
 from ctcore.training.settings import preset
@@ -235,3 +236,10 @@ def test_a_refused_report_replaces_nothing(command, tmp_path, capsys, name, flag
     assert main([*command, f"--out={tmp_path / name}", *flags]) == 2
     assert message in capsys.readouterr().err
     assert (tmp_path / name).read_text() == "kept"
+
+
+def test_a_sections_notice_travels_only_with_that_sections_results():
+    ours, theirs = (Table(pd.DataFrame({"a": [1]}), name) for name in ("ours", "theirs"))
+    parts = {"Ours": [ours], "Theirs": [Points(["Odd."]), theirs], "Limits": [Points(["Small."])]}
+    document = Document("Title", "", [Section(*part) for part in parts.items()], simulated=False)
+    assert [*map(document.notices_of, (ours, theirs))] == [["Small."], ["Odd.", "Small."]]

@@ -101,9 +101,8 @@ class Frames:
         ruled = labelled and "ticktext" not in spec and name not in self._categories
         side = "bottom" if name[0] == "x" else spec.get("side", "left")
         off = {"left": False, "labelleft": False} if side == "right" else {}
-        turned = {"labelrotation": -spec["tickangle"]} if spec.get("tickangle") else {}
         axis.set_tick_params(
-            **{side: ruled, f"label{side}": labelled}, pad=2 + 2 * (not ruled), **off, **turned
+            **{side: ruled, f"label{side}": labelled}, pad=2 + 2 * (not ruled), **off
         )
         ax.spines[side].set_visible(ruled)
         if spec.get("showgrid"):

@@ -29,19 +29,19 @@ def manuscript_files(
     ]
     document, pictures = replace(document, sections=sections), {}
     files: dict[str, bytes] = {}
-    charts, notices = document.of_kind(Chart), document.notices
-    stamp = SIMULATED * document.simulated
-    hidden = printable(" ".join(notice for notice in notices if notice != stamp))
+    charts, stamp = document.of_kind(Chart), SIMULATED * document.simulated
     for number, chart in enumerate(charts, start=1):
         if on_progress:
             on_progress(Progress("Drawing", number, len(charts)))
-        name = f"figure-{number:02}-{file_name(chart.name)}"
+        name, notices = f"figure-{number:02}-{file_name(chart.name)}", document.notices_of(chart)
+        hidden = printable(" ".join(notice for notice in notices if notice != stamp))
         pictures[chart] = print_figure(chart.figure, widths_mm, stamp=stamp, notices=hidden)
         files |= {f"{name}.{suffix}": own for suffix, own in pictures[chart].files.items()}
         numbers = numbers_of(chart.figure) if chart.numbers is None else chart.numbers
         files[f"{name}.csv"] = csv_bytes(numbers, notices)
     for number, table in enumerate(document.of_kind(Table), start=1):
-        files[f"table-{number:02}-{file_name(table.name)}.csv"] = csv_bytes(table.frame, notices)
+        name = f"table-{number:02}-{file_name(table.name)}.csv"
+        files[name] = csv_bytes(table.frame, document.notices_of(table))
     return {WORD_FILE: word_file(document, pictures), **files}
 
 

@@ -1,11 +1,12 @@
 """What lies under the verdict on the Compare page."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from ctcore.evaluation import tables
-from ctcore.evaluation.results import Evaluation
+from ctcore.evaluation.results import Evaluation, Subgroup
 from ctcore.evaluation.verdict import calibration_verdict
 from ctcore.figures import comparison
 from ctcore.tasks.request import Request
@@ -73,13 +74,21 @@ def _subgroups(evaluation: Evaluation) -> None:
     if evaluation.subgroups:
         ui.figure(comparison.subgroup_figure(evaluation, evaluation.subgroups), "by subgroup")
         ui.table(tables.subgroup_table(evaluation), "subgroups")
+    _notes(evaluation.subgroups)
     st.caption(f"Choose the columns under Settings. {tables.groups_note(evaluation)}")
 
 
 def _centres(evaluation: Evaluation) -> None:
     ui.figure(comparison.subgroup_figure(evaluation, evaluation.centres), "each left out")
     ui.table(tables.centre_table(evaluation), "each left out")
+    _notes(evaluation.centres)
     st.caption(f"Each was scored by models trained on the others. {tables.groups_note(evaluation)}")
+
+
+def _notes(groups: Sequence[Subgroup]) -> None:
+    for group in groups:
+        if group.note:
+            st.caption(ui.text(f"{group.label}. {group.note}"))
 
 
 def _outside(evaluation: Evaluation, request: Request) -> None:
@@ -106,7 +115,7 @@ def _recalibrate(request: Request) -> None:
     entry = add_model(
         state.view().workspace,
         updated,
-        f"{model.name}, recalibrated to {cohort.name}",
+        f"{model.name}, recalibrated",
         derived_from=(*model.derived_from, cohort.id),
         command=state.command_of(request, "--recalibrate=recalibrated"),
     )
