@@ -113,17 +113,19 @@ def shares(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--cohorts", type=int, default=360, help="of noise, for the risk groups")
+    parser.add_argument("--cohorts", type=int, default=288, help="of noise, for the risk groups")
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     for check, fits, share in (
         (risk_groups, [trained], 1),
-        (as_saved, [trained, cox], 0.6),
-        (on_splits, [compared], 0.3),
+        (as_saved, [trained, cox], 3 / 8),
+        (on_splits, [compared], 3 / 8),
     ):
         n_cohorts = round(share * args.cohorts)
         table = shares(check, fits, n_cohorts, args.folder).round(1).to_string()
-        print(f"{check.__name__}: % of {n_cohorts} cohorts without and with signal\n{table}\n")
+        print(
+            f"{check.__name__}, % of {2 * n_cohorts} cohorts, half of noise\n{table}\n", flush=True
+        )
 
 
 if __name__ == "__main__":

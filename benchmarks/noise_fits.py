@@ -29,6 +29,8 @@ SHAPES: tuple[dict, ...] = (
     {"genes": 3},
     {"genes": 0, "clinical": False, "n_numbers": 3},
 )
+# For comparisons, which train ten times on each cohort. It is noisier than the default's ten.
+TWO_MEMBERS = Settings(n_folds=2, n_repeats=1)
 
 Arrays = dict[str, np.ndarray]
 
@@ -98,7 +100,7 @@ def cox(trial: Trial) -> Arrays:
 def compared(trial: Trial) -> Arrays:
     """Each model's risks on `evaluate`'s splits, end to end, and its true C-index on each."""
     cohort, new, found = trial.cohort, trial.new, defaultdict(list)
-    field = contenders.transformers(Settings(), {}, "cpu")
+    field = contenders.transformers(TWO_MEMBERS, {}, "cpu")
     for split in trial.splits:
         training = cohort.take(split.train)
         whole = field["transformer"].estimator.fit(training, split.seed)

@@ -65,13 +65,15 @@ def run(args: argparse.Namespace) -> None:
     if args.recalibrate and not args.model:
         raise InputError("--recalibrate adjusts a saved model. Add --model MODEL.")
 
-    from ctcore.evaluation.outside import recalibrate
+    from ctcore.evaluation.outside import check_recalibration, recalibrate
     from ctcore.evaluation.tables import SWEEP_CAUTION
     from ctcore.training.storage import check_destination, save_model
 
     if args.recalibrate:
         check_destination(args.recalibrate)
     inputs = inputs_from(args, request)
+    if args.recalibrate and inputs.model:
+        check_recalibration(inputs.model, inputs.cohort)
     start = inputs.model.settings if inputs.model else None
     notify([sample_size(request, inputs.cohort, start).describe()])
     evaluation = request.run(inputs).value

@@ -87,7 +87,7 @@ def _compare(
     before = seen_before(cohort, settings, start, [] if pooled is None else [pooled])[1]
     check_size(cohort, ~before.seen, before.notices)
     judge, notices = Judge.of(cohort, ~before.seen, plan.horizon), list(before.notices)
-    if start is not None and getattr(start, "is_atlas", False):
+    if start is not None and start.is_atlas:
         risk = start.predict(cohort)["risk"].to_numpy()
         run = replace(run, cohort=with_column(cohort, ATLAS_RISK, risk))
     elif start is not None and run.pooled is None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import mode
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
@@ -44,8 +45,9 @@ def case_mix(model: Model, cohort: Cohort, risk: Floats) -> tuple[CaseMix, ...]:
 
 
 def _feature_rows(model: Model, cohort: Cohort) -> Iterator[CaseMix]:
-    values, profiles = model.schema.values(cohort.table), model.summary.profiles
-    columns = model.schema.columns_in(cohort.table)
+    """An atlas translates a file into its own features, and profiles only some of its patients."""
+    values = model.values(cohort) if model.is_atlas else model.schema.values(cohort.table)
+    profiles, columns = model.summary.profiles, model.schema.columns_in(cohort.table)
     genes = [i for i, feature in enumerate(model.features) if feature.gene]
     genes.sort(key=lambda index: -profiles[model.features[index].name].typical)
     others = [i for i, feature in enumerate(model.features) if not feature.gene]
@@ -61,10 +63,14 @@ def _feature_rows(model: Model, cohort: Cohort) -> Iterator[CaseMix]:
             ours = f"{own.mean():.0%}" if len(own) else ""
         else:
             what, theirs = "commonest", levels[int(profile.typical)] if levels else ""
-            ours = str(cohort.table[columns[index]].mode().iloc[0]) if len(own) else ""
+            place = int(mode(own).mode) if len(own) else 0
+            ours = (
+                str(cohort.table[columns[index]].mode()[0]) if place < 0 and columns[index] else ""
+            )
+            ours = ours or [*levels, "another"][place]
         yield CaseMix(
             f"{feature.label}, {what}",
-            theirs + _missing(profile.n_known, model.summary.n_patients),
+            theirs + _missing(profile.n_known, model.summary.n_patients) * (not model.is_atlas),
             ours + _missing(len(own), len(cohort)) if len(own) else "not recorded",
         )
 
@@ -95,15 +101,23 @@ def training_risk_groups(
     return tuple(groups)
 
 
+def check_recalibration(model: Model, cohort: Cohort) -> None:
+    if model.is_atlas:
+        raise InputError(
+            "An atlas is not recalibrated. Training from it (--from atlas) fits it to a cohort."
+        )
+    if cohort.digest == model.summary.digest:
+        raise InputError("This is the model's own cohort, to which it is calibrated already.")
+
+
 def recalibrate(model: Model, cohort: Cohort) -> Model:
     """The same ranking, with a slope and a baseline that are fitted to this cohort's outcomes.
 
     It has then learned from these patients, so it never counts them as held out.
     """
+    check_recalibration(model, cohort)
     fitted = FittedModel.of(model)
     recognition = fitted.recognise(cohort)
-    if cohort.digest == model.summary.digest:
-        raise InputError("This is the model's own cohort, to which it is calibrated already.")
     check_size(cohort, recognition.held_out, recognition.notices)
     outcome = cohort.outcome.take(recognition.held_out)
 

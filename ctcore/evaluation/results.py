@@ -162,7 +162,8 @@ class Evaluation:
 
     `centres` are the patients of each value of the column `left_out`, scored by models trained on
     all the others, and then all of them together. `case_mix` and `risk_groups` describe a saved
-    model's outside cohort. What format 1 lacks has a default here and above: that is its migration.
+    model's outside cohort, and `calibrated_here` says that these patients helped to calibrate it.
+    What format 1 lacks has a default here and above: that is its migration.
     """
 
     format_version: int = FORMAT_VERSION
@@ -197,6 +198,7 @@ class Evaluation:
     centres: tuple[Subgroup, ...] = ()
     case_mix: tuple[CaseMix, ...] = ()
     risk_groups: tuple[RiskGroup, ...] = ()
+    calibrated_here: bool = False
 
     @property
     def terms(self) -> Terms:
@@ -205,11 +207,6 @@ class Evaluation:
     @property
     def timed(self) -> bool:
         return self.outcome != Response.kind
-
-    @property
-    def own_cohort(self) -> bool:
-        """Whether a saved model was judged on the patients that set its calibration."""
-        return self.saved_model and not self.case_mix
 
     @property
     def event_text(self) -> str:

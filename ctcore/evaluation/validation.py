@@ -71,10 +71,11 @@ def validate(run: Run, model: Model) -> Evaluation:
     cautions += _overlap(model, recognition, held_out, run.pooled)
     evaluation = run.summarise(board, ours | rivals, [*recognition.notices, *unfit, *cautions])
     if (recognition.seen & held_out).any():
-        return evaluation
+        return replace(evaluation, calibrated_here=True)
     prediction, new = predictions[TRANSFORMER][0], cohort.take(held_out)
     return replace(
         evaluation,
+        calibrated_here=model.is_atlas and TRANSFORMER not in outside,
         case_mix=case_mix(model, new, prediction.risk),
         risk_groups=training_risk_groups(
             model, new, prediction, judge.horizon, cross_validated=TRANSFORMER not in outside

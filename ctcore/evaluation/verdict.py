@@ -99,11 +99,11 @@ def calibration_verdict(evaluation: Evaluation) -> str:
     slope, ratio = ours.slope, ours.observed_ratio
     if math.isnan(ratio.value):
         return "The transformer's calibration is not estimable."
-    if evaluation.own_cohort:
+    if evaluation.calibrated_here:
         brier = interval_text(ours.scaled_brier, ".1%", prefix="95% CI ")
         return (
-            "The model was calibrated on these patients, so its slope and its observed over "
-            "expected are near 1 by construction, and are no test. The scaled Brier score for "
+            "These patients helped to calibrate the model, so its slope and its observed over "
+            "expected are drawn towards 1, and are no test. The scaled Brier score for "
             f"{evaluation.event_text} is {brier}."
         )
     found = {

@@ -56,13 +56,14 @@ def paragraphs(analysis: Analysis) -> list[Block]:
 
 
 def training_text(model: Model) -> str:
-    settings, summary, terms = model.settings, model.summary, model.summary.terms
+    settings, summary, terms = model.members.settings, model.summary, model.summary.terms
+    source = "; ".join(own.name for own in model.sources) if model.is_atlas else summary.cohort
     n_genes = sum(feature.gene for feature in model.features)
     genes = f", {n_genes:,} of them genes" if n_genes else ""
     linear = f", with a ridge {terms.regression} term beside it" if settings.linear_term else ""
     return " ".join(
         "A Clinical Transformer (Kipkogei et al. 2021) was "
-        f"trained with ctcore {summary.versions['ctcore']} on {summary.cohort}: "
+        f"trained with ctcore {summary.versions['ctcore']} on {source}: "
         f"{summary.n_patients:,} patients, {summary.n_events:,} {terms.event}s "
         f"({summary.endpoint}) and {counted(len(model.features), 'feature')}{genes}. It has "
         f"{counted(settings.n_layers, 'layer')} of self-attention with "
@@ -118,7 +119,7 @@ def limits(analysis: Analysis) -> list[Block]:
 
 
 def record(model: Model, cohort: Cohort) -> list[Block]:
-    summary, settings = model.summary, asdict(model.settings)
+    summary, settings = model.summary, asdict(model.members.settings)
     facts = {
         "Cohort's hash": cohort.digest,
         "Training data's hash": summary.digest,

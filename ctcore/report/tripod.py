@@ -89,7 +89,7 @@ def checklist(analysis: Analysis) -> list[Block]:
 
 def _from_the_run(analysis: Analysis) -> dict[str, str]:
     model, cohort, own = analysis.model, analysis.cohort, analysis.own_cohort
-    summary, settings, evaluation = model.summary, model.settings, analysis.evaluation
+    summary, settings, evaluation = model.summary, model.members.settings, analysis.evaluation
     scaling = "ranked and made normal" if settings.rank_numbers else "standardised"
     updated = [notice for notice in summary.notices if notice.startswith(RECALIBRATED)]
     known = {

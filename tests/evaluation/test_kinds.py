@@ -9,12 +9,14 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.kinds import KINDS
+from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
-from ctcore.evaluation import tables, verdict
+from ctcore.evaluation import baselines, tables, verdict
 from ctcore.evaluation.evaluate import evaluate
+from ctcore.evaluation.outside import recalibrate
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import Evaluation
-from ctcore.training.trained import Model
+from ctcore.training.storage import load_model
 from tests.evaluation.examples import COX_ONLY, QUICK, model, patients
 
 WORDS = {
@@ -58,10 +60,20 @@ def test_probabilities_of_another_thing_are_left_out(difference):
 
 
 def test_from_an_atlas_the_baselines_get_its_risk_too(monkeypatch):
-    monkeypatch.setattr(Model, "is_atlas", True, raising=False)
-    models = evaluate(patients(30, seed=4), start=model(), plan=Plan(splits=5)).models
-    assert models["cox_atlas"].c_index > models["cox"].c_index + 0.01
-    assert models["xgboost_atlas"].c_index > models["xgboost"].c_index + 0.01
+    atlas, cohort, given = load_model("atlas"), simulate(40, genes={"TP53": 0.5, "STK11": 0.3}), {}
+    fit = baselines.fit_baseline
+
+    def spy(name, training, extra, **options):
+        given[name] = training.table[extra] if extra else None
+        return fit(name, training, extra=extra, **options)
+
+    monkeypatch.setattr(baselines, "fit_baseline", spy)
+    models = evaluate(cohort, QUICK, start=atlas, plan=Plan(splits=1)).models
+    assert {"cox", "cox_atlas", "xgboost", "xgboost_atlas"} < {*models}
+    risks = atlas.predict(cohort).set_index("patient_id")["risk"]
+    assert all(own.equals(risks[own.index]) for own in given.values())
+    with pytest.raises(InputError, match="--from atlas"):
+        recalibrate(atlas, cohort)
 
 
 def test_a_comparison_goes_on_where_xgboost_cannot_load(monkeypatch):
