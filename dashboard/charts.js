@@ -1,19 +1,48 @@
 // Handlers are assigned rather than added as listeners, so that running this again changes nothing.
 // Streamlit drops a script that holds anything like a tag, so such a bracket is written \x3C.
 
-// Streamlit draws a new chart once unseen, and again when it has measured the width. Given the width
-// at once, plotly finds nothing to do the second time. It loads late, so this waits for a click.
-document.onpointerdown = document.onkeydown = () => {
-  const plotly = window.Plotly;
+// A chart out of view waits until it comes near, or until what is in view has long been drawn.
+window.turnOf = (chart) => new Promise((resolve) => {
+  const watcher = new IntersectionObserver((seen) => seen.some((own) => own.isIntersecting) && go());
+  const timer = setTimeout(() => go(), 1200);
+  const go = () => {
+    watcher.disconnect();
+    clearTimeout(timer);
+    resolve();
+  };
+  watcher.observe(chart);
+});
+
+// Streamlit hands plotly a new chart twice: unseen, and again when it has measured the width. Given
+// the width at once, the second time can be skipped.
+window.drawOnce = (plotly) => {
   if (!plotly || plotly.drawsOnce) return;
   const { react } = plotly;
+  const same = (own, other) => own === other || JSON.stringify(own) === JSON.stringify(other);
   plotly.drawsOnce = true;
-  plotly.react = (chart, figure, ...others) => {
-    const width = chart.closest?.(".stPlotlyChart")?.clientWidth;
-    if (width && figure.layout) figure.layout.width ??= width;
+  plotly.react = async (chart, figure, ...others) => {
+    const box = chart.closest?.(".stPlotlyChart")?.getBoundingClientRect();
+    if (!box?.width || !figure.layout) return react(chart, figure, ...others);
+    figure.layout.width ??= Math.floor(box.width);
+    const parts = ({ data, layout }) => [data, ...Object.keys(figure.layout).map((name) => layout[name])];
+    if (chart.drawn && same(chart.drawn.config, figure.config)) {
+      const before = parts(chart);
+      if (parts(figure).every((part, place) => same(part, before[place]))) return chart;
+    }
+    if (!chart.drawn && box.top > innerHeight) await turnOf(chart);
+    if (!chart.isConnected) return chart;
+    chart.drawn = figure;
     return react(chart, figure, ...others);
   };
 };
+
+// Plotly loads with the first chart, and announces itself by setting this name.
+((loaded) => {
+  drawOnce(loaded);
+  Object.defineProperty(window, "Plotly", {
+    configurable: true, get: () => loaded, set: (plotly) => drawOnce(loaded = plotly),
+  });
+})(window.Plotly);
 
 // Writes the page's notices below a figure, and returns the height that they add.
 window.addNotices = (layout, width, margins) => {

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -13,6 +12,7 @@ from typing import Any, NoReturn
 import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import DAYS_IN, Cohort
 from ctcore.errors import InputError
@@ -91,9 +91,6 @@ def ask_time_unit() -> None:
 
 def figure(chart: Figure, name: str, **options: Any) -> Any:
     """A chart that the browser can save as SVG or PNG. `name` is unique on the page."""
-    if chart.layout.datarevision is None:
-        # Streamlit hands each chart to plotly twice. This tells plotly that it has not changed.
-        chart.layout.datarevision = zlib.crc32(chart.to_json().encode())
     options.setdefault("key", state.key(f"figure:{name}"))
     config = {"displaylogo": False, "modeBarButtonsToRemove": ["toImage", "lasso2d", "select2d"]}
     buttons = "".join(
@@ -126,6 +123,17 @@ def table(
 def download(label: str, content: bytes | str | Callable[[], bytes | str], name: str) -> None:
     """A function is called only on the click, outside the page, so it cannot use `state`."""
     st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
+
+
+def uploaded_once(label: str, name: str, **options: Any) -> UploadedFile | None:
+    """An uploader for a file that the workspace is to keep. Call `empty_uploader` once it has."""
+    turn = st.session_state.get(f"uploads of {name}", 0)
+    return st.file_uploader(label, key=f"{name} {turn}", **options)
+
+
+def empty_uploader(name: str) -> NoReturn:
+    st.session_state[f"uploads of {name}"] = st.session_state.get(f"uploads of {name}", 0) + 1
+    st.rerun()
 
 
 def repeat(command: str) -> None:

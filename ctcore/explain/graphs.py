@@ -66,7 +66,9 @@ class Drawing:
         first, second = (nodes[edge[end]]["label"] for end in "ab")
         text = f"The widest edge joins {first} and {second} ({edge['group']})"
         if self.view.edges == "risk" and not self.view.difference:
-            text += f", and {'raises' if edge['weight'] > 0 else 'lowers'} the model's risk"
+            verb = "raises" if edge["weight"] > 0 else "lowers"
+            text += f", and {verb} their mean risk"
+            text += f" by {abs(edge['weight']):.2g}" * (not self.view.collapse)
         return f"{text}."
 
     def leading(self) -> list[str]:

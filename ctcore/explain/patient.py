@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing
 from ctcore.errors import InputError
-from ctcore.explain.attention import cohort_attention, over_heads
+from ctcore.explain.attention import cohort_attention
 from ctcore.explain.budget import MOST_FEATURES, strongest
 from ctcore.explain.contrasts import describe
 from ctcore.explain.groups import RISK_GROUPS, risk_groups
 from ctcore.explain.prognosis import Prognosis, prognosis
 from ctcore.explain.results import joined, records
 from ctcore.explain.risk_map import patient_map
-from ctcore.explain.subjects import Subjects, kept, layer_number, sample, subjects_of
+from ctcore.explain.subjects import Subjects, kept, layer_number, subjects_of
 from ctcore.outcomes import Survival
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
@@ -26,7 +26,6 @@ from ctcore.training.trained import Model
 OTHERS = "All other features"
 # A sentence names what moves the risk by at least this share of the largest contribution.
 WORTH_NAMING, N_NAMED = 0.25, 2
-MOST_COMPARED = 400
 SEEN = "Every member of the model may have seen this patient, so this explanation can flatter it."
 
 
@@ -71,24 +70,24 @@ class PatientExplanation:
 
     def describe(self) -> str:
         """What drives this patient's risk, in a sentence."""
-        table = self.contributions
-        if not table["effect"].any():
-            return "This patient is the typical one to the model, so no feature moves their risk."
-        enough = WORTH_NAMING * table["effect"].abs().max()
-        names = (table["label"] + " (" + table["value"] + ")").where(
-            table["feature"] != OTHERS, "the many smaller features together"
+        labels, values, effects = (
+            self.contributions[n].to_numpy() for n in ("label", "value", "effect")
         )
+        if not effects.any():
+            return "This patient is the typical one to the model, so no feature moves their risk."
+        enough, is_one = WORTH_NAMING * np.abs(effects).max(), values != ""
+        names = np.where(is_one, labels + " (" + values + ")", "the many smaller features together")
         parts = [
-            f"{verb} most by {joined(names[chosen].head(N_NAMED))}"
+            f"{verb} most by {joined(names[chosen][:N_NAMED])}"
             for verb, sign in (("raised", 1), ("lowered", -1))
-            if (chosen := sign * table["effect"] >= enough).any()
+            if (chosen := sign * effects >= enough).any()
         ]
         text = f"Beside a typical patient's, this risk is {', and '.join(parts)}"
-        pairs = 2 * np.triu(self.risk_map, 1) * (table["feature"] != OTHERS).to_numpy()
+        pairs = 2 * np.triu(self.risk_map, 1) * is_one
         a, b = np.unravel_index(np.abs(pairs).argmax(), pairs.shape)
         if abs(pairs[a, b]) < enough:
             return f"{text}."
-        both, how = joined(table["label"][[a, b]]), "worse" if pairs[a, b] > 0 else "better"
+        both, how = joined(labels[[a, b]]), "worse" if pairs[a, b] > 0 else "better"
         return f"{text}; in the model, {both} together are {how} than their own effects add up to."
 
     def to_json(self) -> dict[str, Any]:
@@ -135,13 +134,11 @@ def explain_row(subjects: Subjects, row: int, layer: int | None = None) -> Patie
 
 def _file_notices(subjects: Subjects, row: int) -> tuple[str, ...]:
     """What concerns this patient. A wrong unit may show only in the file as a whole."""
-    model, cohort = subjects.model, subjects.cohort
-    own = model.check(cohort.take([row]))
-    match = model.match(cohort) if subjects.faults else None
-    units = [match.faults[name][-1] for name in match.rescaled] if match else []
-    said = {notice.split(" is far ")[0] for notice in own}
-    units = [notice for notice in units if notice.split(" is far ")[0] not in said]
-    return (*own, *units, *subjects.recognition.notices, *subjects.routine)
+    model, alone, units = subjects.model, subjects.cohort.take([row]), []
+    if subjects.faults:
+        whole, said = model.match(subjects.cohort), model.match(alone).rescaled
+        units = [whole.faults[name][-1] for name in whole.rescaled if name not in said]
+    return (*model.check(alone), *units, *subjects.recognition.notices, *subjects.routine)
 
 
 def explain_values(
@@ -217,40 +214,6 @@ def row_of(cohort: Cohort, patient_id: str) -> int:
             f"There is no patient {patient_id!r}. The ids are {listing(cohort.ids, limit=3)}."
         )
     return int(cohort.table.index.get_loc(patient_id))
-
-
-def head_attention(model: Model, patient: PatientExplanation, member: int, head: int) -> Floats:
-    """One head of one member, both from 0. The heads of different members are unrelated."""
-    attention = model.members.attention(
-        patient.values[None], member=member, layer=patient.layer - 1, features=patient.columns
-    )
-    return np.asarray(attention.weights[0, head], dtype=float)
-
-
-def attention_difference(subjects: Subjects, patient: PatientExplanation) -> Floats:
-    """The patient's attention, less that of the cohort's patients with the same two tokens.
-
-    Members differ more than patients do, so the same members look at both. NaN where no one in the
-    cohort has both tokens.
-    """
-    total, count = _usual_attention(subjects)[patient.layer - 1, :, patient.members].sum(axis=0)
-    usual = pd.DataFrame(total / np.where(count > 0, count, np.nan), *[subjects.columns] * 2)
-    return patient.attention - usual.reindex(patient.columns, columns=patient.columns).to_numpy()
-
-
-@kept
-def _usual_attention(subjects: Subjects) -> Floats:
-    """[layers, 2, members, f, f]: each cell's total over patients, and how many have both tokens.
-
-    No outcome is involved, so a member may look at patients whom it saw.
-    """
-    members, columns = subjects.model.members, subjects.columns
-    values = subjects.values[sample(subjects.rows, MOST_COMPARED)]
-    usual = np.zeros((members.settings.n_layers, 2, len(members), len(columns), len(columns)))
-    for layer, member in np.ndindex(len(usual), len(members)):
-        weights, present = over_heads(members, values, member, layer, columns)
-        usual[layer, :, member] = weights.sum(axis=0), present.T @ present.astype(np.float32)
-    return usual
 
 
 def _shown(model: Model, values: Values) -> NDArray[np.int64]:

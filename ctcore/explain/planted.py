@@ -11,13 +11,13 @@ from ctcore.explain.subjects import Subjects
 def planted_table(
     subjects: Subjects, ranking: pd.DataFrame, interactions: pd.DataFrame
 ) -> pd.DataFrame:
-    """A row for each planted feature or pair that the model has. `b` is empty for one feature.
+    """A row for each planted pair and feature that the model has. `b` is empty for one feature.
 
     `truth` is for the same contrast as the findings. Like them, a feature's is averaged over the
     patients, so it includes its share of a planted pair.
     """
     truth, contrasts, table = planted(subjects.cohort), subjects.contrasts, subjects.cohort.table
-    rows = []
+    rows, truth = [], {(name,): 0.0 for term in truth for name in term} | truth
     for term, size in truth.items():
         if not contrasts.keys() >= set(term):
             continue

@@ -41,15 +41,18 @@ def plan(n_players: int, n_orders: int) -> Plan:
     """
     n = n_players
     exact = 2**n <= n_orders * sets_in_an_order(n)
-    terms = [(i * n + i, own, sign) for i in range(n) for own, sign in ((1 << i, 1.0), (0, -1.0))]
-    for i, j, before, weight in _every_meeting(n) if exact else _drawn_meetings(n, n_orders):
-        for added, sign in ((0, 1), (1 << i, -1), (1 << j, -1), (1 << i | 1 << j, 1)):
-            terms += [(cell, before | added, sign * weight / 2) for cell in (i * n + j, j * n + i)]
-    sets = np.unique([0, *(own for _, own, _ in terms)])
-    cell, own, weights = np.array(terms, dtype=float).reshape(-1, 3).T
-    places = cell.astype(int), sets.searchsorted(own)
-    matrix = sparse.csr_array((weights, places), shape=(n * n, len(sets)))
-    return Plan(sets[:, None] >> np.arange(n) & 1 == 1, matrix)
+    meetings = _every_meeting(n) if exact else _drawn_meetings(n, n_orders)
+    *whole, weight = np.array(list(meetings)).reshape(-1, 4).T
+    (i, j, before), own = np.array(whole, dtype=int), np.arange(n)
+    terms = [(own * (n + 1), 1 << own, np.ones(n)), (own * (n + 1), 0 * own, -np.ones(n))]
+    for added, sign in ((0, 1), (1 << i, -1), (1 << j, -1), (1 << i | 1 << j, 1)):
+        terms += [(cell, before | added, sign * weight / 2) for cell in (i * n + j, j * n + i)]
+    cell, scored, weights = map(np.concatenate, zip(*terms, strict=True))
+    sets = np.union1d(scored, [0])
+    matrix = sparse.csr_array(
+        (weights, (cell, sets.searchsorted(scored))), shape=(n * n, len(sets))
+    )
+    return Plan(sets[:, None] >> own & 1 == 1, matrix)
 
 
 def _every_meeting(n: int) -> Iterator[Meeting]:

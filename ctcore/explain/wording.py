@@ -12,7 +12,7 @@ from ctcore.survival.concordance import Estimate
 from ctcore.survival.wording import interval_text, number_text, p_number
 
 PLANTED = (
-    "This cohort is simulated, so its truth is known. Only these effects were planted, and any "
+    "This cohort is simulated, so its truth is known. Only these features matter, and any "
     "other finding is chance. The model shrinks effects, so take their size from the outcomes."
 )
 
@@ -65,6 +65,14 @@ def planted_text(explanation: Explanation) -> pd.DataFrame:
             f"True {explanation.terms.ratio}": table["truth"].map(_ratio),
             **_findings(explanation, table),
         }
+    )
+
+
+def with_scales(explanation: Explanation, table: pd.DataFrame) -> pd.DataFrame:
+    """For a download: a table whose `effect` and `cox` say what they are the logs of."""
+    return table.assign(
+        effect_scale=f"log {explanation.terms.ratio}",
+        cox_scale=f"log {explanation.cohort_terms.ratio}",
     )
 
 

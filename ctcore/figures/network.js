@@ -1,6 +1,6 @@
 // Draws networks with vis-network. Names reach the page only as text nodes or canvas text.
 // A page that holds this one may hand it new networks through `show`, and hears of clicks.
-const LONGEST_LABEL = 112;
+const [LONGEST_LABEL, LONGEST_SET_LABEL] = [112, 140];
 const ZOOM_STEP = 1.25;
 const FOUR_ACROSS = 1500;
 
@@ -62,7 +62,8 @@ function fillPanel(panel, { title, count, nodes, edges }) {
   panel.edgeSet.clear();
   panel.nodeSet.clear();
   panel.nodeSet.add(nodes.map((node) => ({ ...node, label: undefined, color: fill(node.color) })));
-  panel.nodes = nodes.map((node) => ({ ...node, lines: wrapped(node.caption, LONGEST_LABEL, 3) }));
+  const room = DATA.key.length ? LONGEST_SET_LABEL : LONGEST_LABEL;
+  panel.nodes = nodes.map((node) => ({ ...node, lines: wrapped(node.caption, room, 3) }));
 }
 
 function fill(background) {

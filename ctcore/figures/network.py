@@ -13,7 +13,7 @@ from ctcore.cohort.names import counted
 from ctcore.explain.graphs import Drawing
 from ctcore.figures.assets import asset, template
 from ctcore.figures.style import ACCENT, HIGH, LOW, NEUTRAL
-from ctcore.survival.wording import p_number, shortened
+from ctcore.survival.wording import p_number
 
 YELLOW, ORANGE, PALE = "#FFEE8C", "#F07800", "#E4E4E4"
 SMALLEST, LARGEST = 4, 15
@@ -21,7 +21,9 @@ THINNEST, THICKEST = 0.6, 7
 GOLDEN_TURN, MOST_BEND = 0.382, 0.55
 NODE_ROW, FEWEST_ROWS, SINGLE_HEIGHT = 38, 6, 460
 PANEL_TITLE, CONTROLS_AND_LEGEND = 48, 116
-LONGEST_SET_NAME, LONGEST_CAPTION = 20, 36
+# A weaker signed edge is never drawn at the full width, so that noise does not look strong.
+STRONG_PAIR, STRONG_SETS = 0.01, 0.001
+LONGEST_SET_NAME, WORDS_AT_EACH_END = 20, 2
 
 
 def network_html(drawing: Drawing | None, notices: Iterable[str] = ()) -> str:
@@ -37,11 +39,13 @@ def network_data(drawing: Drawing, notices: Iterable[str] = ()) -> dict[str, Any
     graphs, view, signed = drawing.graphs, drawing.view, _is_signed(drawing)
     nodes = [facts for graph in graphs for _, facts in graph.nodes(data=True)]
     own = [facts[_shaded(drawing)] for facts in nodes if _shaded(drawing) in facts] or [0]
-    scales = {
+    scales: dict[str, Any] = {
         "colour": (-_largest(own), _largest(own)) if signed else (min(own), max(own)),
         "level": _largest(facts.get("level", 0) for facts in nodes),
         "weight": _largest(w for graph in graphs for *_, w in graph.edges(data="weight")),
     }
+    if view.edges == "risk":
+        scales["weight"] = max(scales["weight"], STRONG_SETS if view.collapse else STRONG_PAIR)
     palette = (LOW, PALE, HIGH) if signed else (YELLOW, ORANGE)
     return {
         "panels": [_panel(graph, drawing, scales, palette) for graph in graphs],
@@ -66,8 +70,13 @@ def _captions(drawing: Drawing) -> list[str]:
     labels = [label for _, label in drawing.graphs[0].nodes(data="label")]
     if not set_key(drawing):
         return labels
-    own = (re.sub("^[A-Z]+_(?=.+_)", "", name).replace("_", " ") for name in labels)
-    return [f"{n}. {shortened(name, LONGEST_CAPTION)}" for n, name in enumerate(own, start=1)]
+    captions = []
+    for number, name in enumerate(labels, start=1):
+        words = re.split("[_ ]", re.sub("^[A-Z]+_(?=.+_)", "", name))
+        if len(words) > 2 * WORDS_AT_EACH_END:
+            words[WORDS_AT_EACH_END:-WORDS_AT_EACH_END] = ["…"]
+        captions.append(f"{number}. {' '.join(words)}")
+    return captions
 
 
 def _shaded(drawing: Drawing) -> str:

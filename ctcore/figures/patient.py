@@ -1,156 +1,159 @@
-"""One patient's survival curve, contributions, attention and VIS."""
+"""One patient's outlook, waterfall and maps, as the data that `patient.js` draws.
+
+Plotly takes longer over these small figures than a click may last.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
-from ctcore.explain.patient import PatientExplanation
-from ctcore.figures.features import label_axis
-from ctcore.figures.style import (
-    ACCENT,
-    DIVERGING,
-    HIGH,
-    LOW,
-    NEUTRAL,
-    SEQUENTIAL,
-    plain,
-    styled,
-    translucent,
-)
-from ctcore.figures.survival import time_ticks
-from ctcore.survival.arrays import Floats
-from ctcore.survival.wording import shortened
+from ctcore.explain.heads import LayerAttention
+from ctcore.explain.patient import OTHERS, PatientExplanation
+from ctcore.explain.prognosis import Prognosis
+from ctcore.figures.assets import asset, template
+from ctcore.figures.export import file_name
+from ctcore.figures.style import ACCENT, DIVERGING, HIGH, LOW, NEUTRAL, SEQUENTIAL
+from ctcore.figures.survival import MAX_TICKS, time_ticks
+from ctcore.outcomes import KINDS
 
-MOST_STEPS, MOST_TOKENS = 10, 20
-ROW_HEIGHT = 28
-LONGEST_NAME, LONGEST_VALUE, LONGEST_COLUMN = 44, 24, 22
+Figure = dict[str, Any]
+
+MOST_PRINTED, MOST_TOKENS = 8, 20
+ROW_HEIGHT, PRINTED_ROW_HEIGHT = 25, 17
+AXIS_HEIGHT, HEADING_HEIGHT, MAP_FOOT_HEIGHT = 45, 26, 125
+BUTTONS_HEIGHT = 24
 
 
-def survival_figure(
-    patient: PatientExplanation, edited: PatientExplanation | None = None
-) -> go.Figure:
-    """The patient's curve and band beside the cohort's, and that of a what-if."""
+def outlook_figure(
+    patient: PatientExplanation, edited: PatientExplanation | None = None, *, height: int = 330
+) -> Figure:
+    """The patient's curve and band beside the cohort's and a what-if's. A response gets bars."""
     own = patient.prognosis
-    lines: list[tuple[str, np.ndarray, dict]] = [
-        ("This patient", own.survival, {"color": ACCENT, "width": 2.5}),
-        ("Training cohort", own.cohort, {"color": NEUTRAL}),
+    table = own.shown(own.times)
+    lines = [
+        ("This patient", ACCENT, table["chance"]),
+        ("Training cohort", NEUTRAL, table["cohort"]),
     ]
     if edited is not None:
         colour = HIGH if edited.risk > patient.risk else LOW
-        lines.append(("With your edits", edited.prognosis.survival, {"color": colour}))
-    step = {"type": "scatter", "x": own.times, "mode": "lines"}
-    edge = step | {"line": {"width": 0, "shape": "hv"}, "hoverinfo": "skip", "showlegend": False}
-    traces = [
-        edge | {"y": own.low},
-        edge | {"y": own.high, "fill": "tonexty", "fillcolor": translucent(ACCENT)},
-        *(step | {"name": name, "y": y, "line": line | {"shape": "hv"}} for name, y, line in lines),
+        lines.append(("With your edits", colour, edited.prognosis.shown(own.times)["chance"]))
+    figure = {
+        "kind": "curve" if own.timed else "chances",
+        "height": height if own.timed else 2 * ROW_HEIGHT * len(lines) + AXIS_HEIGHT,
+        "lines": [{"name": name, "colour": colour, "y": _plain(y)} for name, colour, y in lines],
+        "band": [_plain(table["low"]), _plain(table["high"])],
+        "title": own.title,
+    }
+    return figure | (_time_axis(own) if own.timed else {})
+
+
+def _time_axis(own: Prognosis) -> Figure:
+    """It starts at zero, unless nothing happens for a long while, as on a scale of age."""
+    end = own.times[-1] or 1.0
+    start = 0.95 * own.times[1] if len(own.times) > 2 and own.times[1] > end / MAX_TICKS else 0.0
+    return {
+        "times": own.times.clip(min=start).tolist(),
+        "ticks": time_ticks(end, own.time_unit, start).tolist(),
+        "clock": f"Time ({own.clock})",
+    }
+
+
+def waterfall_figure(patient: PatientExplanation, *, with_map: bool = False) -> Figure:
+    """From a typical patient's risk to this one's, by the sums of the risk map's rows.
+
+    `with_map` sets the map beside them for print, with the smallest rows merged into one.
+    """
+    labels, cells = list(_labels(patient.contributions).values()), patient.risk_map
+    if with_map and len(cells) > MOST_PRINTED + 1:
+        merged = np.eye(MOST_PRINTED + 1)[np.arange(len(cells)).clip(max=MOST_PRINTED)]
+        labels, cells = [*labels[:MOST_PRINTED], [OTHERS, ""]], merged.T @ cells @ merged
+    terms, row = KINDS[patient.prognosis.kind].terms, PRINTED_ROW_HEIGHT if with_map else ROW_HEIGHT
+    centre = "; 0 is the training cohort's average" * (patient.prognosis.timed and not with_map)
+    steps = {
+        "baseline": patient.baseline,
+        "steps": cells.sum(axis=1).tolist(),
+        "title": f"Risk ({terms.risk}{centre})",
+    }
+    foot = MAP_FOOT_HEIGHT - row if with_map else AXIS_HEIGHT
+    return _rows_figure(labels, row, row * (len(labels) + 2) + foot, waterfall=steps) | (
+        {"risk": _plain(cells)} if with_map else {}
+    )
+
+
+def maps_figure(patient: PatientExplanation, layers: Sequence[LayerAttention]) -> Figure:
+    """The risk map beside the attention, in the risk map's order.
+
+    Tokens in which the patient is typical follow, highest VIS first, and have no cell in the map.
+    """
+    mapped, tokens = _labels(patient.contributions), _labels(patient.tokens)
+    typical = [] if OTHERS in mapped else [name for name in tokens if name not in mapped]
+    rows = [*mapped, *typical[: max(MOST_TOKENS - len(mapped), 0)]]
+    in_map, in_tokens = (pd.Index(list(own)).get_indexer(rows) for own in (mapped, tokens))
+    attention = [
+        {
+            "average": _cells(layer.average, in_tokens),
+            "heads": _cells(layer.heads, in_tokens),
+            "difference": None if layer.difference is None else _cells(layer.difference, in_tokens),
+            "vis": _plain(np.append(layer.vis, np.nan)[in_tokens]),
+        }
+        for layer in layers
     ]
-    return styled(
-        go.Figure(traces),
-        height=360,
-        hovermode="x unified",
-        legend={"traceorder": "normal", "orientation": "h", "y": 1.02, "yanchor": "bottom"},
-        xaxis={
-            "title": f"Time ({own.time_unit or 'unit unknown'})",
-            "tickvals": time_ticks(own.times[-1] or 1.0, own.time_unit),
-        },
-        yaxis={"title": plain(own.endpoint), "tickformat": ".0%", "range": [0, 1.02]},
+    return _rows_figure(
+        [(mapped | tokens)[name] for name in rows],
+        ROW_HEIGHT,
+        HEADING_HEIGHT + ROW_HEIGHT * len(rows) + MAP_FOOT_HEIGHT,
+        risk=_cells(patient.risk_map, in_map),
+        attention=attention,
+        members=(np.flatnonzero(patient.members) + 1).tolist(),
     )
 
 
-def waterfall_figure(patient: PatientExplanation) -> go.Figure:
-    """From a typical patient's risk to this one's. The smallest steps are merged into one."""
-    table = patient.contributions
-    labels, steps = _labels(table), table["effect"].tolist()
-    if len(table) > MOST_STEPS + 1:
-        labels[MOST_STEPS:] = [f"{len(table) - MOST_STEPS} smaller contributions"]
-        steps[MOST_STEPS:] = [sum(steps[MOST_STEPS:])]
-    labels = ["A typical patient", *labels, "This patient"]
-    levels = np.cumsum([patient.baseline, *steps])
-    low, high = min(levels.min(), 0), max(levels.max(), 0)
-    room = 0.14 * (high - low) or 0.1
-    waterfall = go.Waterfall(
-        orientation="h",
-        measure=["absolute", *["relative"] * len(steps), "total"],
-        x=[patient.baseline, *steps, 0],
-        y=list(range(len(labels))),
-        text=[f"{step:+z.2f}" for step in (patient.baseline, *steps, patient.risk)],
-        textposition="outside",
-        hoverinfo="text",
-        increasing={"marker": {"color": HIGH}},
-        decreasing={"marker": {"color": LOW}},
-        totals={"marker": {"color": NEUTRAL}},
-        connector={"line": {"color": NEUTRAL, "width": 1}},
+def named(figure: Figure, name: str, notices: Iterable[str]) -> Figure:
+    """With what its downloads are called, and what they must say."""
+    return figure | {"name": name, "file": file_name(name), "notices": list(dict.fromkeys(notices))}
+
+
+def figure_script() -> str:
+    """It defines `drawFigure(element, figure)`."""
+    return "\n".join(map(asset, ("svg.js", "patient_rows.js", "patient.js")))
+
+
+def figure_page(figure: Figure) -> tuple[str, int]:
+    """A `named` figure as a page of its own, and its height."""
+    page = template("patient.html").render(
+        figure=figure, script=figure_script(), style=asset("patient.css")
     )
-    return styled(
-        go.Figure(waterfall),
-        height=ROW_HEIGHT * len(labels) + 90,
-        margin={"t": 10},
-        xaxis={
-            "title": "Risk (log hazard; 0 is the training cohort's average)",
-            "range": [low - room, high + room],
-        },
-        yaxis=_rows(labels),
-    )
+    return page, figure["height"] + BUTTONS_HEIGHT
 
 
-def attention_figure(
-    patient: PatientExplanation, matrix: Floats | None = None, *, signed: bool = False
-) -> go.Figure:
-    """A heatmap of the tokens with the highest VIS. `matrix` replaces the patient's average."""
-    tokens = patient.tokens.head(MOST_TOKENS)
-    shown = (patient.attention if matrix is None else matrix)[:MOST_TOKENS, :MOST_TOKENS]
-    labels = _labels(tokens)
-    names = [plain(label) for label in labels]
-    heatmap = go.Heatmap(
-        z=shown,
-        text=[[f"{row}<br>attends to {column}" for column in names] for row in names],
-        hovertemplate="%{text}<br>%{z:.3f}<extra></extra>",
-        texttemplate="%{z:+.2f}" if signed else "%{z:.2f}",
-        textfont={"size": 11 if len(labels) <= MOST_TOKENS * 3 // 4 else 9},
-        hoverongaps=False,
-        colorscale=DIVERGING if signed else SEQUENTIAL,
-        zmid=0 if signed else None,
-        xgap=1,
-        ygap=1,
-        colorbar={"title": "Difference" if signed else "Attention", "thickness": 12},
-    )
-    across = label_axis([_start(label) for label in tokens["label"]])
-    return styled(
-        go.Figure(heatmap),
-        height=ROW_HEIGHT * len(labels) + 200,
-        margin={"t": 10},
-        xaxis=across | {"range": across["range"][::-1], "tickangle": -40, "title": "Attends to"},
-        yaxis=_rows(labels),
-    )
+def _rows_figure(labels: list[list[str]], row: int, height: int, **panels: Any) -> Figure:
+    scales = {"signed": DIVERGING, "rising": SEQUENTIAL}
+    return {
+        "kind": "rows",
+        "labels": labels,
+        "row": row,
+        "height": height,
+        "scales": {name: [colour for _, colour in stops] for name, stops in scales.items()},
+        **panels,
+    }
 
 
-def patient_vis_figure(patient: PatientExplanation) -> go.Figure:
-    tokens = patient.tokens.head(MOST_TOKENS)
-    bars = go.Bar(
-        x=tokens["vis"], orientation="h", marker={"color": ACCENT}, texttemplate="%{x:.2f}",
-        hoverinfo="skip",
-    )  # fmt: skip
-    return styled(
-        go.Figure(bars),
-        height=ROW_HEIGHT * len(tokens) + 90,
-        margin={"t": 10},
-        xaxis={"title": f"This patient's VIS (layer {patient.layer}, k = {patient.k})"},
-        yaxis=_rows(_labels(tokens)),
-    )
+def _labels(table: pd.DataFrame) -> dict[str, list[str]]:
+    """Each feature's label and value."""
+    rows = zip(table["feature"], table["label"], table["value"], strict=True)
+    return {feature: [label, value] for feature, label, value in rows}
 
 
-def _labels(table: pd.DataFrame) -> list[str]:
-    return [
-        ": ".join(filter(None, [shortened(label, LONGEST_NAME), shortened(value, LONGEST_VALUE)]))
-        for label, value in zip(table["label"], table["value"], strict=True)
-    ]
+def _cells(matrices: np.ndarray, places: np.ndarray) -> list[Any]:
+    """Rows and columns at these places. Those at -1 are empty."""
+    edges = [(0, 0)] * (matrices.ndim - 2) + [(0, 1)] * 2
+    return _plain(np.pad(matrices, edges, constant_values=np.nan)[..., places[:, None], places])
 
 
-def _start(label: str) -> str:
-    """A column's label only has to recall the row of the same name."""
-    return label if len(label) <= LONGEST_COLUMN else f"{label[: LONGEST_COLUMN - 1].rstrip()}…"
-
-
-def _rows(labels: list[str]) -> dict[str, object]:
-    return label_axis(labels, LONGEST_NAME + LONGEST_VALUE + 2)
+def _plain(numbers: ArrayLike) -> list[Any]:
+    return np.where(
+        np.isnan(own := np.asarray(numbers, dtype=float)), np.array(None), own.round(4)
+    ).tolist()

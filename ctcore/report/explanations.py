@@ -1,5 +1,6 @@
 """A report's sections on what the model has learned. Each opens with its answer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ctcore.explain.graphs import draw, usual_view
@@ -41,12 +42,13 @@ def features(explanation: Explanation) -> list[Block]:
     return blocks
 
 
-def networks(explanation: Explanation) -> list[Block]:
+def networks(explanation: Explanation, notices: Sequence[str] = ()) -> list[Block]:
+    """`notices` go into the networks' pictures, beside the explanation's own."""
     view = usual_view(explanation)
     risk, attention = draw(explanation, view), draw(explanation, replace(view, edges="attention"))
     return [
         Text(f"Interactions between features: {explanation.describe_support()}", "lead"),
-        Embedded(network_html(risk), network_height(risk), "risk networks"),
+        Embedded(network_html(risk, notices), network_height(risk), "risk networks"),
         Text(
             "An edge is what a pair adds to the group's mean risk, beyond each feature's own "
             f"effect. {' '.join([risk.describe(), *risk.notes])}",
@@ -54,7 +56,7 @@ def networks(explanation: Explanation) -> list[Block]:
         ),
         *[Table(pairs_text(explanation, N_PAIRS), "pairs")] * (not explanation.interactions.empty),
         Text("The same groups by attention, as the paper draws them:"),
-        Embedded(network_html(attention), network_height(attention), "attention networks"),
+        Embedded(network_html(attention, notices), network_height(attention), "attention networks"),
         Text(
             f"{attention.describe()} Genes that often occur together get wide edges, whatever "
             "they do.",

@@ -1,4 +1,4 @@
-"""What the workspace records about each cohort, model and job."""
+"""What the workspace records about each thing that it keeps."""
 
 import secrets
 from datetime import UTC, datetime
@@ -10,7 +10,7 @@ from ctcore.errors import InputError
 
 FORMAT = 2
 
-Shelf = Literal["cohorts", "models", "jobs"]
+Shelf = Literal["cohorts", "models", "jobs", "gene_sets", "uploads"]
 Id = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,40}$")]
 
 
@@ -23,7 +23,8 @@ class Entry(BaseModel):
 
     A cohort is read by the command-line words `arguments`, and filtered by `where`. A model or a
     job was made from `cohort` (whose hash is `digest`) and `model`, by the request in `options`,
-    and `command` repeats it. An entry is deleted with any entry in `derived_from`.
+    and `command` repeats it. An entry is deleted with any entry in `derived_from`. An upload's
+    `task` is the role of its file.
     """
 
     model_config = ConfigDict(frozen=True)

@@ -1,7 +1,7 @@
-"""Cohorts, models and results as single files, to keep or to hand to a colleague.
+"""Cohorts, models, results and gene sets as single files, to keep or to hand to a colleague.
 
 A model's file is the engine's own export, which lists no patient. A cohort or a result is a zip
-file of its entry and its one data file.
+file of its entry and its one data file. Gene sets are their GMT file.
 """
 
 import io
@@ -16,14 +16,25 @@ from ctcore.errors import InputError
 from ctcore.files import write_atomically
 from ctcore.workspace.cohorts import add_cohort
 from ctcore.workspace.entry import Entry, new_id, parse_entry
+from ctcore.workspace.gene_sets import add_gene_sets, gmt_path
 from ctcore.workspace.jobs import RESULT_FILE
 from ctcore.workspace.store import COHORT_FILE, ENTRY_FILE, Workspace
 
 MAX_BYTES = 2**31
 _DATA_FILE = {"cohorts": COHORT_FILE, "jobs": RESULT_FILE}
+_REMEDY = (
+    "For held-out risks of those patients, train again here, or copy the model's whole folder from "
+    "the other workspace's models folder into this one's."
+)
+
+
+def export_suffix(entry: Entry) -> str:
+    return ".gmt" if entry.shelf == "gene_sets" else ".zip"
 
 
 def export_entry(workspace: Workspace, entry: Entry) -> bytes:
+    if entry.shelf == "gene_sets":
+        return gmt_path(workspace, entry).read_bytes()
     if entry.shelf == "models":
         from ctcore.training.storage import export_model, load_model
 
@@ -38,6 +49,8 @@ def export_entry(workspace: Workspace, entry: Entry) -> bytes:
 def import_entry(workspace: Workspace, name: str, content: bytes) -> Entry:
     """Check an exported file in full, then save it under a new id."""
     name = Path(name).name
+    if name.lower().endswith(".gmt"):
+        return add_gene_sets(workspace, Path(name).stem, content)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -52,6 +65,28 @@ def import_entry(workspace: Workspace, name: str, content: bytes) -> Entry:
             "A table or a study is added on the Cohort page."
         ) from error
     return (_import_cohort if entry.shelf == "cohorts" else _import_result)(workspace, entry, data)
+
+
+def import_notice(workspace: Workspace, entry: Entry) -> str | None:
+    """Why a model that came without its list of patients gives some of them other risks."""
+    if entry.shelf != "models" or entry.shipped:
+        return None
+    from ctcore.training.storage import load_model
+
+    source = load_model(workspace.model_folder(entry.id)).sources[-1]
+    if source.roster is not None:
+        return None
+    if source.sketch is None:
+        return (
+            "This model holds no patient's id, so it treats any cohort as possibly seen in "
+            "training and scores it with all its members: its own training patients get other "
+            f"risks than where it was made. {_REMEDY}"
+        )
+    return (
+        "This model holds no patient's id. It gives its whole training cohort the same risks as "
+        "where it was made, but treats a part of that cohort as possibly seen and scores it with "
+        f"all its members, which gives other risks. {_REMEDY}"
+    )
 
 
 def _import_model(workspace: Workspace, name: str, content: bytes) -> Entry:

@@ -1,4 +1,4 @@
-"""The folder that keeps cohorts, models and jobs between visits.
+"""The folder that keeps cohorts, models, jobs, gene sets and uploads between visits.
 
 Each is a folder, `<shelf>/<id>/`, that appears and disappears whole. Changes take turns under one
 lock, so two tabs or a job cannot undo each other's. Reading needs no lock.
@@ -85,7 +85,8 @@ class Workspace:
         for entry in self.entries(shelf):
             if entry.id == id:
                 return entry
-        raise InputError(f"That {shelf.removesuffix('s')} has been deleted. Choose another.")
+        kind = shelf.removesuffix("s").replace("_", " ")
+        raise InputError(f"That {kind} has been deleted. Choose another.")
 
     def free_name(self, shelf: Shelf, name: str, *, owner: str | None = None) -> str:
         """`name`, numbered if an entry other than `owner` has it already."""
@@ -119,7 +120,7 @@ class Workspace:
             write_atomically(self.folder(entry) / ENTRY_FILE, changed.to_bytes())
 
     def dependants(self, entry: Entry | Unreadable) -> list[Entry]:
-        """What is deleted with this entry: jobs first, cohorts last."""
+        """What is deleted with this entry: uploads and jobs first, cohorts last."""
         return [
             other
             for shelf in reversed(get_args(Shelf))

@@ -14,6 +14,11 @@ def newest_summary(app):
     return read_summary(app.workspace.model_folder(app.workspace.entries("models")[0].id))
 
 
+def see_maps(app):
+    app.go("Patient")
+    expect(app.main.get_by_role("img", name="maps").locator(".cell").first).to_be_visible()
+
+
 def test_the_papers_study_with_transfer(app, shared):
     app.open()
     app.upload(shared / "cohorts" / "tmb_mskcc_2018.tar.gz")
@@ -30,7 +35,7 @@ def test_the_papers_study_with_transfer(app, shared):
     app.see("It was pre-trained on 1,361 patients. 50 of the cohort's patients")
     steps.see_curves(app)
     app.see(re.compile(r"Among 300 held-out patients, the risk groups (may )?differ \("))
-    steps.see_heatmap(app)
+    see_maps(app)
     steps.see_networks(app)
     assert app.page.url == f"{app.url}/networks"
 
@@ -66,13 +71,15 @@ def test_an_oncologist_with_a_spreadsheet(app, tmp_path):
     (tmp_path / "report.html").write_bytes(app.download("Download the report"))
 
     app.page.goto((tmp_path / "report.html").as_uri())
-    expect(app.page.locator(".js-plotly-plot")).to_have_count(5)
-    steps.assert_networks_drawn(app.page.locator("iframe").content_frame)
-    assert b"Ridge Cox" in app.download(app.page.get_by_role("button", name="SVG").first)
+    expect(app.page.locator(".js-plotly-plot")).to_have_count(app.page.locator("figure").count())
+    for title in ("risk networks", "attention networks"):
+        steps.assert_networks_drawn(app.page.get_by_title(title).content_frame)
+    comparison = app.page.get_by_role("figure", name="discrimination")
+    assert b"Ridge Cox" in app.download(comparison.get_by_role("button", name="SVG"))
     assert b"Patients in the cohort,150" in app.download(app.page.get_by_text("CSV").first)
     app.page.goto((tmp_path / "patient.html").as_uri())
     expect(app.page.get_by_role("heading", level=1)).to_have_text("Patient HOSP-4007")
-    expect(app.page.locator(".waterfalllayer")).to_be_visible()
+    expect(app.page.locator("iframe").last.content_frame.locator(".cell").first).to_be_visible()
     assert len(re.findall(rb"/Type /Page\b", app.page.pdf(format="Letter"))) == 1
 
 
@@ -107,7 +114,7 @@ def test_a_biologist_with_a_table_and_a_maf(app, tmp_path):
 def test_someone_with_no_data(app):
     app.open()
     expect(app.sidebar.get_by_role("combobox", name="Model")).to_have_value("NSCLC model (shipped)")
-    steps.see_heatmap(app)
+    see_maps(app)
     app.see("The form starts at a typical patient")
     steps.see_networks(app)
     app.see("results that came with the model")
@@ -117,8 +124,10 @@ def test_someone_with_no_data(app):
     app.click("Lung cancer cohort")
     app.train()
     assert newest_summary(app).n_patients == 228
-    steps.see_curves_heatmap_and_networks(app)
+    steps.see_curves(app)
+    see_maps(app)
+    steps.see_networks(app)
     app.go("Features")
-    app.see("VIS is highest for")
+    app.see("Impact on the model's risk is highest for")
     app.go("Library")
     app.see("Trained on 228 patients")

@@ -32,7 +32,8 @@ def explain(folder, capsys):
 def test_json_gives_the_results_that_the_pages_show(explain):
     result, expected = json.loads(explain("--json").out), explained().to_json()
     assert result["vis"] == pytest.approx(expected["vis"], abs=1e-6)
-    for key in ("effects", "interactions"):
+    assert result["impact"] == pytest.approx(expected["impact"], abs=1e-5)
+    for key in ("effects", "levels", "interactions"):
         for row, same in zip(result[key], expected[key], strict=True):
             assert row == pytest.approx(same, abs=1e-5)
     assert result["groups"]["set_aside"] == expected["groups"]["set_aside"]
@@ -43,11 +44,16 @@ def test_a_patient_without_an_outcome_can_be_explained(explain):
     total = result["baseline"] + sum(row["effect"] for row in result["effects"])
     assert total == pytest.approx(result["risk"], abs=1e-5)
     assert np.shape(result["attention"]) == (len(result["vis"]),) * 2
+    features, values, baseline = (result["risk_map"][k] for k in ("features", "values", "baseline"))
+    assert features == [row["feature"] for row in result["effects"]]
+    assert baseline + np.sum(values) == pytest.approx(result["risk"], abs=1e-12)
+    assert len(set(result["notices"])) == len(result["notices"]) > 0
 
 
 def test_the_plain_summary_needs_no_outcomes(explain):
     printed = explain("--group-by=sex", file="unknown.csv")
     assert "STK11  mutated vs wild type" in printed.out and "Female (" in printed.out
+    assert "Highest impact" in printed.out and "Bladder vs Lung" in printed.out
     assert "no survival groups" in explain(file="unknown.csv").err
 
 

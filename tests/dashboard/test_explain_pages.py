@@ -1,13 +1,16 @@
+import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from ctcore.explain.storage import save_explanations
 from ctcore.training.member import Member
+from ctcore.workspace.gene_sets import add_gene_sets
 from ctcore.workspace.models import add_model
 from ctcore.workspace.store import Workspace
 from tests.dashboard.pages import labelled, open_page, stock
-from tests.explain.examples import example, explained
+from tests.explain.examples import example, explained, of_kind
 
 
 def words(app):
@@ -16,16 +19,21 @@ def words(app):
     return " ".join(part.value for part in parts).replace("\\", "")
 
 
-def opened(app, key, value=True):
-    app.session_state[key] = value
+def opened(app, name, value=True):
+    """Open a tab or a fold."""
+    app.session_state[f"{name}/{app.session_state.view.cohort.id}/"] = value
     return app.run()
 
 
-def test_changing_patient_and_layer_scores_only_that_patient(monkeypatch):
+def drawn(app):
+    """The data of the figures that the browser draws."""
+    return [json.loads(own.proto.json) for own in app.get("bidi_component")]
+
+
+def test_changing_patient_scores_only_that_patient_and_sends_every_head(monkeypatch):
     model, cohort = example()
     stock(cohort, model)
     app = open_page("patient")
-    labelled(app.segmented_control, "Show").set_value("Difference from the cohort").run()
     sizes, attention = [], Member.attention
     monkeypatch.setattr(
         Member,
@@ -33,15 +41,17 @@ def test_changing_patient_and_layer_scores_only_that_patient(monkeypatch):
         lambda m, values, *a: sizes.append(len(values)) or attention(m, values, *a),
     )
     labelled(app.selectbox, "Patient").set_value(cohort.ids[9]).run()
-    labelled(app.selectbox, "Layer").set_value(1).run()
     assert set(sizes) == {1}
     assert f"**{model.predict(cohort)['percentile'][9]:.0f}%**" in words(app)
-    for view in ("One member's head", "This patient's VIS"):
-        labelled(app.segmented_control, "Show").set_value(view).run()
-        assert len(app.get("plotly_chart")) == 3
+    *_, maps = drawn(app)
+    assert [np.shape(layer["heads"])[:2] for layer in maps["attention"]] == [(2, 2)] * 2
+    assert sum("seen in training" in notice for notice in maps["notices"]) == 1
     labelled(app.number_input, "Another time").set_value(1000).run()
     assert "follow-up ends" in words(app)
-    assert len(opened(app, "similar patients").dataframe[0].value) == 8
+    assert len(opened(app, "The most similar patients").dataframe[0].value) == 8
+    again = open_page("patient")
+    assert labelled(again.selectbox, "Patient").value == cohort.ids[9]
+    assert "follow-up ends" in words(again) and len(again.dataframe) == 1
 
 
 def test_a_search_finds_a_patient_beyond_the_list():
@@ -53,7 +63,7 @@ def test_a_search_finds_a_patient_beyond_the_list():
     assert labelled(app.selectbox, "Patient").value == last
     assert f"**{model.predict(cohort)['percentile'].iloc[-1]:.0f}%**" in words(app)
     labelled(app.text_input, "Search by id").set_value(".*").run()
-    assert "No id contains .*" in words(app) and not app.get("plotly_chart")
+    assert "No id contains .*" in words(app) and not drawn(app)
 
 
 def test_the_networks_page_follows_its_controls():
@@ -61,17 +71,18 @@ def test_the_networks_page_follows_its_controls():
     stock(cohort, model)
     app = open_page("networks")
     assert f"{explained().networks.n_set_aside} patients censored" in words(app)
-    assert explained().describe_support() in words(app)
+    assert explained().describe_support() in words(app) and "is no test" in words(app)
     labelled(app.toggle, "Group censored").set_value(True).run()
     assert "Set aside" not in words(app) and "--keep-censored" in app.code[0].value
     labelled(app.number_input, "Limit 1").set_value(20).run()
     assert "larger than the last" in app.error[0].value
     labelled(app.selectbox, "Group by").set_value("column:sex").run()
-    labelled(app.selectbox, "Edges").set_value("risk").run()
+    labelled(app.segmented_control, "Edges").set_value("attention").run()
     labelled(app.multiselect, "Draw the difference").set_value(["Male", "Female"]).run()
-    assert "(Sex: Male minus Female)" in words(app)
+    assert "(Sex: Male minus Female)" in words(app) and "no test" not in words(app)
+    assert drawn(open_page("networks"))[0] == drawn(app)[0]
     labelled(app.toggle, "Collapse").set_value(True).run()
-    assert "joins" in words(app)
+    assert "joins" in words(app) and "The strongest pair between" in words(app)
     assert "mean VIS" in words(opened(app, "networks tab", "Feature sets across the groups"))
 
 
@@ -88,13 +99,16 @@ def test_the_features_page_shows_the_ranking_enrichment_and_clusters():
     model, cohort = example()
     stock(cohort, model)
     app = open_page("features")
-    assert app.dataframe[0].value["vis"].tolist() == pytest.approx(
-        explained().ranking["vis"].tolist()
+    assert app.dataframe[0].value["impact"].tolist() == pytest.approx(
+        explained().ranking["impact"].tolist()
     )
+    assert all(level in app.get("plotly_chart")[1].proto.spec for level in ("Bladder", "Melanoma"))
     labelled(app.selectbox, "Rank by").set_value("effect").run()
     assert app.dataframe[0].value["effect"].abs().is_monotonic_decreasing
-    assert "mutated as often" in words(opened(app, "features tab", "Gene-set enrichment"))
-    assert "Log-rank" in words(opened(app, "features tab", "Patient clusters"))
+    assert labelled(open_page("features").selectbox, "Rank by").value == "effect"
+    said = words(opened(app, "features tab", "Gene-set enrichment"))
+    assert "mutated as often" in said and "Not tested: " in said and "Notch" in said
+    assert "log-rank" in words(opened(app, "features tab", "Patient clusters"))
 
 
 def test_a_model_with_aggregates_needs_no_cohort():
@@ -107,4 +121,38 @@ def test_a_model_with_aggregates_needs_no_cohort():
     app = open_page("patient")
     assert "the typical one" in words(app)
     labelled(app.multiselect, "Mutated genes").select(model.schema.names.index("STK11")).run()
-    assert "**STK11** (mutated) matters most: it raises" in words(app)
+    labelled(app.number_input, "Age").set_value(None).run()
+    for page in (app, open_page("patient")):
+        assert "raised most by STK11 (mutated)" in words(page)
+        assert labelled(page.number_input, "Age").value is None
+
+
+def test_the_librarys_gene_sets_are_offered_on_both_pages():
+    model, cohort = example()
+    stock(cohort, model)
+    entry = add_gene_sets(Workspace.default(), "Mine", b"Pair\tna\tKRAS\tSTK11\n")
+    app = open_page("features")
+    labelled(app.selectbox, "Gene sets").set_value(entry.id).run()
+    labelled(app.selectbox, "Among").set_value("Pair").run()
+    assert set(app.dataframe[0].value["feature"]) == {"KRAS", "STK11"}
+    assert "Pair" in labelled(open_page("networks").multiselect, "Feature sets").options
+    assert "1 set of 2 genes" in words(open_page("library"))
+    Workspace.default().remove(entry)
+    assert len(open_page("features").dataframe[0].value) == len(model.features)
+
+
+@pytest.mark.parametrize(
+    ("kind", "of_patient", "of_networks"),
+    [
+        ("response", "chance of response", "a logistic model"),
+        ("competing", "their subdistribution hazard ratio", "By a Fine-Gray model"),
+        ("strata", "The outlook is for cancer_type", "By a Cox model"),
+    ],
+)
+def test_the_pages_speak_of_each_kind_of_outcome(kind, of_patient, of_networks):
+    model, cohort = of_kind(kind)
+    stock(cohort, model)
+    assert of_patient in words(open_page("patient"))
+    assert of_networks in words(open_page("networks"))
+    said = words(opened(open_page("features"), "features tab", "Patient clusters"))
+    assert cohort.outcome.terms.test in said

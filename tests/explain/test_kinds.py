@@ -15,6 +15,7 @@ from ctcore.explain.subjects import subjects_of
 from ctcore.figures.features import measures_of
 from ctcore.outcomes import Competing, Survival
 from ctcore.report.explanations import features, networks
+from ctcore.report.patient import patient_report
 from tests.explain.examples import of_kind
 
 
@@ -37,6 +38,7 @@ def test_the_map_adds_up_and_each_ratio_is_named(kind):
     assert strict(explanation)["scale"] == {"effect": f"log {ratio}", "cox": f"log {ratio}"}
     assert ratio in measures_of(explanation)["cox"].axis.replace("<br>", " ")
     assert any(ratio in getattr(block, "words", "") for block in features(explanation))
+    assert cohort.outcome.terms.risk in patient_report(model, cohort, cohort.ids[0])
     assert ratio in networks(explanation)[3].frame.columns[1]
     assert explanation.ranking.set_index("feature")["cox_low"]["STK11"] > 0
 

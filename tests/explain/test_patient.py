@@ -1,16 +1,19 @@
+import base64
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from lifelines import KaplanMeierFitter
 
+from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
+from ctcore.explain.heads import every_layer
 from ctcore.explain.outcomes import similar_patients
-from ctcore.explain.patient import (
-    attention_difference,
-    explain_patient,
-    explain_values,
-    head_attention,
-)
+from ctcore.explain.patient import explain_patient, explain_values
 from ctcore.explain.subjects import subjects_of
+from ctcore.figures.patient import maps_figure, waterfall_figure
+from ctcore.report.patient import patient_report
 from ctcore.training.member import Member
 from ctcore.training.strength import typical_patient
 from tests.explain.examples import UNASSAYED, example
@@ -55,8 +58,10 @@ def test_a_gene_that_was_not_assayed_has_no_token_and_no_contribution():
 
 def test_the_heatmap_is_the_mean_of_the_heads_and_shows_the_patients_values():
     (model, cohort), own = example(), patient(1)
-    heads = [head_attention(model, own, m, h) for m in np.flatnonzero(own.members) for h in (0, 1)]
-    assert own.attention == pytest.approx(np.mean(heads, axis=0), abs=1e-6)
+    first, last = every_layer(model, own)
+    assert own.attention == pytest.approx(last.heads.mean(axis=(0, 1)), abs=1e-6)
+    assert own.tokens["vis"].tolist() == pytest.approx(last.vis, abs=1e-6)
+    assert last.heads.shape[:2] == (2, 2) and not np.allclose(first.average, last.average)
     assert own.attention.sum(axis=1) == pytest.approx(1, abs=1e-5)
     values = own.tokens.set_index("feature")["value"]
     assert values["sex"] == cohort.table["sex"].iloc[1]
@@ -65,9 +70,38 @@ def test_the_heatmap_is_the_mean_of_the_heads_and_shows_the_patients_values():
 
 def test_a_patient_does_not_differ_from_a_cohort_of_themselves():
     model, cohort = example()
-    alone = attention_difference(subjects_of(model, cohort.take([1])), patient(1))
+    alone = every_layer(model, patient(1), subjects_of(model, cohort.take([1])))[0].difference
     assert np.abs(alone).max() < 1e-6
-    assert np.abs(attention_difference(subjects_of(model, cohort), patient(1))).max() > 1e-3
+    among_all = every_layer(model, patient(1), subjects_of(model, cohort))[0].difference
+    assert np.abs(among_all).max() > 1e-3
+
+
+def test_the_two_maps_share_one_order_and_the_waterfall_is_the_risk_maps_sums():
+    model, _ = example()
+    own = patient(1)
+    figure = maps_figure(own, every_layer(model, own))
+    labels, n = [label for label, _ in figure["labels"]], len(own.contributions)
+    assert labels[:n] == own.contributions["label"].tolist() and len(labels) > n
+    risk = np.array(figure["risk"], dtype=float)
+    assert risk[:n, :n] == pytest.approx(own.risk_map, abs=1e-4) and np.isnan(risk[n:]).all()
+    places = [own.tokens["label"].tolist().index(label) for label in labels]
+    attention = own.attention[np.ix_(places, places)]
+    assert np.array(figure["attention"][-1]["average"]) == pytest.approx(attention, abs=1e-4)
+    assert waterfall_figure(own)["waterfall"]["steps"] == pytest.approx(own.risk_map.sum(axis=1))
+
+
+def test_a_summary_says_each_notice_once_and_nothing_of_other_patients():
+    model, _ = example()
+    new = simulate(30, seed=9)
+    table = new.table.drop(columns="ecog").assign(age=new.table["age"] / 100 + 65)
+    table["cancer_type"] = ["Sarcoma", "Thymoma", *table["cancer_type"][2:]]
+    kept = tuple(feature for feature in new.features if feature.name != "ecog")
+    page = patient_report(model, replace(new, table=table, features=kept), new.ids[0])
+    text = re.sub('srcdoc=".*?"', "", page[page.index("<body class") :], flags=re.S)
+    for said in ("This file lacks 1 of", "in 1 patient: Sarcoma", "Check the unit"):
+        assert text.count(said) == 1
+        assert said in base64.b64decode(re.search('csv;base64,(.*?)"', text)[1]).decode()
+    assert "Thymoma" not in page
 
 
 def test_survival_lies_in_its_band_and_stops_with_the_follow_up():

@@ -130,4 +130,4 @@ def test_the_examples_truth_stands_beside_the_findings():
         pair["cox"],
     ]
     assert table["truth"]["STK11", ""] == pytest.approx(0.6 + cohort.table["KRAS"].mean())
-    assert len(table) == 7 and table.eval("cox_low < truth < cox_high").sum() >= 6
+    assert len(table) == 8 and table.eval("cox_low < truth < cox_high").sum() >= 7

@@ -1,5 +1,6 @@
 import io
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,13 +9,15 @@ from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
 from ctcore.tasks.request import Request
 from ctcore.training.settings import preset
-from ctcore.training.storage import load_model
+from ctcore.training.storage import export_model, load_model
 from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.cohorts import open_cohort
-from ctcore.workspace.exchange import export_entry, import_entry
+from ctcore.workspace.exchange import export_entry, import_entry, import_notice
+from ctcore.workspace.gene_sets import add_gene_sets
 from ctcore.workspace.models import add_model
 from ctcore.workspace.store import Workspace
+from ctcore.workspace.uploads import add_upload, find_upload, upload_path
 
 
 @pytest.fixture
@@ -44,12 +47,47 @@ def test_a_cohort_arrives_with_its_filters(workspace, saved, elsewhere):
 def test_a_model_arrives_without_its_patients_and_scores_the_same(workspace, elsewhere):
     cohort = simulate(60)
     model = train(cohort, preset(epochs=1, n_repeats=1))
-    content = export_entry(workspace, add_model(workspace, model, "Mine"))
+    own = add_model(workspace, model, "Mine")
+    content = export_entry(workspace, own)
     everything = b"".join(unzipped(content).values())
     assert not [id for id in cohort.ids if id.encode() in everything]
     arrived = load_model(elsewhere.model_folder(import_entry(elsewhere, "m.zip", content).id))
     values = model.values(cohort)
     np.testing.assert_array_equal(arrived.risk(values), model.risk(values))
+    assert import_notice(workspace, own) is None
+    notice = import_notice(elsewhere, elsewhere.entries("models")[0])
+    assert "whole training cohort the same risks" in notice and "train again" in notice
+    assert arrived.predict(cohort)["risk"].equals(model.predict(cohort)["risk"])
+    assert not arrived.predict(cohort.take(range(30)))["held_out"].any()
+
+
+def test_a_model_exported_by_the_first_release_says_that_any_cohort_is_in_doubt(workspace):
+    model = load_model(Path(__file__).parents[1] / "training" / "format_1" / "default")
+    entry = import_entry(workspace, "old.zip", export_model(model))
+    assert "any cohort as possibly seen" in import_notice(workspace, entry)
+
+
+def test_gene_sets_travel_as_their_gmt_file_and_are_kept_once(workspace, elsewhere):
+    content = b"RAS\tna\tKRAS\tNRAS\nP53\tna\tTP53\tKRAS\n"
+    entry = add_gene_sets(workspace, "Mine", content)
+    assert add_gene_sets(workspace, "Again", content) == entry
+    assert export_entry(workspace, entry) == content
+    arrived = import_entry(elsewhere, "Theirs.GMT", content)
+    assert (arrived.name, arrived.detail) == ("Theirs", "2 sets of 3 genes")
+    with pytest.raises(InputError, match="not a gene set"):
+        import_entry(elsewhere, "bad.gmt", b"id,time\n")
+    assert elsewhere.entries("gene_sets") == [arrived]
+
+
+def test_an_upload_replaces_the_last_stays_in_its_folder_and_goes_with_its_cohort(workspace, saved):
+    add_upload(workspace, saved, "table", "first.csv", b"1")
+    entry = add_upload(workspace, saved, "table", "../../entry.json", b"2")
+    assert workspace.entries("uploads") == [entry] == [find_upload(workspace, saved, "table")]
+    path = upload_path(workspace, entry)
+    assert path.read_bytes() == b"2" and workspace.folder(entry) in path.resolve().parents
+    assert find_upload(workspace, None, "table") is None
+    workspace.remove(saved)
+    assert not path.exists()
 
 
 def test_a_result_arrives_with_its_record_and_belongs_to_no_cohort(workspace, saved):

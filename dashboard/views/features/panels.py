@@ -1,9 +1,15 @@
-"""The Features page's table, gene-set enrichment and patient clusters."""
+"""The Features page's gene-set enrichment and patient clusters."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from ctcore.explain.enrichment import FEWEST_GENES, usual_score
+from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.names import listing
+from ctcore.explain.enrichment import FEWEST_GENES, skipped_sets, usual_score
 from ctcore.explain.enrichment import enrichment as test_sets
 from ctcore.explain.outcomes import attention_clusters
 from ctcore.explain.results import Explanation
@@ -12,43 +18,40 @@ from ctcore.explain.support import FALSE_DISCOVERY_RATE
 from ctcore.figures.export import csv_bytes
 from ctcore.figures.features import measures_of
 from ctcore.figures.outcomes import outcome_figure
+from ctcore.outcomes import Survival
+from ctcore.survival.arrays import Mask
 from ctcore.survival.wording import NOT_REACHED, interval_text, p_text
 from dashboard import state, ui
 from dashboard.views import explanations
 
-SCORES = ("vis", "vis_carriers", "importance", "effect")
+SCORES = ("impact", "vis", "vis_carriers", "importance", "effect")
+VIS_IS_NO_TEST = (
+    "This says nothing about outcomes. A set can stand out in VIS even when the model is trained "
+    "on shuffled ones."
+)
 MOST_CLUSTERS = 6
 
 Number = st.column_config.NumberColumn
 
 
-def table(explanation: Explanation, by: str) -> None:
-    columns = {
-        "feature": st.column_config.Column("Feature", width=260),
-        "vis": Number("VIS", format="%.3f"),
-        "vis_carriers": Number("In carriers", format="%.3f"),
-        "n_carriers": Number("Patients", help="With the mutation, or all for other features"),
-        "importance": Number("Importance", format="%.4f"),
-        "contrast": "Effect of",
-        "effect": Number("Effect", format="%+.3f"),
-        "cox": Number("Cox", format="%+.3f"),
-    }
-    ranking = explanation.ranking
-    shown = ranking.loc[explanation.top(by).index.union(ranking.index, sort=False), list(columns)]
-    shown["feature"] = shown["feature"].map(explanation.labels)
-    ui.table(shown, "features", download=ranking, column_config=columns)
-
-
 def enrichment(explanation: Explanation) -> None:
     answer = st.container()
     left, right = st.columns(2)
-    usual = SCORES.index(usual_score(explanation))
+    measures = measures_of(explanation)
+    scores = [name for name in SCORES if explanation.ranking[name].notna().any()]
     score = left.selectbox(
-        "Score", SCORES, usual, format_func=lambda name: measures_of(explanation)[name].name
+        "Score",
+        sorted(scores, key=usual_score(explanation).__ne__),
+        format_func=lambda name: measures[name].name,
+        key=state.kept("enrichment score"),
     )
     with right:
-        gmt = explanations.upload_gmt()
-    result = _enrichment(explanation, score, gmt)
+        gmt = explanations.choose_gmt()
+    result, skipped = _enrichment(explanation, score, gmt)
+    if len(skipped):
+        st.markdown(ui.text(f"Not tested: {listing(skipped['set'])}."))
+        columns: dict[str, Any] = {"set": "Gene set", "n_genes": "Genes compared", "reason": "Why"}
+        ui.table(skipped, "sets not tested", column_config=columns)
     if result.empty:
         answer.markdown(f"No set has {FEWEST_GENES} of the model's genes inside and outside it.")
         return
@@ -59,7 +62,7 @@ def enrichment(explanation: Explanation) -> None:
     )
     columns = {
         "set": "Gene set",
-        "n_genes": "Genes in the model",
+        "n_genes": "Genes compared",
         "excess": Number("Percentiles above similar genes", format="%+.1f"),
         "p": Number("p-value", format="%.4f"),
         "q": Number("q-value", format="%.4f"),
@@ -67,34 +70,43 @@ def enrichment(explanation: Explanation) -> None:
     with answer:
         ui.table(result, "enrichment", column_config=columns)
         if score.startswith("vis"):
-            st.warning(
-                "This says nothing about survival. A set can stand out in VIS even when the "
-                "model is trained on shuffled outcomes."
-            )
+            ui.notices([VIS_IS_NO_TEST])
 
 
 @state.cached
-def _enrichment(explanation: Explanation, score: str, gmt: bytes | None) -> pd.DataFrame:
-    return test_sets(explanation, score, explanations.gene_sets(gmt))
+def _enrichment(
+    explanation: Explanation, score: str, gmt: Path | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    sets = explanations.gene_sets(gmt)
+    return test_sets(explanation, score, sets), skipped_sets(explanation, score, sets)
 
 
 def clusters(subjects: Subjects | None, layer: int) -> None:
     if subjects is None:
         explanations.needs_patients("Clusters need")
         return
-    n_clusters = st.columns(3)[0].slider("Clusters", 2, MOST_CLUSTERS, 3)
-    found, cohort = attention_clusters(subjects, layer, n_clusters), subjects.cohort
+    n_clusters = st.columns(3)[0].slider(
+        "Clusters", 2, MOST_CLUSTERS, 3, key=state.kept("clusters")
+    )
+    found = attention_clusters(subjects, layer, n_clusters)
     summary = found.table.set_axis(["Cluster", "Patients", "More attention to"], axis=1)
     sentence = "Patients are clustered by where their attention goes, not by their outcomes."
-    if found.cohort:
-        st.markdown(f"{sentence} Log-rank test between the clusters: {ui.text(p_text(found.p))}.")
-        figure = outcome_figure(found.cohort, found.groups)
-        ui.figure(figure, "survival by cluster")
-        summary[f"Median survival ({cohort.time_unit or 'unit unknown'}, 95% interval)"] = [
-            interval_text(curve.median(), ".1f", unknown=NOT_REACHED)
-            for curve in (found.cohort.survival.take(mask).curve for mask in found.groups.values())
-        ]
-    else:
+    if found.cohort is None:
         st.markdown(sentence)
+    else:
+        test = found.cohort.outcome.terms.test
+        st.markdown(ui.text(f"{sentence} Between the clusters, {p_text(found.p)} ({test})."))
+        ui.figure(outcome_figure(found.cohort, found.groups), "outcomes by cluster")
+        summary = summary.assign(**_medians(found.cohort, found.groups))
     ui.table(summary, "clusters")
-    ui.download("Each patient's cluster", csv_bytes(found.patients), "patient-clusters.csv")
+    each = partial(csv_bytes, found.patients, state.view().notices)
+    ui.download("Each patient's cluster", each, "patient-clusters.csv")
+
+
+def _medians(cohort: Cohort, groups: dict[str, Mask]) -> dict[str, list[str]]:
+    """A column of median survival. The other kinds of outcome have only their figure."""
+    if cohort.kind != Survival.kind:
+        return {}
+    medians = (cohort.survival.take(mask).curve.median() for mask in groups.values())
+    title = f"Median survival ({cohort.time_unit or 'unit unknown'}, 95% interval)"
+    return {title: [interval_text(median, ".1f", unknown=NOT_REACHED) for median in medians]}

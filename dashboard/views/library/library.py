@@ -1,10 +1,10 @@
-"""Everything that is saved: cohorts, models, results, and the jobs that make them."""
+"""Everything that is saved: cohorts, models, results and their jobs, gene sets and uploads."""
 
 import streamlit as st
 
 from ctcore.workspace import jobs
 from ctcore.workspace.entry import Entry, Shelf
-from ctcore.workspace.exchange import import_entry
+from ctcore.workspace.exchange import import_entry, import_notice
 from dashboard import job_panel, state, ui
 from dashboard.views.library import row
 
@@ -41,13 +41,23 @@ shelf(
     [job for job, now in states if now == "done" and job.task != "train"],
     "Each is kept with its data's hash, settings, seed and versions.",
 )
+shelf(
+    "gene_sets",
+    "Gene sets",
+    workspace.entries("gene_sets"),
+    "Choose among them on the Networks and Features pages.",
+)
+if uploads := workspace.entries("uploads"):
+    shelf("uploads", "Uploaded patients", uploads, "These files hold patients' data.")
 
 st.subheader("Import", anchor=False)
-n_imported = st.session_state.setdefault("n_imported", 0)
-upload = st.file_uploader("An exported cohort, model or result", "zip", key=f"import {n_imported}")
-if upload:
+label = "An exported cohort, model or result, or a GMT file of gene sets"
+if upload := ui.uploaded_once(label, "import", type=["zip", "gmt"]):
     with ui.guard(), st.spinner("Checking the file"):
-        import_entry(workspace, upload.name, upload.getvalue())
-        st.session_state.n_imported += 1  # a new key empties the uploader
-        st.rerun()
+        entry = import_entry(workspace, upload.name, upload.getvalue())
+        st.session_state.imported = (entry.id, import_notice(workspace, entry))
+        ui.empty_uploader("import")
+imported, notice = st.session_state.get("imported", (None, None))
+if notice and imported in view.models:
+    st.info(f"**{ui.text(view.models[imported].name)}** is imported. {notice}")
 st.caption(f"All of this is kept in {ui.text(workspace.root)}, on this computer only.")

@@ -8,12 +8,13 @@ from ctcore.figures.export import file_name
 from ctcore.training.manifest import read_manifest
 from ctcore.workspace import jobs
 from ctcore.workspace.entry import Entry
-from ctcore.workspace.exchange import export_entry
+from ctcore.workspace.exchange import export_entry, export_suffix, import_notice
 from ctcore.workspace.store import Unreadable
 from dashboard import job_panel, model_card, state, ui
 from dashboard.pages import PAGES
 
 _LONGEST_NAME = 120
+_RECORDED = ("cohorts", "models", "jobs")
 _row = partial(st.container, border=True, horizontal=True, wrap=False, vertical_alignment="center")
 
 
@@ -27,16 +28,17 @@ def show(entry: Entry) -> None:
         button = partial(st.button, type="tertiary")
         if _can_open(entry) and button("Open", key=f"open {key}"):
             _open(entry)
-        if button("Details", key=f"details {key}"):
+        if entry.shelf in _RECORDED and button("Details", key=f"details {key}"):
             _details(entry)
-        st.download_button(
-            "Export",
-            partial(export_entry, workspace, entry),
-            file_name(entry.name, ".zip"),
-            key=f"export {key}",
-            on_click="ignore",
-            type="tertiary",
-        )
+        if entry.shelf != "uploads":
+            st.download_button(
+                "Export",
+                partial(export_entry, workspace, entry),
+                file_name(entry.name, export_suffix(entry)),
+                key=f"export {key}",
+                on_click="ignore",
+                type="tertiary",
+            )
         if button("Rename", key=f"rename {key}", disabled=entry.shipped):
             _rename(entry)
         if button("Delete", key=f"delete {key}", disabled=entry.shipped):
@@ -51,7 +53,9 @@ def show_unreadable(item: Unreadable) -> None:
 
 
 def _can_open(entry: Entry) -> bool:
-    return entry.shelf != "jobs" or (entry.cohort in state.view().cohorts and entry.page in PAGES)
+    if entry.shelf == "jobs":
+        return entry.cohort in state.view().cohorts and entry.page in PAGES
+    return entry.shelf in _RECORDED
 
 
 def _open(entry: Entry) -> None:
@@ -75,6 +79,8 @@ def _details(entry: Entry) -> None:
         if entry.shelf == "models":
             manifest = read_manifest(workspace.model_folder(entry.id))
             model_card.show(entry, manifest)
+            if notice := import_notice(workspace, entry):
+                st.info(notice)
             summary = manifest.summary
             record |= {"digest": summary.digest, "versions": summary.versions}
             record |= {"options": vars(manifest.settings) | {"seed": summary.seed}}

@@ -5,17 +5,18 @@ from typing import Any
 
 import streamlit as st
 
-from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.explain.gene_sets import FeatureSets, feature_sets
-from ctcore.explain.graphs import Edges, View, usual_view
-from ctcore.explain.groups import COLUMN, paper_limits
+from ctcore.cohort.cohort import Cohort
+from ctcore.explain.gene_sets import FeatureSets
+from ctcore.explain.graphs import View, usual_view
+from ctcore.explain.groups import COLUMN, usual_limits
 from ctcore.explain.results import Explanation
+from ctcore.outcomes import Response, Survival
 from dashboard import state, ui
 from dashboard.views import explanations
+from dashboard.views.networks.panel import choose_edges
 
 NO_GROUPS = "none"
 GROUPINGS = {"survival": "Survival group", "risk": "Risk group", NO_GROUPS: "No groups"}
-EDGES: dict[Edges, str] = {"risk": "Risk map", "attention": "Attention"}
 MOST_NODES = 40
 # A wide cohort's thousands of columns would only slow the list.
 MOST_COLUMNS = 1000
@@ -33,39 +34,35 @@ class Chosen:
 
 def choose(source: explanations.Source) -> Chosen:
     cohort = source.subjects.cohort if source.subjects else None
-    cells = st.columns([3, 3, 4, 3, 2], vertical_alignment="bottom")
-    more = cells[4].popover("More", width="stretch")
+    cells = st.columns([3, 3, 4, 2], vertical_alignment="bottom")
+    more = cells[3].popover("More", width="stretch")
     with cells[0]:
         group_by = _group_by(cohort)
-    if cohort and group_by == "survival":
+    timed = cohort and cohort.has_outcome and isinstance(cohort.outcome, Survival)
+    if timed and group_by == "survival":
         ui.ask_time_unit()
     with more:
-        options = _survival_options(cohort) if cohort and group_by == "survival" else {}
+        options = _survival_options(cohort) if cohort and timed and group_by == "survival" else {}
         layer = explanations.choose_layer(source.n_layers)
         view_options = st.container()
-        gmt = explanations.upload_gmt()
+        gmt = explanations.choose_gmt()
     wanted = "survival" if group_by == NO_GROUPS else group_by
     explanation = source.explain(layer, group_by=wanted, gmt=gmt, **options)
     if group_by == NO_GROUPS:
         explanation = replace(explanation, networks=None)
 
-    sets, usual = _sets(explanation.features, gmt), usual_view(explanation)
-    edges = cells[1].selectbox(
-        "Edges", EDGES, format_func=EDGES.__getitem__, key=state.key("edges")
-    )
-    default = [name for name in usual.sets if name in sets]
+    sets, usual = explanations.sets_of(explanation, gmt), usual_view(explanation)
+    with cells[1]:
+        edges = choose_edges()
     names = cells[2].multiselect(
         "Feature sets",
         sets,
-        default,
+        [name for name in usual.sets if name in sets],
         placeholder="All features",
-        key=state.key(f"sets/{hash(gmt)}"),
+        key=state.kept(f"networks/sets/{gmt and gmt.parent.name}"),
     )
-    hint = "Hides this share of the edges, the weakest first. A supported edge always stays."
     # A model's own results have lost their weak edges already.
-    start = round(100 * usual.threshold) if cohort else 0
-    threshold = cells[3].slider("Edge threshold", 0, 95, start, 5, format="%d%%", help=hint)
-    view = View(edges=edges, sets=tuple(names), threshold=threshold / 100)
+    view = View(edges=edges, sets=tuple(names), threshold=usual.threshold if cohort else 0)
     with view_options:
         view = _more(view, explanation)
     flags = [f"--layer={layer}", f"--group-by={wanted}"]
@@ -73,13 +70,8 @@ def choose(source: explanations.Source) -> Chosen:
         flags += ["--limits", *(f"{limit:g}" for limit in options["limits"])]
         flags += ["--keep-censored"] * options["keep_censored"]
     if gmt:
-        flags.append(f"--gene-sets={st.session_state['gmt'].name}")
+        flags.append(f"--gene-sets={gmt}")
     return Chosen(explanation, view, sets, flags)
-
-
-@state.cached
-def _sets(features: tuple[Feature, ...], gmt: bytes | None) -> FeatureSets:
-    return feature_sets(features, explanations.gene_sets(gmt))
 
 
 def _group_by(cohort: Cohort | None) -> str:
@@ -89,24 +81,33 @@ def _group_by(cohort: Cohort | None) -> str:
         genes = {feature.name for feature in cohort.features if feature.gene}
         columns = sorted(cohort.table, key=genes.__contains__)[:MOST_COLUMNS]
         names = GROUPINGS | {COLUMN + name: cohort.labels.get(name, name) for name in columns}
-    return st.selectbox("Group by", names, format_func=names.__getitem__, key=state.key("groups"))
+    if (cohort.kind if cohort else state.required_model().summary.outcome) == Response.kind:
+        names["survival"] = "Response"
+    return st.selectbox(
+        "Group by", names, format_func=names.__getitem__, key=state.kept("networks/group by")
+    )
 
 
 def _survival_options(cohort: Cohort) -> dict[str, Any]:
     if cohort.time_unit is None:
         return {}
-    usual = paper_limits(cohort.time_unit)
+    usual = usual_limits(cohort.survival, cohort.time_unit)
     limits = tuple(
         cell.number_input(
             f"Limit {place} ({cohort.time_unit})",
             value=limit,
             step=1.0,
             format="%g",
-            key=state.key(f"limit {place}"),
+            key=state.kept(f"networks/limit {place}/{cohort.time_unit}"),
         )
-        for place, (cell, limit) in enumerate(zip(st.columns(3), usual, strict=True), start=1)
+        for place, (cell, limit) in enumerate(
+            zip(st.columns(len(usual)), usual, strict=True), start=1
+        )
     )
-    keep = st.toggle("Group censored patients by their last follow-up, as the paper does")
+    keep = st.toggle(
+        "Group censored patients by their last follow-up, as the paper does",
+        key=state.kept("networks/keep censored"),
+    )
     return {"limits": limits, "keep_censored": keep}
 
 
@@ -118,12 +119,21 @@ def _more(view: View, explanation: Explanation) -> View:
         labels,
         index=None,
         format_func=labels.__getitem__,
-        key=state.key("focus"),
+        key=state.kept("networks/focus"),
     )
-    n_nodes = right.slider("Features shown", 4, MOST_NODES, view.n_nodes, 2)
+    n_nodes = right.slider(
+        "Features shown", 4, MOST_NODES, view.n_nodes, 2, key=state.kept("networks/nodes")
+    )
     groups = explanation.networks.names if explanation.networks else ()
-    two = st.multiselect("Draw the difference between two groups", groups, max_selections=2)
-    collapse = st.toggle("Collapse each feature set into one node")
+    two = st.multiselect(
+        "Draw the difference between two groups",
+        groups,
+        max_selections=2,
+        key=state.kept(f"networks/difference/{groups}"),
+    )
+    collapse = st.toggle(
+        "Collapse each feature set into one node", key=state.kept("networks/collapse")
+    )
     return replace(
         view,
         # One set alone would collapse into a single node.

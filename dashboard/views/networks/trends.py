@@ -1,5 +1,7 @@
 """Each feature set's VIS across the groups."""
 
+import zlib
+
 import streamlit as st
 
 from ctcore.explain.results import Explanation
@@ -17,7 +19,7 @@ def show(explanation: Explanation, drawn: tuple[str, ...]) -> None:
         return
     known = networks.trends["set"].unique().tolist()
     usual = dict.fromkeys([*(name for name in drawn if name in known), *known])
-    key = state.key(f"trends/{hash(tuple(usual))}")
+    key = state.kept(f"trends/{zlib.crc32(repr(usual).encode())}")
     st.markdown(
         "The mean VIS of each set's features, with 95% intervals. A gene set rises in a group "
         "whose patients carry more of its mutations, whatever those do."

@@ -16,28 +16,43 @@ FIELDS_IN_A_ROW = 4
 
 def edit(model: Model, start: Values, name: str) -> Values:
     """`start`, with the user's changes. A wide model has fields for its strongest features."""
-    values, key = start.copy(), state.key(name)
+    values = start.copy()
     genes = [i for i, f in enumerate(model.features) if f.gene and f.kind == "flag"]
     others = np.setdiff1d(strongest(model), genes).tolist()
     for first in range(0, len(others), FIELDS_IN_A_ROW):
         cells = st.columns(FIELDS_IN_A_ROW, vertical_alignment="bottom")
         for column, cell in zip(others[first : first + FIELDS_IN_A_ROW], cycle(cells)):
             with cell:
-                values[column] = _field(model, column, float(start[column]), f"{key}/{column}")
+                values[column] = _field(model, column, float(start[column]), f"{name}/{column}")
     if genes:
         left, right = st.columns(2)
         with left:
-            mutated = _genes(model, "Mutated genes", genes, start == 1, key)
+            mutated = _genes(model, "Mutated genes", genes, start == 1, name)
         with right:
-            unknown = _genes(model, "Genes not assayed", genes, np.isnan(start), key)
+            unknown = _genes(model, "Genes not assayed", genes, np.isnan(start), name)
         values[genes], values[unknown], values[mutated] = 0, np.nan, 1
     if n_hidden := len(values) - len(genes) - len(others):
         st.caption(f"These are the strongest features. The other {n_hidden:,} stay as they are.")
     return values
 
 
-def _field(model: Model, column: int, start: float, key: str) -> float:
-    feature = model.features[column]
+def stratum(model: Model) -> str:
+    """Whose baseline a typed patient gets. Empty for that of all the training patients."""
+    if model.summary.strata is None:
+        return ""
+    chosen = st.selectbox(
+        f"Baseline ({ui.text(model.summary.strata)})",
+        model.calibration.strata,
+        index=None,
+        placeholder="All together",
+        width=320,
+        key=state.kept("form/stratum"),
+    )
+    return chosen or ""
+
+
+def _field(model: Model, column: int, start: float, name: str) -> float:
+    feature, key = model.features[column], state.kept(name)
     label = ui.text(feature.label)
     if feature.kind == "number":
         profile = model.summary.profiles[feature.name]
@@ -66,12 +81,12 @@ def _step(span: float) -> float:
     return float(10 ** np.floor(np.log10(span / 5))) if span > 0 else 1.0
 
 
-def _genes(model: Model, label: str, genes: list[int], chosen: np.ndarray, key: str) -> list[int]:
+def _genes(model: Model, label: str, genes: list[int], chosen: np.ndarray, name: str) -> list[int]:
     return st.multiselect(
         label,
         genes,
         default=[column for column in genes if chosen[column]],
         format_func=lambda column: model.features[column].label,
         placeholder="None",
-        key=f"{key}/{label}",
+        key=state.kept(f"{name}/{label}"),
     )

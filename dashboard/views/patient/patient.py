@@ -2,41 +2,39 @@
 
 import streamlit as st
 
-from ctcore.explain.patient import explain_values
-from dashboard import matching, state, ui
-from dashboard.views.patient import attention
-from dashboard.views.patient import choice as patient_choice
+from dashboard import state, ui
 from dashboard.views.patient import risk as patient_risk
+from dashboard.views.patient.choice import choose
 
-model = matching.need_model()
-choice = patient_choice.choose(model)
-patient = explain_values(model, choice.values, choice.members, held_out=choice.held_out)
+choice = choose()
+model, patient = choice.model, choice.patient
 
-ui.notices(patient.notices)
-patient_risk.headline(model, patient, choice)
-patient_risk.contributions(patient)
-attention.show(model, patient, choice.reference)
+ui.notices(patient.cautions)
+patient_risk.headline(choice)
+patient_risk.maps(choice)
 
-what_if = st.expander("What if…", key="patient what-if", on_change="rerun")
-if what_if.open:
-    with what_if:
-        patient_risk.what_if(model, patient)
-
-similar = st.expander("The most similar patients", key="similar patients", on_change="rerun")
-if similar.open:
-    with similar:
-        patient_risk.similar(patient, choice)
+for label, show in (
+    ("What if…", patient_risk.what_if),
+    ("The most similar patients", patient_risk.similar),
+):
+    fold = st.expander(label, key=state.kept(label, per_model=False), on_change="rerun")
+    if fold.open:
+        with fold:
+            show(choice)
 
 with st.expander("Method"):
     st.markdown(
         f"- {patient.members.sum()} of the model's {len(patient.members)} members explain this "
         "patient. Someone from the training cohort gets only the members that never saw them.\n"
         "- **Risk groups** are thirds of the training cohort's held-out risk.\n"
-        "- **The band** allows for the baseline hazard, the calibration and the members' "
+        "- **The interval** allows for the baseline, the calibration and the members' "
         "disagreement. It cannot allow for a patient unlike those the model learned from.\n"
-        "- **Contributions** are Shapley values. The typical patient has the training cohort's "
-        "medians and commonest categories, and no mutation.\n"
-        "- **Attention** shows where the model looks. It does not say whether risk rises or falls."
+        "- **The risk map** is the second-order Shapley-Taylor index, against a typical patient: "
+        "the training cohort's medians and commonest categories, and no mutation. A feature in "
+        "which this patient is typical has no cells. Each step of the waterfall is a row's sum.\n"
+        "- **Attention** shows where the model looks. It does not say whether risk rises or falls. "
+        f"**VIS** adds up the {patient.k} strongest links from a feature to the others. The "
+        "difference from the cohort is against its patients who have both features."
     )
     if choice.in_cohort:
         flags = (f"--patient={choice.patient_id}", "--json")

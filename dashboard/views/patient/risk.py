@@ -7,28 +7,35 @@ import numpy as np
 import streamlit as st
 
 from ctcore.explain.contrasts import MISSING
+from ctcore.explain.heads import every_layer
 from ctcore.explain.outcomes import similar_patients
-from ctcore.explain.patient import PatientExplanation, explain_values, patient_table
-from ctcore.figures.patient import survival_figure, waterfall_figure
-from ctcore.training.trained import Model
+from ctcore.explain.patient import explain_values, patient_table
+from ctcore.explain.prognosis import Prognosis
+from ctcore.figures.patient import maps_figure, outlook_figure, waterfall_figure
+from ctcore.outcomes import Competing
 from dashboard import state, ui
-from dashboard.views.patient import form
+from dashboard.views.patient import figures, form
 from dashboard.views.patient.choice import Choice, show_patients
 
 
-def headline(model: Model, patient: PatientExplanation, choice: Choice) -> None:
+def headline(choice: Choice) -> None:
+    model, patient, prognosis = choice.model, choice.patient, choice.patient.prognosis
+    ratio = math.exp(patient.risk - model.calibration.intercept)
+    stratum = f" The outlook is for {model.summary.strata} {prognosis.stratum}."
     st.subheader(patient.risk_group, anchor=False)
     st.markdown(
         f"This patient's risk is higher than that of **{patient.percentile:.0f}%** of the training "
-        f"cohort, and their hazard is {math.exp(patient.risk):.2f} times the average patient's. "
-        + _outcome(choice)
+        f"cohort. Against the average patient, their {model.summary.terms.ratio} is {ratio:.2f}. "
+        + ui.text(_outcome(choice) + stratum * bool(prognosis.stratum))
     )
-    st.caption(f"How well the model ranks patients: {ui.text(model.summary.describe())}")
+    st.markdown(ui.text(patient.describe()))
     curve, side = st.columns([5, 2], gap="medium")
     with curve:
-        ui.figure(survival_figure(patient), "predicted survival")
+        figures.show(outlook_figure(patient), "predicted outlook")
     with side:
-        _survival_at_times(patient)
+        _chances(prognosis)
+    quality = f"How well the model ranks patients: {model.summary.describe()}"
+    st.caption(ui.text(" ".join([quality, *choice.routine])))
 
 
 def _outcome(choice: Choice) -> str:
@@ -36,41 +43,45 @@ def _outcome(choice: Choice) -> str:
         return ""
     table, unit = patient_table(choice.reference), choice.reference.cohort.time_unit
     row = table.loc[table["patient_id"] == choice.patient_id].iloc[0]
-    return f"Observed: {row['outcome'].lower()} at {row['time']:g} {unit or '(unit unknown)'}."
+    when = f" at {row['time']:g} {unit or '(unit unknown)'}" if "time" in row else ""
+    entry = f", after entry at {row['entry']:g}" if "entry" in row else ""
+    return f"Observed: {row['outcome'].lower()}{when}{entry}."
 
 
-def _survival_at_times(patient: PatientExplanation) -> None:
-    prognosis = patient.prognosis
-    unit, usual = prognosis.time_unit or "time units", prognosis.usual_times()
-    figures = st.container(gap="xsmall")
-    other = st.number_input(
-        f"Another time ({unit})", min_value=0.0, value=None, format="%g", key=state.key("horizon")
-    )
-    for row in prognosis.at(usual if other is None else [*usual, other]).itertuples():
-        if np.isnan(row.survival):
-            st.caption(f"Not estimable: follow-up ends at {prognosis.times[-1]:g} {unit}.")
-        else:
-            figures.markdown(
-                f"**{row.survival:.0%} at {row.time:g} {unit}**  \n"
-                f":gray[95% interval {row.low:.0%} to {row.high:.0%}  \nCohort {row.cohort:.0%}]"
-            )
+def _chances(prognosis: Prognosis) -> None:
+    unit, times, place = prognosis.time_unit or "time units", prognosis.usual_times(), st.empty()
+    if prognosis.timed:
+        label, key = f"Another time ({unit})", state.kept("patient/horizon")
+        other = st.number_input(label, min_value=0.0, value=None, format="%g", key=key)
+        times += [] if other is None else [other]
+    lines = [f"{ui.text(prognosis.title)}:"] * (prognosis.kind == Competing.kind)
+    for row in prognosis.shown(times).itertuples():
+        when = f"at {row.time:g} {unit}" if prognosis.timed else "chance of response"
+        lines.append(
+            f":gray[Not estimable: follow-up ends at {prognosis.times[-1]:g} {unit}.]"
+            if np.isnan(row.chance)
+            else f"**{row.chance:.0%} {when}**  \n"
+            f":gray[95% interval {row.low:.0%} to {row.high:.0%}  \nCohort {row.cohort:.0%}]"
+        )
+    place.markdown("\n\n".join(lines))
 
 
-def contributions(patient: PatientExplanation) -> None:
-    st.subheader("What makes up the risk", anchor=False)
-    table = patient.contributions
-    if table.empty:
-        st.markdown("This patient is the typical one, so no feature moves their risk.")
+def maps(choice: Choice) -> None:
+    patient = choice.patient
+    if not patient.contributions.empty:
+        st.subheader("What makes up the risk", anchor=False)
+        figures.show(waterfall_figure(patient), "contributions to risk")
+    elif patient.tokens.empty:
         return
-    top = table.iloc[0]
-    verb = "raises" if top["effect"] > 0 else "lowers"
-    value = f" ({ui.text(top['value'])})" if top["value"] else ""
+    st.subheader("The risk map, and attention", anchor=False)
     st.markdown(
-        f"**{ui.text(top['label'])}**{value} matters most: it {verb} the risk. "
-        "The steps lead from a typical patient's risk to this patient's."
+        "On the left, each feature's own effect is on the diagonal, and each pair's interaction is "
+        "split over its two cells. Red harms and blue protects. The cells add up to the steps from "
+        "a typical patient's risk to this one's. On the right, a row shows how that feature "
+        "divides its attention."
     )
-    ui.figure(waterfall_figure(patient), "contributions to risk")
-    if (table["value"] == MISSING).any():
+    figures.show(maps_figure(patient, every_layer(choice.model, patient, choice.reference)), "maps")
+    if (patient.contributions["value"] == MISSING).any():
         st.caption(
             "A missing value moves the risk too, by how training patients without that value "
             "fared. That may reflect their hospital's records and not their disease."
@@ -78,30 +89,31 @@ def contributions(patient: PatientExplanation) -> None:
 
 
 @st.fragment
-def what_if(model: Model, patient: PatientExplanation) -> None:
+def what_if(choice: Choice) -> None:
+    model, patient = choice.model, choice.patient
     st.info(
         "These are associations that the model has learned, not treatment effects. Changing a "
         "drug here does not tell you what another drug would do."
     )
-    name = f"what-if/{hashlib.sha256(patient.values.tobytes()).hexdigest()}"
+    name = f"what-if/{hashlib.sha256(patient.values.tobytes()).hexdigest()[:12]}"
     values = form.edit(model, patient.values, name)
     if np.array_equal(values, patient.values, equal_nan=True):
         st.caption("Change a value to see how the model's prediction moves.")
         return
-    edited = explain_values(model, values, patient.members)
+    edited = explain_values(model, values, patient.members, stratum=patient.prognosis.stratum)
     st.markdown(
-        f"With your edits the hazard is **{math.exp(edited.risk - patient.risk):.2f} times** this "
-        f"patient's, and the percentile goes from {patient.percentile:.0f} to "
-        f"{edited.percentile:.0f} ({edited.risk_group.lower()})."
+        f"With your edits the {model.summary.terms.ratio} against this patient is "
+        f"**{math.exp(edited.risk - patient.risk):.2f}**, and the percentile goes from "
+        f"{patient.percentile:.0f} to {edited.percentile:.0f} ({edited.risk_group.lower()})."
     )
-    ui.figure(survival_figure(patient, edited), "what-if survival")
+    figures.show(outlook_figure(patient, edited), "what-if outlook")
 
 
-def similar(patient: PatientExplanation, choice: Choice) -> None:
+def similar(choice: Choice) -> None:
     if choice.reference is None:
         st.caption("A model holds no patients. Open a cohort with its features to search among.")
         return
     but = choice.patient_id if choice.in_cohort else None
     st.caption("The closest in the features that move the risk most. So few prove nothing.")
-    table = similar_patients(choice.reference, patient.values, but=but)
+    table = similar_patients(choice.reference, choice.patient.values, but=but)
     show_patients(table, choice.reference.cohort, "similar patients")

@@ -29,7 +29,9 @@ def search(cohort: Cohort) -> str | None:
         listed = [wanted] * (wanted in found) + found[:MOST_LISTED].tolist()
         if st.session_state.get(key) not in found:
             st.session_state[key] = listed[0]
-        return st.selectbox("Patient", dict.fromkeys([*listed, st.session_state[key]]), key=key)
+        return st.selectbox(
+            "Patient", list(dict.fromkeys([*listed, st.session_state[key]])), key=key
+        )
 
 
 def jump_to(cohort: Cohort, patient_id: str) -> None:

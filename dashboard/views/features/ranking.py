@@ -1,0 +1,85 @@
+"""The ranking of features, as a figure and a table, and every level of each category."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from ctcore.explain.results import Explanation
+from ctcore.explain.wording import with_scales
+from ctcore.figures.export import csv_bytes
+from ctcore.figures.features import N_FEATURES, levels_figure, measures_of, ranking_figure
+from dashboard import state, ui
+from dashboard.views import explanations
+from dashboard.views.groups.link import open_groups
+
+# More panels than these would be too narrow to read. Any other measure joins them when it ranks.
+USUAL_PANELS = ("impact", "vis", "importance", "effect", "cox")
+
+Number = st.column_config.NumberColumn
+
+
+def show(explanation: Explanation, *, opens_groups: bool) -> None:
+    by_impact = explanation.leading_measure == "impact"
+    lead = explanation.describe_impact() if by_impact else explanation.describe_vis()
+    st.markdown(ui.text(f"{lead} {explanation.describe_importance()}"))
+    aside = "VIS, the variable interaction score, shows only where the model looks."
+    st.caption(ui.text(f"{aside} {explanation.describe_vis() * by_impact}"))
+    measures = measures_of(explanation)
+    known = [name for name in measures if explanation.ranking[name].notna().any()]
+    cells = st.columns([3, 3, 2, 2], vertical_alignment="bottom")
+    with cells[3].popover("Gene sets", width="stretch"):
+        gmt = explanations.choose_gmt()
+    sets = explanations.sets_of(explanation, gmt)
+    by = cells[0].selectbox(
+        "Rank by", known, format_func=lambda name: measures[name].name, key=state.kept("rank by")
+    )
+    among = cells[1].selectbox(
+        "Among", sets, index=None, placeholder="All features", key=state.kept("among")
+    )
+    n = cells[2].number_input(
+        "Features shown", min_value=1, value=N_FEATURES, step=5, key=state.kept("features shown")
+    )
+    shown = explanation.among(sets[among]) if among in sets else explanation
+    if shown.top(by).empty:
+        st.markdown("None of these features has that measure.")
+    else:
+        panels = [name for name in known if name in (*USUAL_PANELS, by)]
+        ui.figure(ranking_figure(shown, panels, by=by, n=n), "feature ranking")
+    _table(shown, by, opens_groups)
+    explanations.show_planted(explanation)
+    if shown.levels["feature"].isin(shown.ranking["feature"]).any():
+        _levels(shown)
+
+
+def _table(explanation: Explanation, by: str, opens_groups: bool) -> None:
+    terms, ranking = explanation.cohort_terms, explanation.ranking
+    columns: dict[str, Any] = {
+        "feature": st.column_config.Column("Feature", width=220),
+        "impact": Number("Impact", format="%.3f"),
+        "vis": Number("VIS", format="%.3f"),
+        "n_carriers": Number("Patients", help="With the mutation, or all for other features"),
+        "importance": Number("Importance", format="%.4f"),
+        "contrast": "Effect of",
+        "effect": Number("Effect", format="%+.3f", help=f"A log {explanation.terms.ratio}"),
+        "cox": Number("Outcomes", format="%+.3f", help=f"A log {terms.ratio} ({terms.regression})"),
+    }
+    rows = ranking.loc[explanation.top(by).index.union(ranking.index, sort=False), list(columns)]
+    shown, key = (
+        rows.assign(feature=rows["feature"].map(explanation.labels)),
+        state.key("to groups"),
+    )
+    if opens_groups:
+        shown.insert(1, "groups", "Open")
+        columns["groups"] = st.column_config.ButtonColumn("In Groups", type="tertiary", key=key)
+    ui.table(shown, "features", download=with_scales(explanation, ranking), column_config=columns)
+    if opens_groups and (click := st.session_state.get(key)):
+        open_groups(rows["feature"].iloc[click["row"]])
+
+
+def _levels(explanation: Explanation) -> None:
+    st.subheader("Categories, level by level", anchor=False)
+    st.markdown("Each level, with its number of patients, against the category's reference.")
+    ui.figure(levels_figure(explanation), "levels")
+    levels = with_scales(explanation, explanation.levels)
+    ui.download("Levels as CSV", partial(csv_bytes, levels, state.view().notices), "levels.csv")
