@@ -24,6 +24,7 @@ from ctcore.survival.resampling import across_splits
 from ctcore.survival.wording import interval_text
 
 SIZES, N_DRAWS, N_PROTOCOL_SPLITS = (25, 50, 100, 250), 20, 100
+CONTENDERS = ("From the atlas", "The default alone", "Ridge Cox")
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "pictures" / "learning-curve.svg"
 
 
@@ -74,7 +75,7 @@ def _draws(cohort: Cohort, start: Model, size: int) -> pd.DataFrame:
         cox = fit_baseline("cox", own, seed=seed).risk(others)
         models = (train(own, start=begin, seed=seed) for begin in (start, None))
         rows.append([*(_c(model, others) for model in models), others.outcome.concordance(cox)])
-    return pd.DataFrame(rows, columns=["From the atlas", "The default alone", "Ridge Cox"])
+    return pd.DataFrame(rows, columns=CONTENDERS)
 
 
 def _means(draws: pd.DataFrame) -> Row:
@@ -85,7 +86,7 @@ def _means(draws: pd.DataFrame) -> Row:
 def curve() -> Iterator[Row]:
     """The paper's lung patients. It also draws the README's picture."""
     cohort, start = papers_lung()[0], atlas("NSCLC")
-    yield "Training patients", "From the atlas", "The default alone", "Ridge Cox", "Gain"
+    yield "Training patients", *CONTENDERS, "Gain"
     means = {0: [_c(start, cohort), 0.5, 0.5]}
     yield "0", f"{means[0][0]:.3f}", "", "", ""
     for size in SIZES:
@@ -125,12 +126,20 @@ def protocol() -> Iterator[Row]:
 
 
 def outside() -> Iterator[Row]:
-    yield "Cohort", "No training", "From the atlas", "The default alone", "Ridge Cox", "Gain"
-    each = []
-    for name, (cohort, start) in outside_cohorts().items():
-        each.append(_draws(cohort, start, 50))
-        yield name, f"{_c(start, cohort):.3f}", *_means(each[-1])
-    yield "Mean", "", *_means(sum(each[1:], each[0]) / len(each))
+    """Trained on 50 patients: with all of a file's baseline columns, and with the usual few."""
+    yield "Cohort", "Columns", "No training", *CONTENDERS, "Gain"
+    for columns, narrow in (("All", lambda cohort, _: cohort), ("The atlas's", _shared_columns)):
+        each = []
+        for name, (cohort, start) in outside_cohorts().items():
+            each.append(_draws(narrow(cohort, start), start, 50))
+            yield name, columns, f"{_c(start, cohort):.3f}", *_means(each[-1])
+        yield "Mean", columns, "", *_means(sum(each[1:], each[0]) / len(each))
+
+
+def _shared_columns(cohort: Cohort, start: Model) -> Cohort:
+    """The genes, and the clinical columns that the atlas reads too."""
+    read = start.bridge(cohort).columns.values()
+    return replace(cohort, features=tuple(f for f in cohort.features if f.gene or f.name in read))
 
 
 def full_size() -> Iterator[Row]:

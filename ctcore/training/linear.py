@@ -21,7 +21,7 @@ NUMBERS, GENES, LEVELS, MISSING, INHERITED = range(5)
 SPREAD, GROUP_PULL, COMMON_PULL = 0.1, 1.0, 0.5
 INHERITED_SHARE, INHERITED_SPREAD = 0.8, 0.3
 # Beside an atlas, what is left of a gene's effect is expected to be this much smaller.
-BESIDE_AN_ATLAS = 0.4
+BESIDE_AN_ATLAS = 0.3
 N_UPDATES = 3
 MOST_PAIRED = 100
 

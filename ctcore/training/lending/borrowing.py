@@ -77,8 +77,8 @@ def _refit(
         lent=Lent(scores, np.array([1.0, dose])),
     )  # fmt: skip
     local, borrowed, network = linear(schema, encoded), scores @ trust, member.terms(values)[1]
-    # The network knows only these patients, so it shares only in what they add to the atlas.
-    share = network_share(member) * local.var() / (local.var() + borrowed.var() or 1.0)
+    # The network knows only these patients, so it gives way where the atlas explains much.
+    share = network_share(member) * (local.var() / (local.var() + borrowed.var() or 1.0)) ** 2
     blend = blend_of(np.array([local + borrowed, network]), share)
     return replace(member, linear=linear, blend=blend), trust, float(blend[0])
 
