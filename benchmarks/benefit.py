@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.kinds import KINDS, RATE
-from benchmarks.speed import BYTES_PER_MAXRSS
 from benchmarks.tables import Row, print_tables
 from ctcore import compare_groups, find_benefit, simulate, train
 from ctcore.cohort.cohort import Cohort
@@ -104,7 +103,7 @@ def other_levels() -> Iterator[Row]:
 
 
 def speed() -> Iterator[Row]:
-    """Each in a process of its own, with imports done and the cohort loaded."""
+    """On Linux, each in a process of its own, with imports done and the cohort loaded."""
     yield "Patients × genes", "Work", "CPU seconds", "Times training's", "Peak GB"
     for size in ((10_000, 32), (10_000, 400), (1000, 32)):
         training = None
@@ -124,7 +123,7 @@ def _timed(work: str, n_patients: int, n_genes: int) -> tuple[float, int]:
         find_benefit(cohort, "arm", "control", device="cpu").to_json()
     else:
         compare_groups(cohort, "C or D", adjust=["age", "sex", "cancer_type"]).to_json()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * BYTES_PER_MAXRSS
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     return time.process_time() - start, peak
 
 

@@ -38,7 +38,8 @@ def cost_of_module(module: str, *arguments: object) -> Cost:
         time.monotonic(),
     )
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    return Cost(time.monotonic() - start, *json.loads(printed.splitlines()[-1]), printed)
+    gigabytes, loads_torch = json.loads(printed.splitlines()[-1])
+    return Cost(time.monotonic() - start, gigabytes, loads_torch, printed)
 
 
 def median_costs(*measures: Callable[[], Cost]) -> list[Cost]:

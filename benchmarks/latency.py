@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -130,17 +131,24 @@ def dashboard_ms(
             yield what, *answer_ms(app, change)
 
 
-def clicks() -> Iterator[Row]:
+@cache
+def click_times() -> tuple[float, list[tuple[str, float, bool]]]:
+    """The empty page's milliseconds, and each change's."""
     cohort = read_cohort(PAPER_STUDY)
     model = train(cohort, preset(n_layers=2))
-    yield "Change", f"Milliseconds, median of {REPEATS}", "Times the empty page", "Server", "Met"
     with tempfile.TemporaryDirectory() as scratch, driver.chromium() as browser:
         empty = empty_page_ms(browser, Path(scratch))
-        yield "An empty page", f"{empty:,.0f}", "1.0", "asked", ""
-        for what, ms, asked in dashboard_ms(browser, Path(scratch), cohort, model):
-            met = ms <= max(MOST_TIMES_EMPTY * empty, ALWAYS_ENOUGH_MS)
-            trip = "asked" if asked else "not asked"
-            yield what, f"{ms:,.0f}", f"{ms / empty:.1f}", trip, "yes" if met else "no"
+        return empty, list(dashboard_ms(browser, Path(scratch), cohort, model))
+
+
+def clicks() -> Iterator[Row]:
+    empty, each = click_times()
+    yield "Change", f"Milliseconds, median of {REPEATS}", "Times the empty page", "Server", "Met"
+    yield "An empty page", f"{empty:,.0f}", "1.0", "asked", ""
+    for what, ms, asked in each:
+        met = ms <= max(MOST_TIMES_EMPTY * empty, ALWAYS_ENOUGH_MS)
+        trip = "asked" if asked else "not asked"
+        yield what, f"{ms:,.0f}", f"{ms / empty:.1f}", trip, "yes" if met else "no"
 
 
 def start_seconds(browser: Any, folder: Path) -> dict[str, float]:

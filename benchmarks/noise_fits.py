@@ -14,7 +14,7 @@ from ctcore.evaluation import contenders
 from ctcore.evaluation.baselines import Tuned
 from ctcore.evaluation.estimators import Derived
 from ctcore.evaluation.plan import SPLITS
-from ctcore.evaluation.scores import cox_score, model_score
+from ctcore.evaluation.risk_scores import cox_score, model_score
 from ctcore.evaluation.splits import Split, repeated_splits
 from ctcore.training.settings import Settings
 from ctcore.training.train import train

@@ -19,8 +19,8 @@ from benchmarks.costs import Cost, cost_of, cost_of_module, median_costs
 from benchmarks.kinds import KINDS
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, simulate
+from ctcore.cohort.select import pool
 from ctcore.intake.paper import paper_cohort
-from ctcore.training.train import pool
 
 N_PATIENTS, N_GENES = 1600, 53
 FLAGS = {
@@ -58,12 +58,23 @@ def targets() -> Iterator[Row]:
             f"{on_wide.seconds / ours.seconds:.1f} times the time", "3 times",
         )  # fmt: skip
         light = cost_of("--help"), cost_of("inspect", simulated)
-    yield latency.slowest_click()
+    yield _click_row()
     exomes = reading.mutation_file()
     yield "`inspect`: a million mutations", f"{exomes.gigabytes:.2f} GB", "", "", "1 GB"
     loaded = "torch is imported" if any(own.loads_torch for own in light) else "No torch"
     seconds = " and ".join(f"{own.seconds:.1f}" for own in light)
     yield "`--help`, and `inspect` on a small file", f"{seconds} s", "", loaded, "No torch"
+
+
+def _click_row() -> Row:
+    empty, each = latency.click_times()
+    times = [ms for _, ms, _ in each]
+    low, high = min(times), max(times)
+    return (
+        "A click, until the chart is drawn", f"{low:,.0f} to {high:,.0f} ms",
+        f"An empty page: {empty:.0f} ms", f"{low / empty:.1f} to {high / empty:.1f} times",
+        "300 ms, or 9 times",
+    )  # fmt: skip
 
 
 def kinds() -> Iterator[Row]:
@@ -137,6 +148,7 @@ def _scratch() -> Iterator[Path]:
 def _write(cohort: Cohort, path: Path) -> Path:
     outcome, named = cohort.outcome, [feature.name for feature in cohort.features]
     table = cohort.table[[*named, *filter(None, [cohort.roles.strata])]]
+    columns: dict[str, object]
     if cohort.kind == "response":
         columns = {"response": (~outcome.event).astype(int)}
     else:
@@ -161,4 +173,4 @@ def _with_c(cost: Cost) -> str:
 
 
 if __name__ == "__main__":
-    print_tables(__doc__, targets, kinds, scaling)
+    print_tables(__doc__, targets, latency.clicks, kinds, scaling)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ctcore.questions.benefit_model import load_benefit_model
     from ctcore.questions.groups import compare_groups
     from ctcore.report.write import write_report
+    from ctcore.tasks.atlas import build_atlas
     from ctcore.training.settings import preset
     from ctcore.training.storage import export_model, load_model, save_model
     from ctcore.training.train import train
@@ -27,9 +28,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Cohort", "InputError", "Model", "Plan", "compare_groups", "evaluate", "explain_cohort",
-    "explain_patient", "export_model", "find_benefit", "load_benefit_model", "load_model", "preset",
-    "read_cohort", "save_model", "simulate", "split", "train", "write_report",
+    "Cohort", "InputError", "Model", "Plan", "build_atlas", "compare_groups", "evaluate",
+    "explain_cohort", "explain_patient", "export_model", "find_benefit", "load_benefit_model",
+    "load_model", "preset", "read_cohort", "save_model", "simulate", "split", "train",
+    "write_report",
 ]  # fmt: skip
 
 _MODULES = {
@@ -37,6 +39,7 @@ _MODULES = {
     "InputError": "errors",
     "Model": "training.trained",
     "Plan": "evaluation.plan",
+    "build_atlas": "tasks.atlas",
     "compare_groups": "questions.groups",
     "evaluate": "evaluation.evaluate",
     "explain_cohort": "explain.explainer",

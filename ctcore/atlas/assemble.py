@@ -16,12 +16,12 @@ from ctcore.training.lending.lender import Lender
 from ctcore.training.lending.model import Atlas, stratum_name
 from ctcore.training.lending.vocabulary import CANCER, N_CLINICAL
 from ctcore.training.members import Members
+from ctcore.training.profiles import profiles_of
 from ctcore.training.registry import N_HASHED_FOLDS, identify, registry_of
 from ctcore.training.schema import MIN_PATIENTS
 from ctcore.training.seen import Source
 from ctcore.training.sketch import Bits, Sketch, flag_keys
 from ctcore.training.summary import Summary
-from ctcore.training.train import _profiles
 from ctcore.versions import versions
 
 FEWEST_BASELINE_EVENTS = 20
@@ -75,7 +75,7 @@ def assemble(shelf: Shelf, corpus: Corpus, lender: Lender, *, name: str, seed: i
         n_seen_before=0,
         held_out_c=cross_validated_concordance(outcome.pairs, risk),
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
-        profiles=_profiles(corpus.schema, np.vstack(sample)),
+        profiles=profiles_of(corpus.schema, np.vstack(sample)),
         curve=(),
         transfer=None,
         notices=(

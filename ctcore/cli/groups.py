@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> None:
     )
     notify(notice for notice in groups.notices if notice not in cohort.warnings)
     if args.report:
-        from ctcore.evaluation.scores import model_score
+        from ctcore.evaluation.risk_scores import model_score
         from ctcore.report.questions import groups_report
 
         score = model_score(model, cohort) if model else None

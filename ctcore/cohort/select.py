@@ -103,3 +103,16 @@ def _holds(cells: pd.Series, condition: Condition) -> NDArray[np.bool_]:
 def _flag_or(number: float, text: str) -> float:
     """A yes/no column is held as 1 and 0, and is still filtered by its words."""
     return YES_NO.get(text.casefold(), number)
+
+
+def pool(first: Cohort, second: Cohort) -> Cohort:
+    """The patients of both, with the features of either."""
+    if first.time_unit != second.time_unit:
+        raise InputError(
+            f"The two cohorts' times are in {first.time_unit} and {second.time_unit}. "
+            "Give both the same unit."
+        )
+    features = {feature.name: feature for feature in (*second.features, *first.features)}
+    table = pd.concat([first.table, second.table])
+    pooled = replace(first, table=table, features=tuple(features.values()))
+    return pooled.with_outcome(first.outcome.joined(second.outcome))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.select import pool
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import feature_of
 from ctcore.evaluation.design import Design, usable_features
@@ -21,7 +22,6 @@ from ctcore.survival.likelihood import fit_ridge
 from ctcore.training.lookalikes import lookalikes
 from ctcore.training.schema import Schema, Values
 from ctcore.training.settings import Settings
-from ctcore.training.train import pool
 
 # Once this many events have been held out for tuning, more folds would choose the same.
 ENOUGH_TO_TUNE = 750

@@ -8,6 +8,7 @@ import numpy as np
 
 from ctcore.cluster import run_each
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.select import pool
 from ctcore.errors import InputError
 from ctcore.evaluation import contenders
 from ctcore.evaluation.columns import feature_of, suggested_subgroups
@@ -16,16 +17,17 @@ from ctcore.evaluation.estimators import with_column
 from ctcore.evaluation.judging import Judge
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import NO_TRANSFER, TRANSFORMER, Evaluation, Subgroup, SweepPoint
+from ctcore.evaluation.risk_scores import learned_from
 from ctcore.evaluation.run import Run
 from ctcore.evaluation.scoreboard import Scoreboard
-from ctcore.evaluation.scores import learned_from
 from ctcore.evaluation.splits import MIN_PATIENTS, Split, centre_splits, check_size
 from ctcore.evaluation.transformer import Transformer
 from ctcore.evaluation.validation import validate
 from ctcore.progress import OnProgress, Progress
+from ctcore.training.checks import MAX_SEED
 from ctcore.training.members import Members
 from ctcore.training.settings import Settings
-from ctcore.training.train import MAX_SEED, pool, pretrain, seen_before
+from ctcore.training.train import pretrain, seen_before
 from ctcore.training.trained import Model
 
 ALL_CENTRES = "All, each within its own"

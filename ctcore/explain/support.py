@@ -32,6 +32,7 @@ MIN_EVENTS = 5
 MAIN_PENALTY, NO_PENALTY = 1.0, 1e-4
 # A pair with a larger p-value cannot be supported, and keeps its quick estimate.
 REFIT_BELOW = 0.1
+MOST_IN_FULL = 10
 CONFOUNDERS = (r"\btmb\b|mutation(al)? (burden|count|load)", r"(cancer|tumou?r) type$")
 COX_COLUMNS = ["cox", "cox_low", "cox_high"]
 
@@ -75,6 +76,7 @@ def outcome_tests(
 
     The pair's main effects and the columns of `adjust_for` are fitted afresh in each test, and the
     other main effects enter as an offset. `q` is Benjamini and Hochberg's, over all tested pairs.
+    The strongest of those that pass get their estimate from one regression on everything.
     """
     terms = [_terms(contrast, values) for contrast in contrasts]
     design = np.hstack(terms)
@@ -105,6 +107,12 @@ def outcome_tests(
         rows.append((*result, (cell == 3).sum()))
     pairs = pd.DataFrame(rows, columns=[*COX_COLUMNS, "p", "n_both"]).astype({"p": float})
     pairs["q"] = adjusted(pairs["p"].to_numpy())
+    order = list(combinations(range(len(contrasts)), 2))
+    for row in pairs[pairs["q"] <= FALSE_DISCOVERY_RATE].nsmallest(MOST_IN_FULL, "p").index:
+        a, b = order[row]
+        known = ~np.isnan(sides[a] + sides[b])
+        x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], design, adjust_for])
+        pairs.loc[row, COX_COLUMNS] = _in_full(x[known], outcome.take(known).likelihood)
     index = pd.MultiIndex.from_tuples(places)
     return OutcomeTests(pd.DataFrame(main[list(places.values())], index, COX_COLUMNS), pairs)
 
@@ -135,6 +143,16 @@ def _refitted(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float,
     coefficient, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
     ratio = max(2 * (fit.log_likelihood - without.log_likelihood), 0)
     return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))
+
+
+def _in_full(x: Floats, likelihood: Likelihood) -> tuple[float, ...]:
+    """The first column's coefficient and limits, with every main effect fitted beside it.
+
+    An offset that was fitted without a real interaction is too flat, and draws it towards zero.
+    """
+    penalty = np.append(NO_PENALTY, np.full(x.shape[1] - 1, MAIN_PENALTY))
+    fit = fit_ridge(x, likelihood, penalty=penalty)
+    return _interval(fit.coefficients[0], np.sqrt(fit.covariance[0, 0]))
 
 
 def _interval(value: Any, error: Any) -> tuple[Any, Any, Any]:

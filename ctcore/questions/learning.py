@@ -20,13 +20,15 @@ from ctcore.questions.trial import Trial
 from ctcore.survival.arrays import Rows
 from ctcore.survival.calibration import Calibration
 from ctcore.survival.folds import stratified_folds
+from ctcore.training.checks import MAX_SEED
+from ctcore.training.fitting import fit_members
 from ctcore.training.lookalikes import lookalikes
-from ctcore.training.members import Members, fit_members
+from ctcore.training.members import Members
+from ctcore.training.profiles import profiles_of
 from ctcore.training.schema import MIN_PATIENTS, Schema
 from ctcore.training.seen import Source
 from ctcore.training.settings import Settings
 from ctcore.training.summary import Summary
-from ctcore.training.train import MAX_SEED, _profiles
 from ctcore.training.trained import Model
 from ctcore.versions import versions
 
@@ -112,7 +114,7 @@ def _as_model(members: Members, cohort: Cohort, folds: Rows, seed: int) -> Model
         n_seen_before=0,
         held_out_c=None,
         risk_quantiles=(),
-        profiles=_profiles(members.schema, members.schema.values(cohort.table)),
+        profiles=profiles_of(members.schema, members.schema.values(cohort.table)),
         curve=(),
         transfer=None,
         notices=(),

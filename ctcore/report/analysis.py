@@ -14,8 +14,8 @@ from ctcore.evaluation.evaluate import evaluate
 from ctcore.evaluation.judging import Judge
 from ctcore.evaluation.plan import Plan
 from ctcore.evaluation.results import Evaluation
+from ctcore.evaluation.risk_scores import MOST_PATIENTS_FOR_TWO_ROUNDS, model_score
 from ctcore.evaluation.sample_size import SampleSize, check_sample_size, check_validation_size
-from ctcore.evaluation.scores import MOST_PATIENTS_FOR_TWO_ROUNDS, model_score
 from ctcore.evaluation.splits import N_FOLDS, is_enough
 from ctcore.evaluation.strata import Strata, stratify
 from ctcore.evaluation.validation import judged_patients

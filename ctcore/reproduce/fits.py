@@ -8,6 +8,7 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import words
+from ctcore.cohort.select import pool
 from ctcore.evaluation.baselines import Baseline, Tuned, marker
 from ctcore.evaluation.controls import SHUFFLES
 from ctcore.evaluation.estimators import Estimator
@@ -19,9 +20,9 @@ from ctcore.reproduce.hu import ADJUSTED, Hu, HuSettings
 from ctcore.reproduce.models import MODELS, StudyModel
 from ctcore.reproduce.results import SplitResult
 from ctcore.survival.arrays import Floats
-from ctcore.training.members import Members, fit_members
+from ctcore.training.fitting import fit_members
+from ctcore.training.members import Members
 from ctcore.training.settings import Settings, preset
-from ctcore.training.train import pool
 
 # Keeps the noise of a pre-training apart from that of the fine-tuning on the same split.
 PRETRAINING_SEEDS = 1_000_000

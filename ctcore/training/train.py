@@ -5,33 +5,38 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.names import listing, plain_key
+from ctcore.cohort.select import pool
 from ctcore.errors import InputError
 from ctcore.outcomes import Outcome
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95, Estimate
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING, cross_validated_concordance
+from ctcore.training.checks import (
+    MAX_SEED,
+    MIN_EVENTS,
+    check_request,
+    check_size,
+    training_cautions,
+)
 from ctcore.training.devices import with_fallback
+from ctcore.training.fitting import fit_members
 from ctcore.training.folds import deal_folds
 from ctcore.training.lending.borrowing import borrow
 from ctcore.training.lending.bridge import Bridge
 from ctcore.training.lookalikes import lookalikes
-from ctcore.training.members import Members, fit_members
-from ctcore.training.schema import Schema, Values
+from ctcore.training.members import Members
+from ctcore.training.profiles import profiles_of
+from ctcore.training.schema import Values
 from ctcore.training.seen import Recognition, Source, recognise
 from ctcore.training.settings import Settings
-from ctcore.training.summary import Profile, Summary, Transfer
+from ctcore.training.summary import Summary, Transfer
 from ctcore.training.trained import Model
 from ctcore.versions import versions
-
-MIN_PATIENTS, MIN_EVENTS = 10, 5
-FEW_EVENTS = 50
-MAX_SEED = 2**32 - 1
 
 
 def train(
@@ -55,8 +60,8 @@ def train(
     `pretrain_on`, for callers that fine-tune it many times.
     """
     settings = settings or (start.settings if start else Settings())
-    _check_size(cohort, "The cohort")
-    _check_request(cohort, pretrain_on, snapshot, seed)
+    check_size(cohort, "The cohort")
+    check_request(cohort, pretrain_on, snapshot, seed)
     outcome = cohort.outcome
     curve: list[Progress] = []
 
@@ -125,7 +130,7 @@ def train(
         n_seen_before=int(before.seen.sum()),
         held_out_c=cross_validated_concordance(held_out.pairs, risk) if honest else None,
         risk_quantiles=tuple(np.percentile(risk, np.arange(101)).tolist()),
-        profiles=_profiles(members.schema, values),
+        profiles=profiles_of(members.schema, values),
         curve=tuple(curve),
         transfer=transfer,
         notices=(
@@ -133,7 +138,7 @@ def train(
             *fell_back,
             *alike.notices,
             *(_atlas_notices(bridge) if bridge else ()),
-            *_cautions(cohort, members, outcome.take(fresh).n_informative),
+            *training_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
         allows_for_folds=True,
         outcome=outcome.kind,
@@ -174,49 +179,12 @@ def pretrain(
     on_progress: OnProgress | None = None,
 ) -> Members:
     """Members to fine-tune from, one for each repeat. Each learns from every patient."""
-    _check_size(cohort, "The pre-training cohort")
+    check_size(cohort, "The pre-training cohort")
     fit = partial(
         fit_members, cohort, [np.arange(len(cohort))] * settings.n_repeats, settings,
         seed=seed + MAX_SEED + 1, start=start, on_progress=on_progress, stage="Pre-training",
     )  # fmt: skip
     return with_fallback(lambda own: fit(device=own), device)[0]
-
-
-def pool(first: Cohort, second: Cohort) -> Cohort:
-    """The patients of both, with the features of either."""
-    if first.time_unit != second.time_unit:
-        raise InputError(
-            f"The two cohorts' times are in {first.time_unit} and {second.time_unit}. "
-            "Give both the same unit."
-        )
-    features = {feature.name: feature for feature in (*second.features, *first.features)}
-    table = pd.concat([first.table, second.table])
-    pooled = replace(first, table=table, features=tuple(features.values()))
-    return pooled.with_outcome(first.outcome.joined(second.outcome))
-
-
-def _check_size(cohort: Cohort, called: str) -> None:
-    outcome = cohort.outcome
-    if len(cohort) < MIN_PATIENTS or outcome.n_informative < MIN_EVENTS:
-        counted = (
-            f"{outcome.terms.event}s" if outcome.n_informative == outcome.n_events else "responders"
-        )
-        raise InputError(
-            f"{called} has {len(cohort)} patients and {outcome.n_informative} {counted}. Training "
-            f"needs at least {MIN_PATIENTS} patients and {MIN_EVENTS} {counted}."
-        )
-
-
-def _check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, seed: int) -> None:
-    if not 0 <= seed <= MAX_SEED:
-        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
-    if snapshot and pretrain_on is None:
-        raise InputError("A snapshot joins the pre-training patients. Add --pretrain-on-rest.")
-    if not 0 <= snapshot <= len(cohort) - MIN_PATIENTS:
-        raise InputError(
-            f"The snapshot must be from 0 to {len(cohort) - MIN_PATIENTS} patients, to leave some "
-            f"held out, not {snapshot}."
-        )
 
 
 def _bridge(start: Model | None, cohort: Cohort, settings: Settings) -> Bridge | None:
@@ -274,22 +242,6 @@ def _agreement(by_repeat: Floats) -> float:
     return float(correlations[np.triu_indices(len(by_repeat), 1)].mean().clip(0, 1))
 
 
-def _profiles(schema: Schema, values: Values) -> dict[str, Profile]:
-    profiles = {}
-    for feature, column in zip(schema.features, values.T, strict=True):
-        known = column[~np.isnan(column)].astype(float)
-        if not len(known):
-            profiles[feature.name] = Profile(0.0, 0.0, 1.0, 0)
-            continue
-        low, typical, high = np.percentile(known, [1, 50, 99])
-        if feature.kind == "flag":
-            low, typical, high = 0, known.mean(), 1
-        elif feature.kind == "category":
-            low, typical = 0, np.bincount(known[known >= 0].astype(int), minlength=1).argmax()
-        profiles[feature.name] = Profile(float(typical), float(low), float(high), len(known))
-    return profiles
-
-
 def _transfer(
     members: Members,
     parent: Members | None,
@@ -307,21 +259,3 @@ def _transfer(
         matched=tuple(key[0] for key in theirs if key in own),
         unmatched=tuple(key[0] for key in theirs if key not in own),
     )
-
-
-def _cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[str]:
-    cautions = cohort.outcome.cautions()
-    if n_held_out_events < MIN_EVENTS:
-        cautions.append(
-            "Too few patients are held out for a C-index. Risks are calibrated on patients whom "
-            "the starting model may have seen, and may be too extreme."
-        )
-    elif n_held_out_events < FEW_EVENTS:
-        cautions.append(f"With {n_held_out_events} held-out events, every figure is uncertain.")
-    if n_dropped := len({feature.name for feature in cohort.features} - {*members.schema.names}):
-        cautions.append(
-            f"{n_dropped:,} of {len(cohort.features):,} features were not used: constant, altered "
-            f"in under {members.settings.min_gene_frequency:.0%} of patients, or not among a "
-            f"member's strongest {members.settings.max_features:,}."
-        )
-    return cautions

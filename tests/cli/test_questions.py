@@ -57,7 +57,6 @@ def test_groups_writes_tables_and_a_report_in_which_names_stay_text(capsys):
     assert "<b>A</b>" not in report
 
 
-@pytest.mark.xfail(reason="evaluation/scores.py imports the trained model when it loads")
 def test_groups_does_not_wait_for_torch():
     code = "from ctcore.cli import main; main(['groups', 'trial.csv', '--by=A'])"
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]

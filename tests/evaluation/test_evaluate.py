@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from lifelines.utils import concordance_index
 
+from ctcore.cohort.select import pool
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
 from ctcore.evaluation import baselines, tables, transformer
@@ -19,7 +20,7 @@ from ctcore.evaluation.scoreboard import Scoreboard
 from ctcore.evaluation.splits import repeated_splits
 from ctcore.intake.read import read_cohort
 from ctcore.training.storage import export_model, load_model
-from ctcore.training.train import pool, train
+from ctcore.training.train import train
 from tests.evaluation.examples import COX_ONLY, QUICK, compared, model, patients
 
 

@@ -16,7 +16,8 @@ from benchmarks.kinds import KINDS
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
 from ctcore.evaluation import strata_tables as tables
-from ctcore.evaluation.scores import Score, cox_score, feature_score, model_score
+from ctcore.evaluation.risk_scores import cox_score, model_score
+from ctcore.evaluation.scores import Score, feature_score
 from ctcore.evaluation.strata import stratify
 from ctcore.figures.strata import adjusted_figure, strata_figure, subgroup_ratio_figure
 from ctcore.training.train import train

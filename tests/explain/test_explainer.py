@@ -110,7 +110,9 @@ def test_a_wide_cohort_is_explained_on_its_strongest_features():
     assert set(explanation.ranking["feature"][:2]) == {"x7", "x90"}
     assert all(graph.size() for graph in draw(explanation).graphs)
     patient = explain_patient(model, cohort, cohort.ids[0])
-    assert patient.attention.shape == (MOST_WIDE_FEATURES,) * 2
+    # A member's network has no token for the numbers that were weakest in its own patients.
+    assert {"x7", "x90"} < {*patient.tokens["feature"]}
+    assert len(patient.attention) == len(patient.tokens) <= MOST_WIDE_FEATURES
     assert patient.contributions["feature"].iloc[-1] == OTHERS
     assert patient.baseline + patient.risk_map.sum() == pytest.approx(patient.risk, abs=1e-12)
     assert patient.risk == pytest.approx(model.predict(cohort)["risk"][0], abs=1e-5)

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctcore import export_model, load_model, preset, simulate, train
+from ctcore.cohort.select import pool
 from ctcore.training.lookalikes import lookalikes
 from ctcore.training.registry import hashed_folds
-from ctcore.training.train import pool
 
 QUICK = preset(epochs=1)
 KINDS = ["coarse", "very coarse", "labs", "rich"]

@@ -7,7 +7,7 @@ import torch
 from ctcore import preset, simulate
 from ctcore.cohort.simulate import true_risk
 from ctcore.training import members as fitting
-from ctcore.training.members import fit_members
+from ctcore.training.fitting import fit_members
 
 ROWS = [np.arange(0, 200), np.arange(90, 300), np.arange(50, 150)]
 

@@ -5,7 +5,7 @@ import pytest
 from lifelines.utils import concordance_index
 
 from ctcore import InputError, preset, simulate, split, train
-from ctcore.training.train import pool
+from ctcore.cohort.select import pool
 
 
 def renamed(cohort, names):

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from ctcore.evaluation import strata_tables
-from ctcore.evaluation.scores import Score, model_score
+from ctcore.evaluation.risk_scores import model_score
+from ctcore.evaluation.scores import Score
 from ctcore.figures import groups as figures
 from ctcore.figures.export import csv_bytes
 from ctcore.questions import group_tables as tables

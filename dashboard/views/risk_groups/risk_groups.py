@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
-from ctcore.evaluation import scores, strata_tables
+from ctcore.evaluation import risk_scores, scores, strata_tables
 from ctcore.evaluation.strata import OPTIMAL, QUANTILES, Strata, stratify
 from ctcore.figures.strata import strata_figure
 from dashboard import matching, state, ui
@@ -21,8 +21,8 @@ def score_of(source: str, column: str | None) -> scores.Score:
     if column is not None:
         return scores.feature_score(cohort, column)
     if source == TRANSFORMER:
-        return scores.model_score(state.required_model(), cohort)
-    return scores.cox_score(cohort, state.model(), state.rest())
+        return risk_scores.model_score(state.required_model(), cohort)
+    return risk_scores.cox_score(cohort, state.model(), state.rest())
 
 
 @state.cached

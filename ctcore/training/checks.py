@@ -1,0 +1,51 @@
+"""What training refuses, and what it warns of."""
+
+from ctcore.cohort.cohort import Cohort
+from ctcore.errors import InputError
+from ctcore.training.members import Members
+
+MIN_PATIENTS, MIN_EVENTS = 10, 5
+FEW_EVENTS = 50
+MAX_SEED = 2**32 - 1
+
+
+def check_size(cohort: Cohort, called: str) -> None:
+    outcome = cohort.outcome
+    if len(cohort) < MIN_PATIENTS or outcome.n_informative < MIN_EVENTS:
+        counted = (
+            f"{outcome.terms.event}s" if outcome.n_informative == outcome.n_events else "responders"
+        )
+        raise InputError(
+            f"{called} has {len(cohort)} patients and {outcome.n_informative} {counted}. Training "
+            f"needs at least {MIN_PATIENTS} patients and {MIN_EVENTS} {counted}."
+        )
+
+
+def check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}, not {seed}.")
+    if snapshot and pretrain_on is None:
+        raise InputError("A snapshot joins the pre-training patients. Add --pretrain-on-rest.")
+    if not 0 <= snapshot <= len(cohort) - MIN_PATIENTS:
+        raise InputError(
+            f"The snapshot must be from 0 to {len(cohort) - MIN_PATIENTS} patients, to leave some "
+            f"held out, not {snapshot}."
+        )
+
+
+def training_cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[str]:
+    cautions = cohort.outcome.cautions()
+    if n_held_out_events < MIN_EVENTS:
+        cautions.append(
+            "Too few patients are held out for a C-index. Risks are calibrated on patients whom "
+            "the starting model may have seen, and may be too extreme."
+        )
+    elif n_held_out_events < FEW_EVENTS:
+        cautions.append(f"With {n_held_out_events} held-out events, every figure is uncertain.")
+    if n_dropped := len({feature.name for feature in cohort.features} - {*members.schema.names}):
+        cautions.append(
+            f"{n_dropped:,} of {len(cohort.features):,} features were not used: constant, altered "
+            f"in under {members.settings.min_gene_frequency:.0%} of patients, or not among a "
+            f"member's strongest {members.settings.max_features:,}."
+        )
+    return cautions
