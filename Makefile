@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip
 
-.PHONY: run test lint models atlas pins
+.PHONY: run test quick lint models atlas pictures pins
 
 run: .venv/installed
 	$(BIN)/ctcore dashboard
@@ -10,6 +10,11 @@ run: .venv/installed
 # In the order of their names, so that the long browser tests start first.
 test: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+
+# The engine's own tests, without pages, commands and reports.
+QUICK := survival outcomes cohort intake model training figures
+quick: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=2 --dist=loadfile $(addprefix tests/,$(QUICK))
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -23,6 +28,9 @@ models: .venv/installed
 
 atlas: .venv/installed
 	$(BIN)/ctcore atlas models/atlas.toml --data $(STUDIES) --out models/atlas --device cpu
+
+pictures: .venv/installed-dev
+	$(BIN)/python -m tests.browser.pictures
 
 # Pins what .venv holds now, so upgrade packages there first. macOS has xgboost under its own name.
 pins: .venv/installed-dev

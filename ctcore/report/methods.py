@@ -39,7 +39,8 @@ MISSING_VALUES = (
 
 def paragraphs(analysis: Analysis) -> list[Block]:
     evaluation, strata, cohort = analysis.evaluation, analysis.strata, analysis.cohort
-    texts = [training_text(analysis.model), MISSING_VALUES, size_text(analysis)]
+    texts = [training_text(analysis.model), *atlas_text(analysis.model)]
+    texts += [MISSING_VALUES, size_text(analysis)]
     if isinstance(evaluation, Evaluation):
         texts.append(f"{measures_text(evaluation)} {tables.method_text(evaluation)}")
     if isinstance(strata, Strata):
@@ -74,6 +75,26 @@ def training_text(model: Model) -> str:
         f"patient was scored only by members that never saw them. Risk is a {terms.risk}, "
         "calibrated on those held-out scores.".split()
     )
+
+
+def atlas_text(model: Model) -> list[str]:
+    if model.lender is None:
+        return []
+    studies = "; ".join(
+        f"{own.name}, {own.n_patients:,} patients" for own in model.sources if own.lent
+    )
+    borrowed = (
+        " Its score entered each member's regression, with a weight that started from 1 and was "
+        "fitted on that member's training patients."
+    )
+    return [
+        f"The atlas learned from {studies}. It adds a transformer to a ridge Cox model whose "
+        "effects have a shared part, a part for the cancer type and a part for immunotherapy. Both "
+        "were stratified by study and cancer type. Patients with an MSK-IMPACT or TCGA id had "
+        "folds fixed by that id, and were scored by the atlas's member that never saw their fold."
+        + borrowed
+        * (not model.is_atlas)
+    ]
 
 
 def size_text(analysis: Analysis) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from ctcore.explain.explainer import explain_cohort
-from ctcore.explain.gene_sets import FeatureSets, GeneSets, feature_sets, read_gmt
+from ctcore.explain.gene_sets import MAX_GMT_BYTES, FeatureSets, GeneSets, feature_sets, read_gmt
 from ctcore.explain.results import Explanation
 from ctcore.explain.storage import load_explanations
 from ctcore.explain.subjects import Subjects, subjects_of
@@ -69,7 +69,8 @@ def choose_gmt() -> Path | None:
     """
     workspace, place = state.view().workspace, st.container()
     key = state.kept("gene sets", per_model=False)
-    if upload := ui.uploaded_once("Add your own, as a GMT file", "gmt"):
+    most = MAX_GMT_BYTES >> 20
+    if upload := ui.uploaded_once("Add your own, as a GMT file", "gmt", max_upload_size=most):
         with ui.guard():
             read_gmt(upload.getvalue(), state.required_model().features)
             entry = add_gene_sets(workspace, Path(upload.name).stem, upload.getvalue())

@@ -114,7 +114,7 @@ class App:
         self.settle()
 
     def go(self, title):
-        self.page.get_by_test_id("stSidebarNavLink").filter(has_text=title).click()
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()
         self.main.get_by_role("heading", level=1, name=title).wait_for()
         self.settle()
 

@@ -22,7 +22,7 @@ def test_the_examples_open_in_one_click():
     assert "228 patients, 165 events" in text(page)
     assert "Simulated data" not in text(page)
     click(page, "Simulated cohort")
-    assert "600 patients" in text(page)
+    assert "2,000 patients" in text(page)
     assert "Simulated data" in text(page)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from ctcore.cohort.simulate import simulate
+from ctcore.cohort.simulate import N_TEACHING, teaching_example
 from ctcore.intake.download import Download, download_study
 from ctcore.intake.examples import LUNG_CREDIT, lung
 from ctcore.intake.limits import MEGABYTE
@@ -36,9 +36,12 @@ def show() -> None:
 def _examples() -> None:
     st.subheader("Try an example", anchor=False)
     if st.button("Simulated cohort"):
-        state.add_cohort(simulate())
+        state.add_cohort(teaching_example())
         st.rerun()
-    st.caption("600 invented patients with clinical features and mutations in 20 genes.")
+    st.caption(
+        f"{N_TEACHING:,} invented patients with clinical features and mutations in 20 genes. The "
+        "pages show what was planted in them beside what is found."
+    )
     if st.button("Lung cancer cohort"):
         state.add_cohort(lung())
         st.rerun()

@@ -19,6 +19,8 @@ def show(entry: Entry) -> None:
     summary = read_summary(state.view().workspace.model_folder(entry.id))
     st.write(f"**{summary.verdict()}** {summary.describe()}")
     ui.figure(learning_figure(summary.curve), "learning curves")
+    if summary.describe_atlas():
+        st.caption("These curves are of the cohort's own network, before the atlas is added.")
     if summary.transfer:
         with st.container(border=True):
             _transfer(entry, summary)

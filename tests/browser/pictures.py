@@ -1,0 +1,70 @@
+"""Take the manual's picture of each page: make pictures. Every patient in them is simulated."""
+
+import io
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from benchmarks.benefit import simulated_trial
+from tests.browser import driver
+
+FOLDER = Path(__file__).resolve().parents[2] / "docs" / "pictures"
+WIDTH, N_COLOURS = 1280, 128
+
+
+def take(app, name, height=768):
+    app.page.set_viewport_size({"width": WIDTH, "height": height})
+    app.page.mouse.move(0, 0)
+    app.page.wait_for_timeout(1500)
+    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
+    picture.quantize(N_COLOURS, Image.Quantize.FASTOCTREE).save(
+        FOLDER / f"{name}.png", optimize=True
+    )
+
+
+def finish(app, button, sign):
+    app.click(button)
+    app.see(sign, timeout=900)
+    app.settle()
+
+
+def tour(app):
+    app.open("atlas")
+    take(app, "atlas")
+    app.go("Cohort")
+    app.click("Simulated cohort")
+    take(app, "cohort")
+    app.train()
+    take(app, "train")
+    for title, height in (("Risk groups", 900), ("Networks", 1000), ("Features", 1050)):
+        app.go(title)
+        take(app, title.lower().replace(" ", "_"), height)
+    app.go("Patient")
+    app.main.get_by_text("What makes up the risk").evaluate("own => own.scrollIntoView()")
+    take(app, "patient", 1150)
+    app.go("Groups")
+    app.main.get_by_role("textbox", name="Rule").fill("STK11 or KEAP1")
+    app.page.keyboard.press("Enter")
+    app.settle()
+    take(app, "groups", 1000)
+    app.go("Compare")
+    finish(app, "Run the comparison", "Calibration and AUC")
+    take(app, "compare")
+    for title in ("Report", "Library"):
+        app.go(title)
+        take(app, title.lower())
+    app.add(simulated_trial("One gene", 0))
+    app.open("benefit")
+    app.choose("Treatment column", "arm")
+    app.choose("Control arm", "control")
+    take(app, "benefit", 1000)
+
+
+if __name__ == "__main__":
+    with (
+        tempfile.TemporaryDirectory() as home,
+        driver.serve(home) as url,
+        driver.browse(url, home) as app,
+    ):
+        tour(app)
