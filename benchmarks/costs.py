@@ -1,6 +1,7 @@
 """The time and memory of a whole command, in a process of its own, on Linux."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -23,6 +24,7 @@ runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    processor_seconds: float
     gigabytes: float
     loads_torch: bool
     printed: str
@@ -33,13 +35,12 @@ def cost_of(*arguments: object) -> Cost:
 
 
 def cost_of_module(module: str, *arguments: object) -> Cost:
-    command, start = (
-        [sys.executable, "-c", MEASURED, module, *map(str, arguments)],
-        time.monotonic(),
-    )
+    command = [sys.executable, "-c", MEASURED, module, *map(str, arguments)]
+    start, used = time.monotonic(), sum(os.times()[2:4])
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     gigabytes, loads_torch = json.loads(printed.splitlines()[-1])
-    return Cost(time.monotonic() - start, gigabytes, loads_torch, printed)
+    seconds = time.monotonic() - start, sum(os.times()[2:4]) - used
+    return Cost(*seconds, gigabytes, loads_torch, printed)
 
 
 def median_costs(*measures: Callable[[], Cost]) -> list[Cost]:

@@ -107,7 +107,7 @@ def kinds() -> Iterator[Row]:
 
 
 def scaling() -> Iterator[Row]:
-    """Seconds and peak memory of every command that reads a cohort. It takes about an hour."""
+    """Processor seconds and peak memory of every command that reads a cohort."""
     yield (
         "Command",
         *(f"{size:,} patients" for size in reading.SIZES),
@@ -119,8 +119,8 @@ def scaling() -> Iterator[Row]:
         ]
         for name in commands[0]:
             costs = [cost_of(*own[name]) for own in commands]
-            growth = max(b.seconds / a.seconds for a, b in pairwise(costs))
-            each = (f"{own.seconds:,.0f} s, {own.gigabytes:.1f} GB" for own in costs)
+            growth = max(b.processor_seconds / a.processor_seconds for a, b in pairwise(costs))
+            each = (f"{own.processor_seconds:,.0f} s, {own.gigabytes:.1f} GB" for own in costs)
             yield f"`{name}`", *each, f"{growth:.1f} times"
 
 

@@ -39,10 +39,16 @@ class Outcome(ABC):
     `event` marks those to whom the bad thing happened, so a higher risk is always worse. With
     `strata`, patients are compared only with those of the same label. A `horizon` is a time, and
     an outcome without times ignores it.
+
+    An outcome that tells little about each patient is soon learned by heart. The network then has
+    half its usual share at `n_to_trust_network` informative patients, and a gene's effect is
+    expected to be `gene_spread` of its usual size.
     """
 
     kind: ClassVar[str]
     terms: ClassVar[Terms]
+    n_to_trust_network: ClassVar[int] = 0
+    gene_spread: ClassVar[float] = 1.0
 
     event: Mask
     strata: NDArray[np.str_] | None = None

@@ -28,6 +28,8 @@ class Response(Outcome):
         test="chi-squared",
         regression="logistic",
     )
+    n_to_trust_network: ClassVar[int] = 400
+    gene_spread: ClassVar[float] = 0.5
 
     @property
     def n_responders(self) -> int:

@@ -78,6 +78,12 @@ def learn_signature(
     return Signature(trial, scores, prognosis, used, alike.notices), model
 
 
+class _Gained(Response):
+    """Its features were screened already, so it needs none of a response's caution."""
+
+    n_to_trust_network, gene_spread = 0, 1.0
+
+
 def _side_by_side(
     cohort: Cohort, schema: Schema, lessons: Sequence[Lesson]
 ) -> tuple[Cohort, list[Rows]]:
@@ -93,7 +99,7 @@ def _side_by_side(
         )
     features = schema.take(np.unique(np.concatenate([own.features for own in lessons]))).features
     table = pd.concat(tables, ignore_index=True)
-    outcome = Response(event=np.concatenate([own.gained for own in lessons]))
+    outcome = _Gained(event=np.concatenate([own.gained for own in lessons]))
     rows = np.split(np.arange(len(table)), np.cumsum([len(own) for own in tables])[:-1])
     return Cohort(table, features).with_outcome(outcome), rows
 

@@ -179,7 +179,7 @@ def _prepare(
     encoded = encoding.encode(schema, values, settings)
     if settings.linear_term:
         inherited = inheritance.coefficients if inheritance else linear.coefficient
-        linear = fit_linear(schema, encoded, outcome.likelihood, inherited=inherited)[0]
+        linear = fit_linear(schema, encoded, outcome, inherited=inherited)[0]
     network = starting_network(architecture, schema, encoding, inheritance, random)
     member = Member(schema, settings, encoding, linear, network, np.zeros(3))
     taught = encoding.with_unassayed_drawn(schema, encoded, random) if settings.sparse else encoded
@@ -220,7 +220,7 @@ def _finish(member: Member, examples: Examples, linear_risk: Floats) -> Member:
     terms = np.array([linear_risk, run_network(member.network, examples.tokens)])
     if not np.isfinite(terms).all():
         raise InputError("Training diverged. Lower the learning rate.")
-    return replace(member, blend=blend_of(terms, network_share(member)))
+    return replace(member, blend=blend_of(terms, network_share(member, examples.outcome)))
 
 
 def _watch(values: Values, outcome: Outcome, member: Member, rows: Rows) -> float:
@@ -228,4 +228,5 @@ def _watch(values: Values, outcome: Outcome, member: Member, rows: Rows) -> floa
     if not len(rows := rows[:: len(rows) // MOST_WATCHED + 1]):
         return np.nan
     terms = np.nan_to_num(member.terms(values[rows]))
-    return outcome.take(rows).concordance(blend_of(terms, network_share(member))[:2] @ terms)
+    blend = blend_of(terms, network_share(member, outcome))
+    return outcome.take(rows).concordance(blend[:2] @ terms)

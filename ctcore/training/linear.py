@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats
 from ctcore.survival.likelihood import Likelihood, fit_ridge
 from ctcore.training.encoding import Encoded
@@ -68,7 +69,7 @@ class Lent:
 def fit_linear(
     schema: Schema,
     encoded: Encoded,
-    likelihood: Likelihood,
+    outcome: Outcome,
     *,
     inherited: Values,
     lent: Lent | None = None,
@@ -78,6 +79,7 @@ def fit_linear(
     Coefficients are shrunk towards a fitted multiple of the `inherited` ones.
     """
     lent = lent or Lent(np.empty((len(encoded.slot), 0)), np.empty(0))
+    likelihood = outcome.likelihood
     term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
     slots = np.unique(encoded.slot[encoded.known]).astype(np.int64)
     feature, group = schema.slot_feature[slots], _groups(schema)[slots]
@@ -88,7 +90,7 @@ def fit_linear(
     # A rare flag or level may have a larger effect than a common one, but not in full proportion.
     by_rarity = (0.4 / x.std(axis=0).clip(min=0.1)) ** 0.7 / 0.4
     scale = np.where(group == NUMBERS, 1, by_rarity)
-    scale[group == GENES] *= BESIDE_AN_ATLAS if len(lent.trust) else 1
+    scale[group == GENES] *= BESIDE_AN_ATLAS if len(lent.trust) else outcome.gene_spread
     given = np.column_stack([x @ inherited[slots], lent.scores])
     shares = np.append(INHERITED_SHARE, lent.trust)
     beta = _fit_with_own_penalties(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ctcore.errors import InputError
 from ctcore.model.attention import AttentionKind
 from ctcore.model.network import Architecture
+from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats
 from ctcore.training.member import Attention, Member
 from ctcore.training.schema import Schema, Values
@@ -91,9 +92,12 @@ def architecture_for(settings: Settings, kind: AttentionKind) -> Architecture:
     )
 
 
-def network_share(member: Member) -> float:
-    kind = member.network.architecture.attention
-    return NETWORK_SHARE[kind] if member.settings.linear_term else 1.0
+def network_share(member: Member, outcome: Outcome) -> float:
+    """After training on that outcome."""
+    if not member.settings.linear_term:
+        return 1.0
+    usual = NETWORK_SHARE[member.network.architecture.attention]
+    return usual / (1 + outcome.n_to_trust_network / max(outcome.n_informative, 1))
 
 
 def blend_of(terms: Floats, share: float) -> Floats:

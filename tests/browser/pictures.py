@@ -7,10 +7,11 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.benefit import simulated_trial
+from ctcore.cohort.simulate import teaching_example
 from tests.browser import driver
 
 FOLDER = Path(__file__).resolve().parents[2] / "docs" / "pictures"
-WIDTH, N_COLOURS = 1280, 128
+WIDTH, N_COLOURS = 1280, 256
 
 
 def take(app, name, height=768):
@@ -18,7 +19,7 @@ def take(app, name, height=768):
     app.page.mouse.move(0, 0)
     app.page.wait_for_timeout(1500)
     picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
-    picture.quantize(N_COLOURS, Image.Quantize.FASTOCTREE).save(
+    picture.quantize(N_COLOURS, dither=Image.Dither.NONE).save(
         FOLDER / f"{name}.png", optimize=True
     )
 
@@ -41,6 +42,7 @@ def tour(app):
         app.go(title)
         take(app, title.lower().replace(" ", "_"), height)
     app.go("Patient")
+    app.choose("Patient", teaching_example().table.query("KRAS + STK11 + KEAP1 == 3").index[0])
     app.main.get_by_text("What makes up the risk").evaluate("own => own.scrollIntoView()")
     take(app, "patient", 1150)
     app.go("Groups")

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from ctcore import preset, simulate
+from benchmarks.kinds import with_response
+from ctcore import InputError, preset, simulate
 from ctcore.cohort.simulate import true_risk
-from ctcore.training import members as fitting
+from ctcore.training import fitting
 from ctcore.training.fitting import fit_members
 
 ROWS = [np.arange(0, 200), np.arange(90, 300), np.arange(50, 150)]
@@ -103,3 +104,20 @@ def test_a_planted_product_is_found_at_about_its_size():
 def test_main_effects_alone_rarely_give_a_product():
     cohorts = (simulate(500, seed=seed, effects={"TP53": 1, "age": 0.5}) for seed in range(10))
     assert sum(len(products(cohort)) for cohort in cohorts) <= 2
+
+
+def test_a_few_responses_lean_on_the_linear_term():
+    cohort, settings = simulate(120, genes=3), preset(epochs=1)
+    shares = []
+    for own in (cohort, with_response(cohort)):
+        members = fit_members(own, [np.arange(120)], settings)
+        member, values = members.each[0], members.schema.values(own.table)
+        spreads = member.blend[:2] * member.terms(values).std(axis=1)
+        shares.append(spreads[1] / spreads.sum())
+    assert shares[0] == pytest.approx(0.6, abs=0.01) and shares[1] < 0.1
+
+
+def test_a_cohort_of_rare_genes_alone_is_refused():
+    cohort = simulate(200, genes={"A": 0.01, "B": 0.01}, clinical=False, effects={})
+    with pytest.raises(InputError, match="min-gene-frequency"):
+        fit_members(cohort, [np.arange(200)], preset(epochs=1))

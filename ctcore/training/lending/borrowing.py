@@ -73,12 +73,13 @@ def _refit(
     scores = np.column_stack([parts[GENERAL] + parts[NETWORK], parts[ON_IMMUNOTHERAPY]])
     inherited = Inheritance.of(parent, schema).coefficients if parent else 0 * member.linear.mean
     linear, trust = fit_linear(
-        schema, encoded, outcome.likelihood, inherited=inherited,
+        schema, encoded, outcome, inherited=inherited,
         lent=Lent(scores, np.array([1.0, dose])),
     )  # fmt: skip
     local, borrowed, network = linear(schema, encoded), scores @ trust, member.terms(values)[1]
     # The network knows only these patients, so it gives way where the atlas explains much.
-    share = network_share(member) * (local.var() / (local.var() + borrowed.var() or 1.0)) ** 2
+    local_part = local.var() / (local.var() + borrowed.var() or 1.0)
+    share = network_share(member, outcome) * local_part**2
     blend = blend_of(np.array([local + borrowed, network]), share)
     return replace(member, linear=linear, blend=blend), trust, float(blend[0])
 
