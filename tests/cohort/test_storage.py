@@ -29,6 +29,15 @@ def test_a_file_of_the_first_format_still_opens():
         read_cohort(FORMAT_1, time="age")
 
 
+def test_a_file_of_the_second_format_still_opens():
+    source = Path(__file__).parents[1] / "training" / "format_2" / "patients.csv"
+    stored = load_cohort(FORMAT_1.with_name("format_2.ctcohort"))
+    fresh = read_cohort(source, competing=["2"], strata="cancer_type")
+    assert_same(stored, fresh)
+    assert stored.outcome.competing.tolist() == fresh.outcome.competing.tolist()
+    assert set(stored.outcome.strata) == {"Lung", "Bladder", "Melanoma"}
+
+
 def test_newer_and_damaged_files_are_refused(tmp_path, monkeypatch):
     (tmp_path / "cut").write_bytes(FORMAT_1.read_bytes()[:-40])
     with pytest.raises(InputError, match="damaged"):

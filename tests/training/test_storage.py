@@ -10,6 +10,7 @@ from ctcore import InputError, export_model, load_model, read_cohort, save_model
 from ctcore.training import storage
 
 FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_2 = Path(__file__).parent / "format_2"
 
 
 @pytest.fixture
@@ -29,6 +30,15 @@ def test_format_1_always_opens_and_scores_the_same(name):
     """These files are frozen. Their simulated patients are part trained on, part new."""
     model, expected = load_model(FORMAT_1 / name), pd.read_csv(FORMAT_1 / f"{name}.csv")
     predicted = model.predict(read_cohort(FORMAT_1 / "patients.csv", need_outcome=False))
+    pd.testing.assert_frame_equal(predicted, expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("name", "horizon"), [("atlas", 6), ("borrower", 6), ("response", None)])
+def test_format_2_always_opens_and_scores_the_same(name, horizon):
+    """The borrower has competing events and strata."""
+    patients = read_cohort(FORMAT_2 / "patients.csv", need_outcome=False)
+    predicted = load_model(FORMAT_2 / name).predict(patients, horizon=horizon)
+    expected = pd.read_csv(FORMAT_2 / f"{name}.csv")
     pd.testing.assert_frame_equal(predicted, expected, atol=1e-4, rtol=1e-3)
 
 
