@@ -57,10 +57,11 @@ class Scoreboard:
         """One model's C-index less another's."""
         if name == other:
             return UNKNOWN
-        wider = max(self._wider(name), self._wider(other))
         if not self.fixed:
             gaps = self._replicates[name][:, 0] - self._replicates[other][:, 0]
-            return self._estimate(gaps, wider, lowest=-1.0)
+            return self._estimate(gaps, max(self._wider(name), self._wider(other)), lowest=-1.0)
+        # Each cross-validated model adds the variance once more.
+        wider = math.sqrt(self._wider(name) ** 2 + self._wider(other) ** 2 - 1)
         pairs = self.at_horizon.outcome.pairs
         (c, pull), (c_2, pull_2) = (pairs.influence(self.by_patient[n].risk) for n in (name, other))
         return resampling.normal_interval(c - c_2, wider * float(np.linalg.norm(pull - pull_2)))

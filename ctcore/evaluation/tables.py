@@ -167,7 +167,8 @@ def _design(evaluation: Evaluation) -> str:
     n_splits = evaluation.n_splits
     if evaluation.saved_model:
         fixed = (
-            "double the variance of any risks that were cross-validated"
+            "double the variance of cross-validated risks, or triple that of two such models' "
+            "difference"
             if evaluation.format_version > 1
             else "hold the models fixed"
         )
