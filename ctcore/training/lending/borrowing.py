@@ -20,6 +20,8 @@ from ctcore.training.registry import hashed_folds, registry_of
 from ctcore.training.schema import Schema, Values
 from ctcore.training.transfer import Inheritance
 
+EVENTS_TO_TRUST_NETWORK = 100
+
 
 def borrow(
     alone: Members,
@@ -77,9 +79,11 @@ def _refit(
         lent=Lent(scores, np.array([1.0, dose])),
     )  # fmt: skip
     local, borrowed, network = linear(schema, encoded), scores @ trust, member.terms(values)[1]
-    # The network knows only these patients, so it gives way where the atlas explains much.
+    # The network knows only these patients, so it gives way where they are few, and where the
+    # atlas explains much.
     local_part = local.var() / (local.var() + borrowed.var() or 1.0)
     share = network_share(member, outcome) * local_part**2
+    share /= 1 + EVENTS_TO_TRUST_NETWORK / max(outcome.n_informative, 1)
     blend = blend_of(np.array([local + borrowed, network]), share)
     return replace(member, linear=linear, blend=blend), trust, float(blend[0])
 
