@@ -14,9 +14,9 @@ def see_curves(app):
     expect(app.main.locator(".legendtext")).to_have_text(["Low risk", "High risk"])
 
 
-def see_heatmap(app):
+def see_maps(app):
     app.go("Patient")
-    expect(app.main.locator(".heatmaplayer image").first).to_be_visible()
+    expect(app.main.get_by_role("img", name="maps").locator(".cell").first).to_be_visible()
 
 
 def see_networks(app):
@@ -30,7 +30,7 @@ def assert_networks_drawn(frame):
     assert min(canvas.evaluate(COUNT_PAINTED) for canvas in canvases.all()) > 1000
 
 
-def see_curves_heatmap_and_networks(app):
+def see_curves_maps_and_networks(app):
     see_curves(app)
-    see_heatmap(app)
+    see_maps(app)
     see_networks(app)

@@ -14,11 +14,6 @@ def newest_summary(app):
     return read_summary(app.workspace.model_folder(app.workspace.entries("models")[0].id))
 
 
-def see_maps(app):
-    app.go("Patient")
-    expect(app.main.get_by_role("img", name="maps").locator(".cell").first).to_be_visible()
-
-
 def test_the_papers_study_with_transfer(app, shared):
     app.open()
     app.upload(shared / "cohorts" / "tmb_mskcc_2018.tar.gz")
@@ -35,7 +30,7 @@ def test_the_papers_study_with_transfer(app, shared):
     app.see("It was pre-trained on 1,361 patients. 50 of the cohort's patients")
     steps.see_curves(app)
     app.see(re.compile(r"Among 300 held-out patients, the risk groups (may )?differ \("))
-    see_maps(app)
+    steps.see_maps(app)
     steps.see_networks(app)
     assert app.page.url == f"{app.url}/networks"
 
@@ -114,7 +109,7 @@ def test_a_biologist_with_a_table_and_a_maf(app, tmp_path):
 def test_someone_with_no_data(app):
     app.open()
     expect(app.sidebar.get_by_role("combobox", name="Model")).to_have_value("NSCLC model (shipped)")
-    see_maps(app)
+    steps.see_maps(app)
     app.see("The form starts at a typical patient")
     steps.see_networks(app)
     app.see("results that came with the model")
@@ -125,7 +120,7 @@ def test_someone_with_no_data(app):
     app.train()
     assert newest_summary(app).n_patients == 228
     steps.see_curves(app)
-    see_maps(app)
+    steps.see_maps(app)
     steps.see_networks(app)
     app.go("Features")
     app.see("Impact on the model's risk is highest for")

@@ -11,7 +11,7 @@ import pytest
 
 from ctcore.cohort.simulate import simulate
 from tests.browser import driver
-from tests.browser.steps import see_curves_heatmap_and_networks
+from tests.browser.steps import see_curves_maps_and_networks
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TRAIN_FROM = """
@@ -75,4 +75,4 @@ def test_the_main_job_runs_from_the_wheel(installed, browser, tmp_path):
         assert "NSCLC" in app.sidebar.get_by_role("combobox", name="Model").input_value()
         app.click("Simulated cohort")
         app.train()
-        see_curves_heatmap_and_networks(app)
+        see_curves_maps_and_networks(app)
