@@ -1,6 +1,6 @@
 """Whether p-values and intervals hold their level, on simulated cohorts of 100 to 600 patients.
 
-python -m benchmarks.noise FOLDER [--cohorts N]
+python -m benchmarks.noise FOLDER [--cohorts N] [--only PART ...]
 
 The folder keeps each cohort's risks, so a second run trains nothing.
 """
@@ -111,16 +111,18 @@ def shares(
 
 
 def main() -> None:
+    parts = {
+        "risk_groups": (risk_groups, [trained], 1),
+        "as_saved": (as_saved, [trained, cox], 3 / 8),
+        "on_splits": (on_splits, [compared], 3 / 8),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cohorts", type=int, default=288, help="of noise, for the risk groups")
+    parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
-    for check, fits, share in (
-        (risk_groups, [trained], 1),
-        (as_saved, [trained, cox], 3 / 8),
-        (on_splits, [compared], 3 / 8),
-    ):
+    for check, fits, share in map(parts.__getitem__, args.only):
         n_cohorts = round(share * args.cohorts)
         table = shares(check, fits, n_cohorts, args.folder).round(1).to_string()
         print(
