@@ -70,9 +70,10 @@ def cautions(strata: Strata) -> list[str]:
     return found
 
 
-def group_table(strata: Strata) -> pd.DataFrame:
+def group_table(strata: Strata, horizon: float | None = None) -> pd.DataFrame:
+    """With competing events, the incidence is by the `horizon`, or near the median time."""
     table = pd.DataFrame(
-        {"Group": name, **_counts_and_fate(strata, name, mask)}
+        {"Group": name, **_counts_and_fate(strata, name, mask, horizon)}
         for name, mask in strata.masks.items()
     )
     table[f"{ratio_name(strata).capitalize()} (95% CI)"] = _ratio_texts(strata.ratios)
@@ -86,7 +87,7 @@ def _ratio_texts(ratios: Sequence[Ratio]) -> list[str]:
     return [REFERENCE, *map(interval_text, ratios)]
 
 
-def _counts_and_fate(strata: Strata, name: str, mask: Mask) -> dict[str, object]:
+def _counts_and_fate(strata: Strata, name: str, mask: Mask, by: float | None) -> dict[str, object]:
     own, unit = strata.cohort.outcome.take(mask), strata.cohort.time_unit or "time units"
     if isinstance(own, Response):
         rate = interval_text(own.response_rate(), ".0%")
@@ -97,7 +98,8 @@ def _counts_and_fate(strata: Strata, name: str, mask: Mask) -> dict[str, object]
         }
     counts = {"Patients": len(own), "Events": own.n_events}
     if isinstance(own, Competing):
-        by = min(float(f"{np.median(strata.cohort.survival.time):.2g}"), usual_horizon(strata))
+        middle = float(f"{np.median(strata.cohort.survival.time):.2g}")
+        by = by or min(middle, usual_horizon(strata))
         return counts | {
             "Competing events": int(own.competing.sum()),
             f"Incidence by {by:g} {unit} (95% CI)": interval_text(own.observed(by), ".0%"),
@@ -127,11 +129,15 @@ def usual_horizon(strata: Strata) -> float:
 
 def restricted_mean_table(strata: Strata, horizon: float) -> pd.DataFrame:
     style, until = _time_style(strata), f"{horizon:g} {strata.cohort.time_unit or 'time units'}"
+    # The time after a competing event counts too, so those patients are not free of every event.
+    what = (
+        "time not lost to this event" if strata.cohort.kind == Competing.kind else "event-free time"
+    )
     return pd.DataFrame(
         {
             "Group": name,
             "Patients": curve.n_patients,
-            f"Mean event-free time in the first {until} (95% CI)": interval_text(
+            f"Mean {what} in the first {until} (95% CI)": interval_text(
                 curve.restricted_mean(horizon), style
             ),
             "Difference (95% CI)": interval_text(

@@ -148,8 +148,8 @@ class Benefit:
         if screened:
             verdict = f"differs with {listing(found)}" if found else "clearly differs with none"
             said.append(
-                f"Of {counted(len(screened), 'feature')} tested, the effect {verdict}, at a false "
-                f"discovery rate of {LEVEL:.0%}."
+                f"Of {counted(len(screened), 'feature')} common enough in both arms to test, the "
+                f"effect {verdict}, at a false discovery rate of {LEVEL:.0%}."
             )
         return " ".join(said) or "No feature varies in enough patients of both arms to be tested."
 

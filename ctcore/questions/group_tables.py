@@ -37,7 +37,7 @@ def ratio_heading(cohort: Cohort) -> str:
 
 def group_table(groups: Groups) -> pd.DataFrame:
     """Those whose group is not known come last, and are compared with no one."""
-    table = strata_tables.group_table(groups.strata)
+    table = strata_tables.group_table(groups.strata, groups.asked_horizon)
     if groups.adjust:
         table["Adjusted (95% CI)"] = [strata_tables.REFERENCE, *map(interval_text, groups.ratios)]
         table["Adjusted p"] = ["", *(p_number(ratio.p) for ratio in groups.ratios)]

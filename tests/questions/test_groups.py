@@ -11,6 +11,7 @@ from scipy import stats
 from benchmarks.kinds import KINDS
 from ctcore import InputError, compare_groups, simulate
 from ctcore.cohort.cohort import Exclusion
+from ctcore.evaluation.strata_tables import restricted_mean_table
 from ctcore.intake.suggest.features import AFTER_BASELINE
 from ctcore.questions import screen
 from ctcore.questions.group_tables import group_table, oncoprint_table, patient_table
@@ -181,3 +182,10 @@ def test_a_group_without_events_has_a_test_but_no_ratio():
     assert ratio_in(result["groups"][1]) == [None] * 3
     assert result["p"] < 0.05
     assert "Fewer than 5 events" in result["notices"][0]
+
+
+def test_competing_events_are_shown_at_the_asked_horizon_and_not_called_event_free():
+    groups = compare_groups(KINDS["competing"](simulate(200)), "STK11", horizon=7)
+    assert "Incidence by 7 months (95% CI)" in group_table(groups)
+    heading = restricted_mean_table(groups.strata, 7).columns[2]
+    assert heading.startswith("Mean time not lost to this event in the first 7 months")
