@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ctcore.cli.destination import refuse_overwriting
+from ctcore.cli.output import SAID
 from ctcore.errors import InputError
 
 COMMANDS = (
@@ -33,6 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    SAID.clear()
     try:
         refuse_overwriting(args)
         args.run(args)

@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
         from ctcore.report.questions import benefit_report
 
         write_html(args.report, benefit_report(benefit))
-    notify(notice for notice in benefit.notices if notice not in benefit.trial.cohort.warnings)
+    notify(benefit.notices)
     if args.json:
         print_json(benefit.to_json())
     else:

@@ -77,8 +77,7 @@ def run(args: argparse.Namespace) -> None:
     start = inputs.model.settings if inputs.model else None
     notify([sample_size(request, inputs.cohort, start).describe()])
     evaluation = request.run(inputs).value
-    unsaid = [notice for notice in evaluation.notices if notice not in inputs.cohort.warnings]
-    notify([*unsaid, *[SWEEP_CAUTION] * bool(evaluation.sweep)])
+    notify([*evaluation.notices, *[SWEEP_CAUTION] * bool(evaluation.sweep)])
     if args.json:
         print_json(evaluation.to_json())
     else:

@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
         screen=args.screen,
         gene_sets=args.gene_sets,
     )
-    notify(notice for notice in groups.notices if notice not in cohort.warnings)
+    notify(groups.notices)
     if args.report:
         from ctcore.evaluation.risk_scores import model_score
         from ctcore.report.questions import groups_report

@@ -7,10 +7,16 @@ from typing import Any
 
 from ctcore.progress import Progress
 
+# The notices that the running command has printed.
+SAID: set[str] = set()
+
 
 def notify(notices: Iterable[str]) -> None:
+    """Each is printed once, however many results carry it."""
     for notice in notices:
-        print(f"Note: {notice}", file=sys.stderr)
+        if notice not in SAID:
+            SAID.add(notice)
+            print(f"Note: {notice}", file=sys.stderr)
 
 
 def print_json(result: Any) -> None:

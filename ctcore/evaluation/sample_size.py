@@ -72,7 +72,7 @@ def check_sample_size(
             f"what is already known (--features){genes}."
         )
     advice.append(
-        "What the model learned from other patients is not counted here, and helps."
+        "What the model learns from other patients is not counted here."
         if transfer
         else f"More patients{' or longer follow-up' * timed} would help, as may starting from a "
         "saved model (--from)."
@@ -86,10 +86,10 @@ def check_validation_size(cohort: Cohort) -> SampleSize:
     enough = outcome.n_informative >= EVENTS_TO_VALIDATE
     n_needed = math.ceil(EVENTS_TO_VALIDATE * len(outcome) / max(outcome.n_informative, 1))
     verdict = (
-        f"A validation needs at least {EVENTS_TO_VALIDATE} events, and this cohort has "
-        if isinstance(outcome, Survival)
-        else f"A validation needs at least {EVENTS_TO_VALIDATE} of each class, and this cohort has "
-    ) + f"{informative_text(outcome)}."
+        f"With {informative_text(outcome)}, this cohort is {'large enough' if enough else 'small'} "
+        f"for a validation, which needs {EVENTS_TO_VALIDATE} "
+        f"{'events' if isinstance(outcome, Survival) else 'of each class'}."
+    )
     advice = (f"Expect wide intervals. About {n_needed:,} such patients would be enough.",)
     return SampleSize(enough, n_needed, verdict, () if enough else advice)
 
