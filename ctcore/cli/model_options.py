@@ -51,7 +51,7 @@ def scored_cohort(
     args: argparse.Namespace, model: "Model", *, need_outcome: bool = True
 ) -> tuple["Cohort", "Cohort"]:
     """The patients that the model is to score, and the rest. It asks first if most is absent."""
-    cohort, rest = cohort_from(args, need_outcome=need_outcome, model_features=model.features)
+    cohort, rest = cohort_from(args, need_outcome=need_outcome, model_features=model.known_features)
     model.values(cohort)
     match = model.match(cohort)
     notify([match.describe()] * (cohort.digest != model.summary.digest))

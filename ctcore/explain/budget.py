@@ -26,7 +26,8 @@ def affordable(model: Model) -> float:
 def strongest(model: Model, values: Values | None = None) -> NDArray[np.int64]:
     """The positions of the features to explain: all of them, or a wide model's strongest.
 
-    With a cohort's `values`, a gene counts by how often it is mutated there, not in training.
+    With a cohort's `values`, a gene counts by how often it is mutated there, not in training, and
+    a wide model's feature that nobody there has a value for is left out.
     """
     if len(model.features) <= MOST_FEATURES:
         return np.arange(len(model.features))
@@ -35,7 +36,10 @@ def strongest(model: Model, values: Values | None = None) -> NDArray[np.int64]:
         trained, own = _typical(model)[flags], (values == 1).mean(axis=0)[flags]
         strength[flags] *= np.sqrt(own * (1 - own) / (trained * (1 - trained)).clip(min=1e-9))
     most = MOST_WIDE_FEATURES if n_tokens(model) > MOST_FEATURES else MOST_FEATURES
-    return np.sort(np.argsort(-strength, kind="stable")[:most])
+    order = np.argsort(-strength, kind="stable")
+    if values is not None and (known := ~np.isnan(values).all(axis=0)).any():
+        order = order[known[order]]
+    return np.sort(order[:most])
 
 
 def _typical(model: Model) -> NDArray[np.float64]:

@@ -143,8 +143,10 @@ class Subjects:
             )
         if len(self.columns) < len(self.model.features):
             notices.append(
-                f"These are the {len(self.columns)} strongest of the model's "
-                f"{len(self.model.features):,} features. {CHOSEN_BY_OUTCOMES}"
+                f"These are the {len(self.columns)} strongest here of the model's "
+                f"{len(self.model.features):,} features."
+                + f" {CHOSEN_BY_OUTCOMES}"
+                * bool(self.recognition.seen.any())
             )
         return tuple(notices)
 

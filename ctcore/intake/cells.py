@@ -139,8 +139,9 @@ def _plain_numbers(cells: pa.Array, mark: str | None) -> NDArray[np.float64] | N
 
 
 def _numeric(numbers: NDArray[np.float64], kind: Kind | None, notes: Iterable[str] = ()) -> Column:
+    """Other numbers than 0 and 1 are no flag, even where a model expects one."""
     binary = ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all()
-    return Column(kind or ("flag" if binary else "number"), numbers, tuple(notes))
+    return Column("flag" if binary and kind != "number" else "number", numbers, tuple(notes))
 
 
 def _quantities(

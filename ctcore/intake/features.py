@@ -139,7 +139,7 @@ def choose_features(
             "what was recorded after follow-up began."
         )
     features = tuple(
-        Feature(name, kind, labels.get(name, name), name in found.genes)
+        Feature(name, kind, labels.get(name, name), kind == "flag" and name in found.genes)
         for name, kind in kinds.items()
         if name not in reasons
     )

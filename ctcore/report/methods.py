@@ -24,6 +24,7 @@ ALWAYS = (
 CENSORED = (
     "Competing events count as censoring, which overstates absolute risk where there are any."
 )
+VALIDATED = "An existing model was applied to these patients as it stood, and judged on them."
 MEASURES = {
     Survival.kind: "Harrell's C (Harrell et al. 1982) and Uno's C (Uno et al. 2011)",
     Competing.kind: "the C-index for competing risks (Wolbers et al. 2009), with the regression of "
@@ -39,7 +40,8 @@ MISSING_VALUES = (
 
 def paragraphs(analysis: Analysis) -> list[Block]:
     evaluation, strata, cohort = analysis.evaluation, analysis.strata, analysis.cohort
-    texts = [training_text(analysis.model), *atlas_text(analysis.model)]
+    texts = [*[VALIDATED] * (not analysis.own_cohort), training_text(analysis.model)]
+    texts += atlas_text(analysis.model, cohort)
     texts += [MISSING_VALUES, size_text(analysis)]
     if isinstance(evaluation, Evaluation):
         texts.append(f"{measures_text(evaluation)} {tables.method_text(evaluation)}")
@@ -59,14 +61,14 @@ def paragraphs(analysis: Analysis) -> list[Block]:
 def training_text(model: Model) -> str:
     settings, summary, terms = model.members.settings, model.summary, model.summary.terms
     source = "; ".join(own.name for own in model.sources) if model.is_atlas else summary.cohort
-    n_genes = sum(feature.gene for feature in model.features)
+    n_genes = sum(feature.gene for feature in model.known_features)
     genes = f", {n_genes:,} of them genes" if n_genes else ""
     linear = f", with a ridge {terms.regression} term beside it" if settings.linear_term else ""
     return " ".join(
         "A Clinical Transformer (Kipkogei et al. 2021) was "
         f"trained with ctcore {summary.versions['ctcore']} on {source}: "
         f"{summary.n_patients:,} patients, {summary.n_events:,} {terms.event}s "
-        f"({summary.endpoint}) and {counted(len(model.features), 'feature')}{genes}. It has "
+        f"({summary.endpoint}) and {counted(len(model.known_features), 'feature')}{genes}. It has "
         f"{counted(settings.n_layers, 'layer')} of self-attention with "
         f"{counted(settings.n_heads, 'head')} and a width of {settings.d_model}{linear}. "
         f"{transfer_text(summary)} Its {len(model.members)} members come from "
@@ -77,7 +79,7 @@ def training_text(model: Model) -> str:
     )
 
 
-def atlas_text(model: Model) -> list[str]:
+def atlas_text(model: Model, cohort: Cohort) -> list[str]:
     if model.lender is None:
         return []
     studies = "; ".join(
@@ -92,8 +94,8 @@ def atlas_text(model: Model) -> list[str]:
         "effects have a shared part, a part for the cancer type and a part for immunotherapy. Both "
         "were stratified by study and cancer type. Patients with an MSK-IMPACT or TCGA id had "
         "folds fixed by that id, and were scored by the atlas's member that never saw their fold."
-        + borrowed
-        * (not model.is_atlas)
+        f"{borrowed * (not model.is_atlas)} "
+        f"{model.bridge(cohort).describe_assumptions(model.lender.schema)}"
     ]
 
 

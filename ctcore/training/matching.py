@@ -73,8 +73,7 @@ class Match:
 def match(model: "Model", cohort: Cohort) -> Match:
     found, values = model.schema.columns_in(cohort.table), model.schema.values(cohort.table)
     columns = {name: own for name, own in zip(model.schema.names, found, strict=True) if own}
-    # A feature that no training patient had a value for is not missed.
-    wanted = [f for f in model.features if model.summary.profiles[f.name].n_known]
+    wanted = model.known_features
     absent = [feature for feature in wanted if feature.name not in columns]
     near = near_names(absent, cohort, set(columns.values()))
     faults, rescaled = {}, []

@@ -26,6 +26,7 @@ from ctcore.training.checks import (
 from ctcore.training.devices import with_fallback
 from ctcore.training.fitting import fit_members
 from ctcore.training.folds import deal_folds
+from ctcore.training.lending.borrowers import Borrowers
 from ctcore.training.lending.borrowing import borrow
 from ctcore.training.lending.bridge import Bridge
 from ctcore.training.lookalikes import lookalikes
@@ -137,7 +138,7 @@ def train(
             *before.notices,
             *fell_back,
             *alike.notices,
-            *(_atlas_notices(bridge) if bridge else ()),
+            *(_atlas_notices(bridge, members) if bridge else ()),
             *training_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
         allows_for_folds=True,
@@ -198,9 +199,9 @@ def _bridge(start: Model | None, cohort: Cohort, settings: Settings) -> Bridge |
     return start.bridge(cohort)
 
 
-def _atlas_notices(bridge: Bridge) -> tuple[str, ...]:
-    if bridge.informs:
-        return bridge.notices
+def _atlas_notices(bridge: Bridge, members: Members) -> tuple[str, ...]:
+    if isinstance(members, Borrowers):
+        return (*bridge.notices, members.describe_assumptions())
     return ("The cohort shares no feature with the atlas, so the model learned from it alone.",)
 
 

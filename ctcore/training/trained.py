@@ -53,6 +53,11 @@ class Model:
         return self.schema.features
 
     @property
+    def known_features(self) -> tuple[Feature, ...]:
+        """Those for which some training patient had a value, and so those to seek in a file."""
+        return tuple(f for f in self.features if self.summary.profiles[f.name].n_known)
+
+    @property
     def settings(self) -> Settings:
         return self.members.settings
 
@@ -255,8 +260,12 @@ class Model:
                 f"{n_own:,} of {len(cohort):,} patients were seen in training. Each is scored only "
                 "by the members that never saw them."
             )
-        if (self.use.cancer or self.use.treatment) and self.lender is None:
+        told = self.use.cancer or self.use.treatment
+        if told and self.lender is None:
             said.append("This model uses no atlas, so --cancer and --treatment change nothing.")
+        elif told and isinstance(self.members, Borrowers):
+            assumed = self.members.describe_assumptions()
+            said.append(f"What was stated here replaces what the model was trained with. {assumed}")
         if self.use.new_patients:
             said.append("The user stated that the model was not trained on these patients.")
         return (*self.check(cohort), *recognition.notices, *said)

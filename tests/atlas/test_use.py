@@ -12,6 +12,7 @@ from ctcore import InputError, load_model, preset, read_cohort, save_model, simu
 from ctcore.cli import main
 from ctcore.cohort.cancers import cancer_type
 from ctcore.cohort.simulate import true_risk
+from ctcore.explain.explainer import explain_cohort
 from ctcore.intake.paper import NSCLC
 from ctcore.training.manifest import model_path
 from ctcore.training.registry import hashed_folds
@@ -61,6 +62,7 @@ MALE = (TABLE.sex == "Male") * 1
         ("metastasis", "SAMPLE_TYPE", TABLE.metastasis.map({0: "Primary", 1: "Metastasis"})),
         ("stage", "ajcc_pathologic_stage", "Stage " + TABLE.stage + "A"),
         ("KMT2D", "MLL2", TABLE.KMT2D),
+        ("STK11", "LKB1", TABLE.STK11),
         ("STK11", "stk11_mutation", TABLE.STK11.map({0: "WT", 1: "Mutant"})),
         ("cancer_type", "ONCOTREE_CODE", TABLE.cancer_type.map(CODES)),
     ],
@@ -81,6 +83,61 @@ def test_a_gene_that_was_not_assayed_is_not_wild_type(risks):
     unknown, wild, mutated = (risks(TABLE.assign(STK11=x)).risk for x in (np.nan, 0, 1))
     assert wild.mean() < unknown.mean() < mutated.mean()
     assert unknown.equals(risks(TABLE.drop(columns="STK11")).risk)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "said"),
+    [
+        ("TP53", np.linspace(6, 9, 30), "goes without TP53"),
+        ("tmb", np.tile(["High", "Low"], 15), "cannot read tmb"),
+        ("cancer_type", np.tile(["Lnug", "Other"], 15), "it has Lnug"),
+    ],
+)
+def test_a_column_that_holds_something_else_is_not_used(risks, column, cells, said):
+    odd = risks(TABLE.assign(**{column: cells}))
+    assert odd.risk.equals(risks(TABLE.drop(columns=column)).risk)
+    assert said in odd.notices[0]
+
+
+def test_a_stated_cancer_is_named_and_so_is_what_it_overrules(risks):
+    said = risks(TABLE, "--cancer=lung").notices[0]
+    assert f"The cancer type is {LUNG}" in said
+    assert f"overrules cancer_type in {(TABLE.cancer_type != 'Lung').sum()} patients" in said
+
+
+def test_explaining_leaves_out_what_the_file_lacks(atlas):
+    cohort = simulate(60)
+    explanation = explain_cohort(atlas, cohort)
+    assert {"age", "STK11"} <= set(explanation.ranking.feature) <= {*cohort.table, "immunotherapy"}
+    assert "optimistic" not in " ".join(explanation.notices)
+
+
+@pytest.fixture
+def small_panel(tmp_path):
+    """The arguments for a table with no unit of time, and a list of mutations in three genes."""
+    cohort, table, calls = simulate(150), tmp_path / "table.csv", tmp_path / "calls.csv"
+    clinical = cohort.table[["age", "sex"]].assign(time=cohort.time, event=cohort.event * 1)
+    clinical.to_csv(table, index_label="sample_id")
+    found = cohort.table[["TP53", "KRAS", "STK11"]].stack().loc[lambda flags: flags == 1]
+    found.index.to_frame(name=["sample_id", "gene"]).to_csv(calls, index=False)
+    return [str(table), f"--mutations={calls}", "--all-sequenced"]
+
+
+def test_a_small_panel_is_noticed(small_panel, risks, tmp_path, capsys):
+    assert "Nobody here has a mutation" not in risks(TABLE).notices[0]
+    assert main(["predict", "atlas", *small_panel, f"--out={tmp_path / 'out.csv'}"]) == 0
+    assert "Nobody here has a mutation" in capsys.readouterr().err
+
+
+def test_a_borrower_knows_its_own_list_of_mutations(small_panel, tmp_path):
+    model, report = str(tmp_path / "model"), tmp_path / "report.html"
+    flags = ["--from=atlas", "--cancer=lung", "--epochs=1", f"--out={model}"]
+    assert main(["train", *small_panel, *flags]) == 0
+    assert main(["report", model, *small_panel, f"--out={report}"]) == 0
+    text = report.read_text(encoding="utf-8")
+    assert "calibration is not estimable" not in text
+    assert "5 features, 3 of them genes" in text
+    assert f"The cancer type is {LUNG}" in text
 
 
 def test_one_patients_burden_is_ranked_against_the_panel_studies(risks):

@@ -51,6 +51,9 @@ class Borrowers(Members):
     def learned_blanks(self) -> Mask:
         return self._widened(self.own.learned_blanks)
 
+    def describe_assumptions(self) -> str:
+        return self.bridge.describe_assumptions(self.lender.schema)
+
     def score(self, values: Values, members: Mask | None = None) -> Floats:
         scores = self.own.score(self._narrowed(values), members)
         translated = self.bridge.translate(self.whole, values)

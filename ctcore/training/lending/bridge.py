@@ -1,7 +1,7 @@
 """Which of a file's columns an atlas knows, and their values in its terms."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -87,6 +87,18 @@ class Bridge:
                 )
         return replace(self, links=links, assumed=assumed, notices=notices)
 
+    def describe_assumptions(self, atlas: Schema) -> str:
+        """What holds for every patient, whatever the file says."""
+        treatment = {
+            None: "No treatment is stated (--treatment), so half of what the atlas knows of "
+            "immunotherapy applies.",
+            0.0: "The atlas takes no patient to be on immunotherapy.",
+            1.0: "The atlas takes every patient to be on immunotherapy.",
+        }[self.assumed.get(IMMUNOTHERAPY)]
+        if CANCER not in self.assumed:
+            return treatment
+        return f"{treatment} The cancer type is {atlas.levels[CANCER][int(self.assumed[CANCER])]}."
+
     def renamed(self, names: Mapping[str, str]) -> "Bridge":
         links = (replace(link, column=names.get(link.column, link.column)) for link in self.links)
         return replace(self, links=tuple(links))
@@ -157,18 +169,17 @@ def bridge_to(atlas: Schema, cohort: Cohort, use: Use) -> Bridge:
         ]
         found = (_link(atlas, target, table[name]) for name in fitting)
         links[target] = links.get(target) or next(filter(None, found), None)
-        if fitting and not links[target] and target != CANCER:
+        # A column called `type` or `cohort` may well hold something else.
+        if fitting and not links[target] and (target != CANCER or "cancer" in words(fitting[0])):
             notices.append(_unreadable(atlas, target, table[fitting[0]]))
-    for link in _gene_links(atlas, cohort, [name for name in free if name in usable]):
-        links.setdefault(link.target, link)
-
-    if use.cancer is None and (by_column := links[CANCER]):
-        notices += _unknown_types(table[by_column.column], by_column)
-    elif use.cancer is None:
+    gene_links, unread = _gene_links(atlas, cohort, [name for name in free if name in usable])
+    links = gene_links | links
+    if unread:
         notices.append(
-            "No cancer type is known, so the atlas uses only what all cancers share. Name it "
-            "(--cancer) to use what it knows of that type."
+            f"The atlas reads a gene only as mutated or not, so it goes without {listing(unread)}, "
+            "whose values are not 0 and 1."
         )
+    notices += _type_notices(table, links[CANCER], use.cancer)
     kept = sorted(filter(None, links.values()), key=lambda link: link.target)
     return Bridge(len(atlas.features), tuple(kept), notices=tuple(notices)).assuming(atlas, use)
 
@@ -183,7 +194,7 @@ def _link(atlas: Schema, target: int, cells: pd.Series) -> Link | None:
     """None where under half of the column's values mean anything to the atlas."""
     name, known = str(cells.name), cells.dropna()
     if target in (AGE, TMB):
-        if cells.dtype == object or (len(known) > 2 and known.isin([0, 1]).all()):
+        if cells.dtype == object or known.empty or (len(known) > 2 and known.isin([0, 1]).all()):
             return None
         if target == TMB:
             return Link(name, target)
@@ -213,24 +224,44 @@ def _link(atlas: Schema, target: int, cells: pd.Series) -> Link | None:
     return Link(name, target, levels) if 2 * counts[understood].sum() >= counts.sum() else None
 
 
-def _gene_links(atlas: Schema, cohort: Cohort, names: Sequence[str]) -> Iterable[Link]:
-    """Columns named by a symbol come first, and then those such as `TP53_mut`."""
+def _gene_links(
+    atlas: Schema, cohort: Cohort, names: Sequence[str]
+) -> tuple[dict[int, Link | None], list[str]]:
+    """Columns named by a symbol come first, and then those such as `TP53_mut`.
+
+    Also returns the columns of the genes that could not be read.
+    """
     position = {name.upper(): at for at, name in enumerate(atlas.names) if at >= N_CLINICAL}
     flags = {feature.name for feature in cohort.features if feature.kind == "flag"}
     # In lower case, `met` is a metastasis and `ar` anything at all.
     bare = [(name, name) for name in names if name.isupper() or not re.fullmatch(r"\D{,3}", name)]
     worded = [(name, found[1]) for name in names if (found := GENE_COLUMN.fullmatch(name))]
     links: dict[int, Link | None] = {}
+    tried: dict[int, str] = {}
     for name, symbol in (*bare, *worded):
         target = position.get(current_symbol(symbol).upper())
         if target and not links.get(target):
             links[target] = (
                 Link(name, target) if name in flags else _link(atlas, target, cohort.table[name])
             )
-    return filter(None, links.values())
+            tried[target] = name
+    return links, [name for target, name in tried.items() if not links[target]]
 
 
-def _unknown_types(cells: pd.Series, link: Link) -> list[str]:
+def _type_notices(table: pd.DataFrame, link: Link | None, stated: str | None) -> list[str]:
+    if link is None:
+        return [
+            "No cancer type is known, so the atlas uses only what all cancers share. Name it "
+            "(--cancer) to use what it knows of that type."
+        ] * (stated is None)
+    cells = table[link.column]
+    if stated is not None:
+        types = cells.map({cell: cancer_type(cell) for cell in cells.dropna().unique()})
+        others = cells[types.notna() & (types != require_cancer_type(stated))]
+        return [
+            f"The stated cancer type overrules {link.column} in {counted(len(others), 'patient')}: "
+            f"{listing(others.unique(), 4)}."
+        ] * (not others.empty)
     unknown = cells[~cells.map(level_key).isin(link.levels or {})].fillna("blank")
     if unknown.empty:
         return []
@@ -244,7 +275,7 @@ def _unreadable(atlas: Schema, target: int, cells: pd.Series) -> str:
     wanted = listing(atlas.levels[target], 4) or ("numbers" if target < N_CLINICAL else "0 and 1")
     return (
         f"The atlas cannot read {cells.name} as {atlas.names[target]}, and goes without it: it has "
-        f"{listing(cells.dropna().unique(), 4)}, in place of {wanted}."
+        f"{listing(cells.dropna().unique(), 4) or 'no usable value'}, in place of {wanted}."
     )
 
 

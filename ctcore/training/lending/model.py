@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cancers import require_cancer_type
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.names import words
+from ctcore.cohort.names import listing, words
 from ctcore.errors import InputError
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.lending.bridge import (
@@ -28,6 +28,9 @@ from ctcore.training.matching import Match, near_names
 from ctcore.training.schema import Values
 from ctcore.training.settings import Settings
 from ctcore.training.trained import Model
+
+# Where so many carriers are expected, finding none is no accident.
+SURELY_SEEN = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +129,25 @@ class Atlas(Model):
             yield (
                 f"Too few patients have {bridge.columns[TMB]} to rank it among them, so it {used}."
             )
-        if self.use.treatment is None:
-            yield (
-                "No treatment is stated (--treatment), so half of what the atlas knows of "
-                "immunotherapy applies."
-            )
+        yield from self._unseen_mutations(values[:, N_CLINICAL:])
+        yield bridge.describe_assumptions(self.schema)
         if len(np.unique(cancer_rows(values, len(self.cancers)))) > 1:
             yield (
                 "The atlas's risk compares a patient with others of the same cancer type. It does "
                 "not rank one type against another, so judge it within types (--strata)."
+            )
+
+    def _unseen_mutations(self, genes: Values) -> Iterator[str]:
+        """A small panel's list of mutations looks like wild type in every other gene."""
+        frequency = self.members.each[0].encoding.typical[N_CLINICAL:]
+        common = np.isfinite(genes).sum(axis=0) * frequency >= SURELY_SEEN
+        never = common & ~(genes == 1).any(axis=0)
+        if never.sum() >= max(common.sum() / 2, 2):
+            names = np.array(self.schema.names[N_CLINICAL:])[never][np.argsort(-frequency[never])]
+            yield (
+                f"Nobody here has a mutation in {never.sum()} genes that often have one "
+                f"({listing(names.tolist(), 4)}), and they count as wild type. If the assay did "
+                "not cover them, give its gene list (--panels)."
             )
 
     def check(self, cohort: Cohort) -> tuple[str, ...]:

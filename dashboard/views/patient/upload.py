@@ -59,7 +59,7 @@ def _read(path: Path, model_id: str, name: str, options: dict[str, str]) -> Coho
     """Stops the page at a question about the file, until it is answered."""
 
     def attempt() -> Cohort | Question:
-        features = state.saved_model(model_id).features
+        features = state.saved_model(model_id).known_features
         try:
             return read_cohort(path, need_outcome=False, model_features=features, **options)
         except Question as question:
