@@ -111,7 +111,7 @@ def shares(
 
 
 def main() -> None:
-    parts = {
+    parts: dict[str, tuple[Callable[..., Iterator[Check]], list, float]] = {
         "risk_groups": (risk_groups, [trained], 1),
         "as_saved": (as_saved, [trained, cox], 3 / 8),
         "on_splits": (on_splits, [compared], 3 / 8),

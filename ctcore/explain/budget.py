@@ -37,8 +37,8 @@ def strongest(model: Model, values: Values | None = None) -> NDArray[np.int64]:
         strength[flags] *= np.sqrt(own * (1 - own) / (trained * (1 - trained)).clip(min=1e-9))
     most = MOST_WIDE_FEATURES if n_tokens(model) > MOST_FEATURES else MOST_FEATURES
     order = np.argsort(-strength, kind="stable")
-    if values is not None and (known := ~np.isnan(values).all(axis=0)).any():
-        order = order[known[order]]
+    if values is not None and np.isfinite(values).any():
+        order = order[np.isfinite(values[:, order]).any(axis=0)]
     return np.sort(order[:most])
 
 
