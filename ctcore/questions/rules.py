@@ -43,6 +43,12 @@ def read_rule(text: str, vocabulary: Vocabulary) -> list[Condition | str]:
     return _Parser(text, vocabulary).rule()
 
 
+def sets_in(text: str, vocabulary: Vocabulary) -> set[str]:
+    """The gene sets that a rule names."""
+    conditions = (part for part in read_rule(text, vocabulary) if isinstance(part, Condition))
+    return {name for condition in conditions for name in condition.gene_sets}
+
+
 class _Parser:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text, self.vocabulary, self.at = text.strip(), vocabulary, 0
@@ -153,4 +159,5 @@ def joined(parts: list[Condition], word: str) -> Condition:
         tuple(dict.fromkeys(column for part in parts for column in part.columns)),
         tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
         compound=True,
+        gene_sets=frozenset().union(*(part.gene_sets for part in parts)),
     )

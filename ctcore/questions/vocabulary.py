@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,14 +35,19 @@ class Condition:
     columns: tuple[str, ...]
     notices: tuple[str, ...] = ()
     compound: bool = False
+    gene_sets: frozenset[str] = frozenset()
 
     @property
     def bracketed(self) -> str:
         return f"({self.text})" if self.compound else self.text
 
     def negated(self) -> "Condition":
-        return Condition(
-            self.opposite, self.bracketed, YES - self.truth, self.columns, self.notices
+        return replace(
+            self,
+            text=self.opposite,
+            opposite=self.bracketed,
+            truth=YES - self.truth,
+            compound=False,
         )
 
 
@@ -155,7 +160,9 @@ class Vocabulary:
             f"{len(self.gene_sets[name]):,} genes that this cohort records: {listing(genes, 50)}."
         )
         truth = self.cohort.table[genes].fillna(UNKNOWN).to_numpy().max(axis=1)
-        return Condition(text, f"not {text}", truth, tuple(genes), (notice,))
+        return Condition(
+            text, f"not {text}", truth, tuple(genes), (notice,), gene_sets=frozenset([name])
+        )
 
     def _number(self, name: str, value: str) -> float:
         if NUMBER.fullmatch(text := value.replace("−", "-")):

@@ -4,6 +4,8 @@ from benchmarks.benefit import simulated_trial
 from benchmarks.kinds import with_response
 from ctcore import compare_groups, simulate, train
 from ctcore.workspace import jobs
+from ctcore.workspace.gene_sets import add_gene_sets, gmt_path
+from ctcore.workspace.requests import request_of
 from ctcore.workspace.store import Workspace
 from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
 from tests.questions.examples import QUICK
@@ -77,6 +79,31 @@ def choose_arms(arm="arm", control="control"):
     app = open_page("benefit")
     labelled(app.selectbox, "Treatment").set_value(arm).run()
     return labelled(app.selectbox, "Control").set_value(control).run()
+
+
+def test_a_rule_names_the_librarys_gene_sets_on_both_pages_and_in_the_report(monkeypatch):
+    monkeypatch.setattr(jobs, "submit", queue_only)
+    stock(TRIAL, train(TRIAL, QUICK))
+    workspace = Workspace.default()
+    app = open_page("groups")
+    mine = add_gene_sets(workspace, "Mine", b"Pair\tna\tC\tD\n")
+    add_gene_sets(workspace, "Later", b"Other\tna\tA\n")
+    file = gmt_path(workspace, mine)
+    assert "Pair (gene set)" in labelled(app.run().selectbox, "Column").options
+    labelled(app.text_input, "Rule").set_value("Pair and Other").run()
+    assert "more than one of the Library's files" in said(app.error)
+    labelled(app.text_input, "Rule").set_value("not pair").run()
+    assert compare_groups(TRIAL, "not Pair", gene_sets=file).describe() in words_on(app)
+    assert f"--gene-sets={file}" in app.code[-1].value
+
+    app = choose_arms()
+    labelled(app.text_input, "A marker").set_value("Pair").run()
+    assert "Pair, named in advance" in words_on(app)
+
+    app = open_page("report")
+    labelled(app.checkbox, "The Groups page").check().run()
+    labelled(app.button, "Make the report").click().run()
+    assert request_of(workspace.entries("jobs")[0]).options.gene_sets == str(file)
 
 
 def test_the_signature_is_a_job_and_no_model_of_risk(monkeypatch):

@@ -13,7 +13,6 @@ from ctcore.workspace import jobs
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.requests import request_of
 from dashboard import job_panel, state, ui
-from dashboard.views.groups.asked import gene_sets
 
 TASK = "benefit"
 # The whole request, as JSON.
@@ -26,7 +25,7 @@ def request_for(options: Options) -> Request:
 
 def signature_request(options: Options) -> Request:
     """Without what does not change the signature, and so needs no new job."""
-    return request_for(replace(options, markers=(), randomised=False))
+    return request_for(replace(options, markers=(), randomised=False, gene_sets=None))
 
 
 def finished_job(options: Options) -> Entry | None:
@@ -49,7 +48,7 @@ def record_of(job_id: str) -> dict[str, Any]:
 @state.cached
 def _benefit(options: Options, job_id: str | None) -> Benefit:
     trial = _trial(options.arm, options.control, options.propensity)
-    benefit = with_markers(trial, options.markers, options.randomised, gene_sets())
+    benefit = with_markers(trial, options.markers, options.randomised, options.gene_sets)
     if job_id is None:
         return benefit
     return replace(benefit, signature=Signature.from_record(trial, record_of(job_id)["signature"]))

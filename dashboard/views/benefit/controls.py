@@ -8,6 +8,7 @@ from ctcore.workspace.requests import request_of
 from dashboard import job_panel, state, ui
 from dashboard.views.benefit.asked import TASK
 from dashboard.views.groups.asked import kept, labels
+from dashboard.views.groups.sets import gmt_for
 
 ARM, MARKER, RANDOMISED, WEIGHTED, CONFOUNDERS = (
     f"benefit/{own}" for own in ("arm", "marker", "randomised", "weighted", "confounders")
@@ -47,12 +48,14 @@ def ask() -> Options | None:
         st.caption("To keep two arms, make a sub-cohort on the Cohort page.")
     if arm is None or control is None:
         return None
+    markers = (marker.strip(),) * bool(marker.strip())
     return Options(
         arm=arm,
         control=control,
-        markers=(marker.strip(),) * bool(marker.strip()),
+        markers=markers,
         randomised=randomised,
         propensity=None if propensity is None else tuple(propensity),
+        gene_sets=gmt_for(*markers),
     )
 
 

@@ -5,9 +5,7 @@ from typing import Any
 import streamlit as st
 
 from ctcore.evaluation.columns import column_labels
-from ctcore.explain.gene_sets import GeneSets
 from ctcore.questions.groups import Groups, compare_groups
-from ctcore.questions.vocabulary import Vocabulary
 from dashboard import state, ui
 
 # The keyword arguments of `compare_groups`.
@@ -27,6 +25,7 @@ def flags_of(asked: dict[str, Any]) -> list[str]:
         *[f"--cutoff={asked['cutoff']}"] * (asked["cutoff"] != "median"),
         *(f"--subgroup={column}" for column in asked["subgroups"]),
         *["--screen"] * asked["screen"],
+        *[f"--gene-sets={asked['gene_sets']}"] * bool(asked["gene_sets"]),
     ]
 
 
@@ -38,15 +37,6 @@ def kept(name: str, first: object = None) -> str:
     return key
 
 
-def gene_sets() -> GeneSets:
-    return {}
-
-
-@state.cached
-def vocabulary() -> Vocabulary:
-    return Vocabulary(ui.need_cohort(), gene_sets())
-
-
 @state.cached
 def labels() -> dict[str, str]:
     """The columns that can group or adjust."""
@@ -55,4 +45,4 @@ def labels() -> dict[str, str]:
 
 @state.cached
 def _compared(**asked: Any) -> Groups:
-    return compare_groups(ui.need_cohort(), gene_sets=gene_sets(), **asked)
+    return compare_groups(ui.need_cohort(), **asked)

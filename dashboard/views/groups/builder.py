@@ -8,22 +8,19 @@ from ctcore.errors import InputError
 from ctcore.questions.rules import read_rule
 from ctcore.questions.vocabulary import Condition, Vocabulary, quoted
 from dashboard import ui
-from dashboard.views.groups import asked
+from dashboard.views.groups import asked, sets
 from dashboard.views.groups.link import set_rule
 
 SIGNS = {">=": "at least", ">": "over", "<=": "at most", "<": "under", "=": "is", "!=": "is not"}
 
 
 def show(rule: str) -> None:
-    vocabulary = asked.vocabulary()
-    sets = {
-        name: f"{name} (gene set)" for name in vocabulary.gene_sets if vocabulary.genes_in(name)
-    }
-    names = {**sets, **asked.labels()}
+    vocabulary = sets.vocabulary()
+    names = {name: f"{name} (gene set)" for name in sets.usable()} | asked.labels()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             "Column, gene or gene set",
-            [*asked.labels(), *(own for own in sets if own not in asked.labels())],
+            [*asked.labels(), *(own for own in sets.usable() if own not in asked.labels())],
             format_func=names.__getitem__,
             width=300,
             key=asked.kept("groups/builder/name"),

@@ -16,7 +16,7 @@ from ctcore.questions.division import MEDIAN, divide
 from ctcore.report.questions import groups_report
 from dashboard import state, ui
 from dashboard.views.cohort.draft import without_flags
-from dashboard.views.groups import asked, builder, panels
+from dashboard.views.groups import asked, builder, panels, sets
 from dashboard.views.groups.link import RULE
 
 
@@ -31,7 +31,7 @@ def ask() -> dict[str, Any]:
     )
     with st.expander("Build a rule", key="groups builder"), ui.guard():
         builder.show(rule)
-    division = divide(asked.vocabulary(), rule)
+    division = divide(sets.vocabulary(), rule)
     if division.strata.cuts:
         cutoff = st.segmented_control(
             "Cut-off",
@@ -49,6 +49,7 @@ def ask() -> dict[str, Any]:
         "cutoff": cutoff,
         "subgroups": recalled(panels.SUBGROUPS, usual),
         "screen": bool(screened),
+        "gene_sets": sets.gmt_for(rule),
     }
 
 

@@ -45,7 +45,7 @@ shelf(
     "gene_sets",
     "Gene sets",
     workspace.entries("gene_sets"),
-    "Choose among them on the Networks and Features pages.",
+    "Choose among them on the Networks and Features pages, or name a set in a rule.",
 )
 if uploads := workspace.entries("uploads"):
     shelf("uploads", "Uploaded patients", uploads, "These files hold patients' data.")

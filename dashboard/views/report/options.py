@@ -14,6 +14,7 @@ from dashboard import state, ui
 from dashboard.views.benefit import asked as benefit
 from dashboard.views.compare import options as compare
 from dashboard.views.groups import asked as groups
+from dashboard.views.groups.sets import gmt_for
 
 PREFIX = "report"
 LABELS = {"titles": "Title", "x_labels": "Horizontal axis", "y_labels": "Vertical axis"}
@@ -22,6 +23,8 @@ LABELS = {"titles": "Title", "x_labels": "Horizontal axis", "y_labels": "Vertica
 def ask(cohort: Cohort) -> ReportOptions:
     with st.expander("What it holds"):
         chosen = _analysis(cohort) | _groups() | _benefit()
+        rules = filter(None, [chosen.get("by"), *chosen.get("markers", ())])
+        chosen["gene_sets"] = gmt_for(*rules)
     with st.expander("How its figures look"):
         chosen |= _labels() | _risk_groups(chosen["cutoff"]) | _sizes(cohort)
     compare.check(cohort, chosen["base"], chosen["horizon"])
@@ -60,7 +63,7 @@ def _benefit() -> dict[str, Any]:
     label = f"The Benefit page's analysis{which}"
     if not (st.checkbox(label, disabled=not asked, key=_kept("benefit")) and asked):
         return {}
-    names = "arm", "control", "markers", "randomised", "propensity", "gene_sets"
+    names = "arm", "control", "markers", "randomised", "propensity"
     own = {name: getattr(asked, name) for name in names}
     return own | {"signature": benefit.finished_job(asked) is not None}
 
