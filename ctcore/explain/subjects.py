@@ -14,6 +14,7 @@ from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.errors import InputError
 from ctcore.explain.attention import CohortAttention, cohort_attention
 from ctcore.explain.budget import strongest
+from ctcore.explain.burden import burden_notices
 from ctcore.explain.cohort_maps import CohortMaps, cohort_maps
 from ctcore.explain.contrasts import Contrast, contrast_of
 from ctcore.survival.arrays import Floats, Mask
@@ -123,9 +124,10 @@ class Subjects:
 
     @cached_property
     def routine(self) -> tuple[str, ...]:
-        """The model's notices that are no cause for doubt, such as that it knows its patients."""
+        """Notices that are no cause for doubt, such as that the model knows its patients."""
         doubts = {*self.faults, *self.recognition.notices}
-        return tuple(own for own in self.model.notices(self.cohort) if own not in doubts)
+        known = (own for own in self.model.notices(self.cohort) if own not in doubts)
+        return (*known, *burden_notices(self.model.features))
 
     @cached_property
     def notices(self) -> tuple[str, ...]:

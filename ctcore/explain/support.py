@@ -19,6 +19,7 @@ from scipy.special import chdtrc
 
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.names import words
+from ctcore.explain.burden import BURDEN
 from ctcore.explain.contrasts import Contrast, contrast_of
 from ctcore.outcomes import Outcome, Response
 from ctcore.survival.arrays import Floats
@@ -33,7 +34,7 @@ MAIN_PENALTY, NO_PENALTY = 1.0, 1e-4
 # A pair with a larger p-value cannot be supported, and keeps its quick estimate.
 REFIT_BELOW = 0.1
 MOST_IN_FULL = 10
-CONFOUNDERS = (r"\btmb\b|mutation(al)? (burden|count|load)", r"(cancer|tumou?r) type$")
+CONFOUNDERS = (BURDEN, r"(cancer|tumou?r) type$")
 COX_COLUMNS = ["cox", "cox_low", "cox_high"]
 
 

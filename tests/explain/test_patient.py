@@ -8,6 +8,7 @@ from lifelines import KaplanMeierFitter
 
 from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
+from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.heads import every_layer
 from ctcore.explain.outcomes import similar_patients
 from ctcore.explain.patient import explain_patient, explain_values
@@ -15,7 +16,9 @@ from ctcore.explain.subjects import subjects_of
 from ctcore.figures.patient import maps_figure, waterfall_figure
 from ctcore.report.patient import patient_report
 from ctcore.training.member import Member
+from ctcore.training.settings import preset
 from ctcore.training.strength import typical_patient
+from ctcore.training.train import train
 from tests.explain.examples import UNASSAYED, example
 
 
@@ -140,3 +143,13 @@ def test_the_most_similar_patient_is_the_patient_themselves_unless_left_out():
 def test_an_unknown_id_is_refused():
     with pytest.raises(InputError, match="no patient 'nobody'"):
         explain_patient(*example(), "nobody")
+
+
+def test_tmb_beside_many_genes_is_explained_with_a_caution():
+    def cautions(genes):
+        cohort = simulate(120, genes=genes)
+        model = train(cohort, preset(epochs=1, min_gene_frequency=0))
+        results = explain_patient(model, cohort, cohort.ids[0]), explain_cohort(model, cohort)
+        return [sum("every gene held fixed" in text for text in own.notices) for own in results]
+
+    assert (cautions(60), cautions(20)) == ([1, 1], [0, 0])
