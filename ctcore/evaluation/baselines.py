@@ -1,6 +1,5 @@
 """The models to beat, each tuned and calibrated by cross-validation on its training patients."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -23,8 +22,6 @@ from ctcore.training.lookalikes import lookalikes
 from ctcore.training.schema import Schema, Values
 from ctcore.training.settings import Settings
 
-# Once this many events have been held out for tuning, more folds would choose the same.
-ENOUGH_TO_TUNE = 750
 # The weight of an extra column starts from 1, with this standard deviation.
 TRUST_SPREAD = 0.5
 
@@ -122,13 +119,11 @@ def fit_baseline(
 
     outcome, group = cohort.outcome, lookalikes(cohort).group if group is None else group
     folds = stratified_folds(outcome.event, learner.n_folds, [seed, 2], group)
-    share = min(ENOUGH_TO_TUNE / max(outcome.n_informative, 1), 1)
-    n_tried = math.ceil(share * learner.n_folds)
     # [options, steps, patients]. Centring on its training patients puts each fold on one scale.
     scores = np.zeros((len(learner.options), learner.n_steps, len(cohort)))
     merit = np.zeros(scores.shape[:2])
     judge = _added_likelihood if learner.tuned_by == "likelihood" else _concordance
-    for unseen in folds == np.arange(n_tried)[:, None]:
+    for unseen in folds == np.arange(learner.n_folds)[:, None]:
         for index, option in enumerate(learner.options):
             path = data.own_scores(data.fit(option, learner.n_steps, unseen))
             path -= path[:, ~unseen].mean(axis=1, keepdims=True)
@@ -137,7 +132,7 @@ def fit_baseline(
     best, step = np.unravel_index(merit.argmax(), merit.shape)
 
     fitted = data.fit(learner.options[best], int(step) + 1, np.zeros(len(cohort), dtype=bool))
-    calibration = outcome.take(folds < n_tried).calibrate(scores[best, step, folds < n_tried])
+    calibration = outcome.calibrate(scores[best, step])
     return Baseline(schema, means, fitted, float(data.own_scores(fitted)[-1].mean()), calibration)
 
 
