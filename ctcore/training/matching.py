@@ -86,11 +86,12 @@ def match(model: "Model", cohort: Cohort) -> Match:
 
     empty = (np.isnan(values) | ((model.schema.kinds == "category") & (values < 0))).all(axis=0)
     variance = strengths(model) ** 2 if empty.any() else np.ones(len(empty))
-    share = float(variance[empty].sum() / (variance.sum() or 1.0))
+    shares, given = variance / (variance.sum() or 1.0), np.array([bool(own) for own in found])
+    share = float(shares[empty].sum())
     notices = [
-        *_absence(absent, len(wanted), share, near),
+        *_absence(absent, len(wanted), shares[~given].sum(), near),
         *(fault for own in faults.values() for fault in own),
-        *_blanks(model, values, np.array([own is not None for own in found])),
+        *_blanks(model, values, given),
     ]
     return Match(
         tuple(f for f in model.features if f.name in columns or f in absent),

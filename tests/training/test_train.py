@@ -67,6 +67,8 @@ def test_a_new_files_faults_are_reported(model):
     assert "nothing from cancer_type in 30 patients: Glioma" in notices
     assert "age is far outside" in notices
     assert model.check(new) == ()
+    blank = replace(new, table=table.assign(STK11=np.nan, age=np.nan), features=())
+    assert model.check(blank)[0] == notices.splitlines()[0]
 
 
 def test_an_absent_column_is_neutral_where_a_blank_cell_is_not(quick):
