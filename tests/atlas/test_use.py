@@ -8,7 +8,18 @@ import pandas as pd
 import pytest
 
 from benchmarks.kinds import KINDS
-from ctcore import InputError, load_model, preset, read_cohort, save_model, simulate, split, train
+from ctcore import (
+    InputError,
+    Plan,
+    evaluate,
+    load_model,
+    preset,
+    read_cohort,
+    save_model,
+    simulate,
+    split,
+    train,
+)
 from ctcore.cli import main
 from ctcore.cohort.cancers import cancer_type
 from ctcore.cohort.simulate import true_risk
@@ -216,3 +227,11 @@ def test_every_kind_of_outcome_can_borrow(atlas, kind):
     model = train(cohort, QUICK, start=atlas)
     assert model.summary.transfer.trust[0] > 0
     assert np.corrcoef(model.predict(cohort).risk, true_risk(cohort))[0, 1] > 0.5
+
+
+def test_a_saved_models_baselines_get_the_atlas_too(atlas, lung):
+    model = train(lung, QUICK, start=atlas)
+    models = evaluate(lung, model=model, plan=Plan(baselines=["cox"], splits=5)).models
+    assert models["cox_atlas"].c_index > models["cox"].c_index + 0.015
+    lent = model.members.lent_risk(model.values(lung), model.recognise(lung).members)
+    assert np.corrcoef(lent, atlas.predict(lung)["risk"])[0, 1] > 0.95

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.lending.bridge import Bridge, ranked
 from ctcore.training.lending.lender import Lender
-from ctcore.training.lending.member import NETWORK
+from ctcore.training.lending.member import GENERAL, NETWORK, ON_IMMUNOTHERAPY, dose
 from ctcore.training.member import Attention
 from ctcore.training.members import Members
 from ctcore.training.schema import Schema, Values
@@ -65,6 +65,16 @@ class Borrowers(Members):
             )
             scores[index, rows] += weight @ (parts - self.loan.mean[index, :, None])
         return scores
+
+    def lent_risk(self, values: Values, members: Mask) -> Floats:
+        """The atlas's own risk, at full trust, through the members that may score each patient."""
+        translated, total = self.bridge.translate(self.whole, values), np.zeros(len(values))
+        for index, rows in enumerate(members):
+            own = ranked(translated[rows], self.loan.scale[index])
+            parts = self.lender.members[index % len(self.lender.members)].parts(own)
+            parts -= self.loan.mean[index, :, None]
+            total[rows] += parts[GENERAL] + parts[NETWORK] + dose(own) * parts[ON_IMMUNOTHERAPY]
+        return total / members.sum(axis=0)
 
     def attention(
         self, values: Values, *, member: int, layer: int, features: ArrayLike | None = None
