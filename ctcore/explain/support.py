@@ -93,6 +93,10 @@ def outcome_tests(
 
     needed = [outcome.event, ~outcome.event] if isinstance(outcome, Response) else [outcome.event]
     sides = [contrast.side(values) for contrast in contrasts]
+
+    def of_pair(a: int, b: int) -> Floats:
+        return np.column_stack([terms[a][:, 0] * terms[b][:, 0], terms[a], terms[b], adjust_for])
+
     rows = []
     for a, b in combinations(range(len(contrasts)), 2):
         cell = 2 * sides[a] + sides[b]
@@ -100,7 +104,7 @@ def outcome_tests(
         result: tuple[float, ...] = (np.nan,) * 4
         counts = [np.bincount(cell[known & own].astype(int), minlength=4) for own in needed]
         if np.min(counts) >= MIN_EVENTS:
-            x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], terms[a], terms[b], adjust_for])
+            x = of_pair(a, b)
             likelihood = (outcome if known.all() else outcome.take(known)).likelihood
             result = _one_step(x[known], likelihood, offset[known])
             if result[-1] < REFIT_BELOW:
@@ -112,8 +116,9 @@ def outcome_tests(
     for row in pairs[pairs["q"] <= FALSE_DISCOVERY_RATE].nsmallest(MOST_IN_FULL, "p").index:
         a, b = order[row]
         known = ~np.isnan(sides[a] + sides[b])
-        x = np.column_stack([terms[a][:, 0] * terms[b][:, 0], design, adjust_for])
-        pairs.loc[row, COX_COLUMNS] = _in_full(x[known], outcome.take(known).likelihood)
+        others = np.hstack([design[:, :0], *terms[:a], *terms[a + 1 : b], *terms[b + 1 :]])
+        likelihood = outcome.take(known).likelihood
+        pairs.loc[row, COX_COLUMNS] = _in_full(of_pair(a, b)[known], others[known], likelihood)
     index = pd.MultiIndex.from_tuples(places)
     return OutcomeTests(pd.DataFrame(main[list(places.values())], index, COX_COLUMNS), pairs)
 
@@ -146,13 +151,13 @@ def _refitted(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float,
     return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))
 
 
-def _in_full(x: Floats, likelihood: Likelihood) -> tuple[float, ...]:
-    """The first column's coefficient and limits, with every main effect fitted beside it.
+def _in_full(x: Floats, others: Floats, likelihood: Likelihood) -> tuple[float, ...]:
+    """The first column's coefficient and limits, with the `others` lightly penalised beside `x`.
 
     An offset that was fitted without a real interaction is too flat, and draws it towards zero.
     """
-    penalty = np.append(NO_PENALTY, np.full(x.shape[1] - 1, MAIN_PENALTY))
-    fit = fit_ridge(x, likelihood, penalty=penalty)
+    penalty = np.repeat([NO_PENALTY, MAIN_PENALTY], [x.shape[1], others.shape[1]])
+    fit = fit_ridge(np.hstack([x, others]), likelihood, penalty=penalty)
     return _interval(fit.coefficients[0], np.sqrt(fit.covariance[0, 0]))
 
 
