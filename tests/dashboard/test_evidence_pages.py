@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.kinds import with_response
 from ctcore.cli import build_parser, main
-from ctcore.evaluation import scores
+from ctcore.evaluation import risk_scores
 from ctcore.evaluation.strata import stratify
 from ctcore.evaluation.strata_tables import describe
 from ctcore.tasks.recipe import Recipe
@@ -28,9 +28,9 @@ def no_workers(monkeypatch):
 
 def test_a_new_cutoff_scores_nobody_again(monkeypatch):
     stock(patients(), model())
-    score = scores.model_score(model(), patients())
+    score = risk_scores.model_score(model(), patients())
     app = open_page("risk_groups")
-    monkeypatch.delattr(scores, "model_score")
+    monkeypatch.delattr(risk_scores, "model_score")
     for cutoff in ("tertiles", "optimal", "median"):
         labelled(app.segmented_control, "Cut-off").set_value(cutoff).run()
         assert describe(stratify(patients(), score, cutoff)) in words_on(app)
@@ -84,7 +84,7 @@ def test_another_cohorts_model_is_validated():
     workspace.remember({"cohort": entry.id, "model": add_model(workspace, model(), "Theirs").id})
     app = open_page("compare")
     labelled(app.multiselect, "Baselines").set_value([]).run()
-    assert "needs at least 100 events" in app.info[0].value
+    assert "needs 100 events" in app.info[0].value
     app = open_page("compare")
     labelled(app.button, "Run the comparison").click().run()
     result = finish_job()
