@@ -34,8 +34,8 @@ def ask(cohort: Cohort) -> tuple[str | None, Use]:
     )
     if n_genes:
         st.caption(
-            f"The atlas knows {n_genes:,} of this cohort's genes, the rare ones too. Your own "
-            "patients decide how far to trust it, and the result says whether it helped."
+            f"The atlas is recommended, since it knows {n_genes:,} of this cohort's genes. With "
+            "it, your own patients decide how far to trust it, and the result says if it helped."
         )
     if chosen not in view.models:
         return None, Use()
