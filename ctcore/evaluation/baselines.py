@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.select import pool
@@ -52,6 +53,13 @@ class Baseline(Fitted):
         score = self.fitted(self.schema.values(cohort.table), _centred(cohort, self.extra))[-1]
         risk = self.calibration.risk(score - self.centre)
         return Forecast.calibrated(risk, self.calibration, cohort.more.get("strata"))
+
+    def ranks(self, cohort: Cohort) -> Floats:
+        """Equal patients get the same rank from fits on different folds, though not the same risk.
+
+        Pooled risks would order them by their folds' fits, which run against their own outcomes.
+        """
+        return pd.Series(self.risk(cohort).round(10)).rank().to_numpy()
 
     def importance(self, cohort: Cohort) -> dict[str, float]:
         """For a linear model: the standard deviation of what each feature adds to the score."""

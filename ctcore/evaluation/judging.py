@@ -23,13 +23,15 @@ N_BRIER_TIMES = 40
 @dataclass(frozen=True, eq=False)
 class Prediction:
     """For the patients at `rows`: the `chance` of the event by the horizon, and the `error` whose
-    mean is the integrated Brier score.
+    mean is the integrated Brier score. `order` ranks them as `risk` does, on a scale that holds
+    from one split to another.
     """
 
     rows: Rows
     risk: Floats
     chance: Floats
     error: Floats
+    order: Floats
 
     def take(self, chosen: Mask) -> "Prediction":
         return Prediction(*(array[chosen] for array in vars(self).values()))
@@ -85,14 +87,15 @@ class Judge:
         events = own.time[own.event & (own.time <= self.until)]
         return tuple(np.unique(np.quantile(events, AUC_QUANTILES, method="lower")).tolist())
 
-    def prediction(self, rows: Rows, forecast: Forecast) -> Prediction:
-        """`forecast` is of the patients at `rows`."""
+    def prediction(self, rows: Rows, forecast: Forecast, order: Floats | None = None) -> Prediction:
+        """`forecast` and `order` are of the patients at `rows`."""
         chances, times = forecast.probability(np.append(self._times, self.horizon)), self._times
         statuses = [self._statuses[time].take(self._places[rows]) for time in times]
         errors = [own.weight * (own.event - chances[:, i]) ** 2 for i, own in enumerate(statuses)]
         span = times[-1] - times[0]
         error = np.trapezoid(errors, times, axis=0) / span if span else errors[0]
-        return Prediction(rows, forecast.risk, chances[:, -1].copy(), error)
+        order = forecast.risk if order is None else order
+        return Prediction(rows, forecast.risk, chances[:, -1].copy(), error, order)
 
     def brier_without_features(self) -> float:
         scores = [self._statuses[t].brier(self._own.observed(t).value) for t in self._times]
@@ -100,7 +103,7 @@ class Judge:
 
     def measures(self, prediction: Prediction) -> list[float]:
         """Harrell's C, the same pooled, Uno's C, the integrated Brier score, then each AUC."""
-        places, risk, own = self._places[prediction.rows], prediction.risk, self._own
+        places, risk, own = self._places[prediction.rows], prediction.order, self._own
         if not len(places):
             return [math.nan] * (5 + len(self.auc_times))
         tested = own.take(places)

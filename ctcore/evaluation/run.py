@@ -11,6 +11,7 @@ import numpy as np
 from ctcore.cluster import run_each
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.evaluation import contenders
+from ctcore.evaluation.baselines import Baseline
 from ctcore.evaluation.columns import (
     established_factors,
     feature_of,
@@ -186,5 +187,6 @@ def _predict(
     for name in names:
         own = field[name].estimator
         final = own.derive(fitted, training, split.seed) if isinstance(own, Derived) else fitted
-        found[name] = judge.prediction(split.test, final.forecast(test))
+        order = final.ranks(cohort)[split.test] if isinstance(final, Baseline) else None
+        found[name] = judge.prediction(split.test, final.forecast(test), order)
     return found

@@ -50,7 +50,7 @@ class Scoreboard:
 
     def c_index(self, name: str) -> Estimate:
         if self.fixed:
-            return self._concordance(name, self.at_horizon.outcome, self.by_patient[name].risk)
+            return self._concordance(name, self.at_horizon.outcome, self.by_patient[name].order)
         return self._estimate(self._replicates[name][:, 0], self._wider(name))
 
     def difference(self, name: str, other: str) -> Estimate:
@@ -63,7 +63,9 @@ class Scoreboard:
         # Each cross-validated model adds the variance once more.
         wider = math.sqrt(self._wider(name) ** 2 + self._wider(other) ** 2 - 1)
         pairs = self.at_horizon.outcome.pairs
-        (c, pull), (c_2, pull_2) = (pairs.influence(self.by_patient[n].risk) for n in (name, other))
+        (c, pull), (c_2, pull_2) = (
+            pairs.influence(self.by_patient[n].order) for n in (name, other)
+        )
         return resampling.normal_interval(c - c_2, wider * float(np.linalg.norm(pull - pull_2)))
 
     def performance(self, name: str, label: str, role: Role) -> Performance:
@@ -109,7 +111,7 @@ class Scoreboard:
         ours, at = self.by_patient[TRANSFORMER].take(inside), AtHorizon(outcome, self.judge.horizon)
         return Subgroup(
             *counts,
-            {n: self._concordance(n, outcome, self.by_patient[n].risk[inside]) for n in names},
+            {n: self._concordance(n, outcome, self.by_patient[n].order[inside]) for n in names},
             at.slope(ours.risk, ours.chance, self._wider(TRANSFORMER)),
             at.observed_expected(ours.chance),
             "Their follow-up ends before the horizon." * math.isnan(at.observed.value),

@@ -71,6 +71,15 @@ def test_the_model_adds_to_a_weak_factor_and_not_to_the_true_risk(saved):
     assert "transformer adds to G1, Sex" in verdict.added_value_verdict(weak)
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_coarse_factor_keeps_its_own_c_index_beside_a_saved_model(seed):
+    cohort = patients()
+    plan = replace(FIVE, base=["G1"])
+    found = evaluate(cohort, model=model(), plan=plan, seed=seed)
+    own = cohort.outcome.concordance(cohort.table["G1"].to_numpy())
+    assert found.models["base"].c_index == pytest.approx(own)
+
+
 def test_an_outcome_is_no_established_factor():
     cohort = with_column(with_column(patients(), "os", patients().time), "pfs", patients().time)
     cohort = replace(
