@@ -22,6 +22,7 @@ page = st.navigation(
     expanded=True,
 )
 state.refresh()
+state.enter(page.title)
 with st.sidebar:
     sidebar.show()
     ui.install_assets()

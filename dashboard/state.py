@@ -64,6 +64,14 @@ def refresh() -> None:
     st.session_state.view = View(workspace, all_cohorts, models, chosen, model, kept)
 
 
+def enter(page: str) -> None:
+    """A widget that the last page also had is a new one, and starts empty unless it is set."""
+    if st.session_state.get("page") != page:
+        st.session_state.page = page
+        for own in view().choices.keys() & st.session_state.keys():
+            st.session_state[own] = st.session_state[own]
+
+
 def view() -> View:
     return st.session_state.view
 

@@ -31,6 +31,16 @@ def test_figures_and_tables_download(app):
     expect(app.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
 
 
+def test_what_the_atlas_is_told_goes_from_page_to_page(app):
+    app.add(simulate(60))
+    app.workspace.remember(app.workspace.recall() | {"model": "atlas"})
+    app.open("risk_groups")
+    app.choose("Treatment", "Immunotherapy")
+    for page in ("Patient", "Compare"):
+        app.go(page)
+        expect(app.main.get_by_role("combobox", name="Treatment")).to_have_value("Immunotherapy")
+
+
 def test_a_job_outlives_the_page_and_stays_with_its_cohort(app):
     app.add(replace(simulate(50, seed=1), name="Other"))
     app.add(replace(simulate(200), name="Trial"))
