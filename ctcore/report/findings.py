@@ -12,21 +12,15 @@ from ctcore.explain.results import Explanation
 from ctcore.figures import comparison as figures
 from ctcore.figures.stills import network_figure, risk_map_figure
 from ctcore.figures.strata import factors_figure, strata_figure
-from ctcore.outcomes import Competing, Response
 from ctcore.report import explanations
+from ctcore.report.captions import outcomes_shown
 from ctcore.report.document import Block, Chart, Embedded, Table, Text
 
 INTERVALS = "Confidence intervals are 95%."
-SHOWN = {
-    Response.kind: "Response rates, with 95% intervals,",
-    Competing.kind: "Cumulative incidence, with 95% bands and censoring ticks,",
-}
 
 
 def risk_groups(strata: Strata) -> list[Block]:
-    shown = SHOWN.get(
-        strata.cohort.kind, "Kaplan-Meier curves, with 95% bands and censoring ticks,"
-    )
+    shown = outcomes_shown(strata.cohort)
     check = strata_tables.proportional_hazards_text(strata)
     return [
         Text(strata_tables.describe(strata), "lead"),

@@ -3,8 +3,11 @@
 The blocks of a result open with its answer and hold its notices, but not the cohort's warnings.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from datetime import date
+
+import plotly.graph_objects as go
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation import strata_tables
@@ -14,47 +17,59 @@ from ctcore.questions import benefit_tables, group_tables
 from ctcore.questions.benefit import Benefit
 from ctcore.questions.groups import Groups
 from ctcore.questions.signature import Signature
+from ctcore.report.captions import outcomes_shown
 from ctcore.report.document import Block, Chart, Points, Section, Table, Text, render
 from ctcore.survival.arrays import Floats
 
 MOST_ROWS = 20
 MOST_IN_FOREST, MOST_PANELS = 6, 4
+# A file's name cannot hold these signs, and must still tell two groups apart.
+SIGNS = {">=": "at least", "<=": "at most", ">": "over", "<": "under", "!=": "not"}
+INTERVALS = "with 95% intervals"
 
 
 def groups_blocks(groups: Groups, risk: Floats | None = None) -> list[Block]:
     """A held-out `risk` orders the oncoprint."""
-    cohort = groups.cohort
+    cohort, by = groups.cohort, f"by {groups.division.rule}"
+    shown = outcomes_shown(cohort)
     blocks: list[Block] = [
         Text(groups.describe(), "lead"),
         *_points(groups.notices),
-        Chart(group_figures.groups_figure(groups), "marker groups"),
-        Table(group_tables.group_table(groups), "marker groups"),
+        Chart(group_figures.groups_figure(groups), "marker groups", f"{shown} {by}."),
+        Table(group_tables.group_table(groups), "marker groups", f"Outcomes {by}, {INTERVALS}."),
         *_texts(group_tables.interaction_text(groups)),
     ]
     if groups.timed:
         means = strata_tables.restricted_mean_table(groups.strata, groups.horizon)
         blocks += [
             *_texts(group_tables.proportionality_text(groups)),
-            Table(means, "restricted means"),
+            Table(means, "restricted means", f"Restricted mean times {by}, {INTERVALS}."),
         ]
     if groups.subgroup_columns:
-        blocks.append(Chart(group_figures.subgroups_figure(groups), "marker by subgroup"))
+        caption = f"The crude comparison {by} within subgroups, {INTERVALS} and interaction tests."
+        blocks.append(Chart(group_figures.subgroups_figure(groups), "marker by subgroup", caption))
     if groups.with_screen:
         blocks.append(Text(group_tables.screen_text(cohort, groups.screen, groups.adjust)))
-        blocks.append(Table(group_tables.screen_table(cohort, groups.screen[:MOST_ROWS]), "screen"))
+        leading = group_tables.screen_table(cohort, groups.screen[:MOST_ROWS])
+        blocks.append(Table(leading, "screen", "The leading features of a screen, each in turn."))
     if group_tables.has_alterations(cohort):
-        blocks.append(Chart(group_figures.group_oncoprint(groups, risk), "oncoprint by group"))
+        caption = f"Alterations in the leading genes, ordered {by if risk is None else 'by risk'}."
+        oncoprint = group_figures.group_oncoprint(groups, risk)
+        blocks.append(Chart(oncoprint, "oncoprint by group", caption))
     screened = f" {group_tables.SCREEN_METHOD}" * groups.with_screen
     return [*blocks, Text(group_tables.method_text(groups) + screened, "note")]
 
 
 def benefit_blocks(benefit: Benefit) -> list[Block]:
-    trial = benefit.trial
+    trial, overall = (
+        benefit.trial,
+        f"{outcomes_shown(benefit.trial.cohort)} by arm, in all patients.",
+    )
     return [
         Text(benefit.describe(), "lead"),
         *_points(benefit.notices),
-        Chart(benefit_figures.overall_figure(benefit), "overall effect"),
-        Table(benefit_tables.arm_table(trial), "arms"),
+        Chart(benefit_figures.overall_figure(benefit), "overall effect", overall),
+        Table(benefit_tables.arm_table(trial), "arms", "Patients and outcomes in each arm."),
         *_markers(benefit),
         *(_signature(benefit.signature) if benefit.signature else []),
         *_balance(benefit),
@@ -92,16 +107,16 @@ def _markers(benefit: Benefit) -> list[Block]:
         return []
     leading = benefit_tables.leading_markers(benefit, MOST_ROWS)
     n_named = len(benefit.named)
+    forest = benefit_figures.markers_figure(benefit, leading[: n_named + MOST_IN_FOREST])
+    caption = f"The treatment's effect in each group of the leading markers, {INTERVALS}."
     blocks: list[Block] = [
-        Chart(
-            benefit_figures.markers_figure(benefit, leading[: n_named + MOST_IN_FOREST]), "markers"
-        ),
-        Table(benefit_tables.marker_table(benefit, leading), "markers"),
+        Chart(forest, "markers", caption),
+        Table(benefit_tables.marker_table(benefit, leading), "markers", caption),
     ]
     for finding in leading[: max(n_named, 1)]:
         figures = benefit_figures.marker_figures(benefit, finding)
         blocks.append(Text(benefit_tables.marker_text(benefit, finding)))
-        blocks += [Chart(figure, name) for name, figure in figures.items()][:MOST_PANELS]
+        blocks += _by_arm(benefit.trial.cohort, figures, "marker")[:MOST_PANELS]
     return blocks
 
 
@@ -109,9 +124,24 @@ def _signature(signature: Signature) -> list[Block]:
     figures = benefit_figures.signature_figures(signature)
     return [
         Text(benefit_tables.signature_text(signature)),
-        Table(benefit_tables.effects_table(signature.trial, signature.effects), "signature"),
-        *(Chart(figure, name) for name, figure in figures.items()),
+        Table(
+            benefit_tables.effects_table(signature.trial, signature.effects),
+            "signature",
+            f"The treatment's effect by the held-out benefit signature, {INTERVALS}.",
+        ),
+        *_by_arm(signature.trial.cohort, figures, "held-out signature"),
         Text(benefit_tables.rule_text(signature)),
+    ]
+
+
+def _by_arm(cohort: Cohort, figures: Mapping[str, go.Figure], divided_by: str) -> list[Block]:
+    return [
+        Chart(
+            figure,
+            re.sub("|".join(SIGNS), lambda sign: SIGNS[sign[0]], name),
+            f"{outcomes_shown(cohort)} by arm, in the {divided_by}'s group “{name}”.",
+        )
+        for name, figure in figures.items()
     ]
 
 
@@ -120,10 +150,15 @@ def _balance(benefit: Benefit) -> list[Block]:
         return []
     blocks: list[Block] = [
         Text(benefit_tables.balance_text(benefit)),
-        Table(benefit_tables.balance_table(benefit).head(MOST_ROWS), "balance"),
+        Table(
+            benefit_tables.balance_table(benefit).head(MOST_ROWS),
+            "balance",
+            "How the arms differ at baseline.",
+        ),
     ]
     if benefit.trial.weighted:
-        blocks.append(Chart(benefit_figures.overlap_figure(benefit.trial), "overlap"))
+        caption = "The overlap of the arms' estimated chances of being treated."
+        blocks.append(Chart(benefit_figures.overlap_figure(benefit.trial), "overlap", caption))
     return blocks
 
 
