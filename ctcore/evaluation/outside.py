@@ -144,6 +144,7 @@ def recalibrate(model: Model, cohort: Cohort) -> Model:
         outcome=outcome.kind,
         strata=cohort.roles.strata,
         landmark=cohort.roles.landmark,
+        outlook_cautions=tuple(outcome.cautions()),
         risk_quantiles=tuple(update.risk(model.summary.risk_quantiles).tolist()),
         notices=(*model.summary.notices, notice),
     )

@@ -108,7 +108,8 @@ def prognosis(model: Model, member_risks: Floats, stratum: str = "") -> Prognosi
     baseline, cautions = calibration.strata.get(stratum, calibration), list[str]()
     if stratum and not (baseline.n_events and baseline.n_events[-1]):
         baseline, stratum, cautions = calibration, "", [_without_events(stratum)]
-    times = np.unique([0.0, *baseline.times, 0.0 if calibration.odds else baseline.follow_up])
+    end = 0.0 if calibration.odds else baseline.follow_up
+    times = np.unique([0.0, *baseline.times, *(t for t in calibration.times if t < end), end])
     n_events = np.append(1, baseline.n_events)[np.searchsorted(baseline.times, times, "right")]
     if calibration.odds:  # the responders are as scarce as the events
         n_events = n_events * calibration.survival([calibration.intercept], times, [stratum])[0]
@@ -134,7 +135,7 @@ def prognosis(model: Model, member_risks: Floats, stratum: str = "") -> Prognosi
         kind=summary.outcome,
         landmark=summary.landmark,
         stratum=stratum,
-        cautions=tuple(cautions),
+        cautions=(*cautions, *summary.outlook_cautions),
     )
 
 

@@ -143,10 +143,10 @@ class Subjects:
             notices.append(
                 f"The model is explained on {MOST_PATIENTS:,} patients, drawn at random."
             )
-        if len(self.columns) < len(self.model.features):
+        if len(self.columns) < (n_features := len(self.model.known_features)):
             notices.append(
                 f"These are the {len(self.columns)} strongest here of the model's "
-                f"{len(self.model.features):,} features."
+                f"{n_features:,} features."
                 + f" {CHOSEN_BY_OUTCOMES}"
                 * bool(self.recognition.seen.any())
             )

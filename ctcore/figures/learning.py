@@ -9,7 +9,7 @@ from ctcore.evaluation.verdict import CHANCE
 from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
 from ctcore.progress import Progress
 
-MEASURES = {"loss": "Training loss (lower is better)", "held_out_c": "Held-out C-index"}
+MEASURES = {"loss": "Training loss (lower is better)", "held_out_c": "Held-out C-index or AUC"}
 
 
 def learning_figure(steps: Sequence[Progress]) -> go.Figure:

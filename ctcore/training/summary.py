@@ -75,6 +75,7 @@ class Summary:
     strata: str | None = None
     landmark: float | None = None
     pooled_c: Estimate | None = None
+    outlook_cautions: tuple[str, ...] = ()
 
     @property
     def terms(self) -> Terms:

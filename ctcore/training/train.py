@@ -142,6 +142,7 @@ def train(
             *training_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
         allows_for_folds=True,
+        outlook_cautions=tuple(outcome.cautions()),
         outcome=outcome.kind,
         strata=cohort.roles.strata,
         landmark=cohort.roles.landmark,

@@ -146,14 +146,19 @@ class Model:
                 "held_out": recognition.held_out,
             }
         )
+        return table.assign(**self.probabilities(risk, cohort, horizon))
+
+    def probabilities(
+        self, risk: Floats, cohort: Cohort, horizon: float | None
+    ) -> dict[str, Floats]:
+        """The column that `predict` adds for these patients' risks, if any."""
+        strata = self.strata_in(cohort)
         if horizon is not None:
-            times = self._own_time(horizon, cohort)
-            survival = self.calibration.survival(risk, times, self.strata_in(cohort))
-            table[f"event_by_{horizon:.10g}"] = 1 - survival[:, 0]
-        elif self.calibration.odds:
-            chance = self.calibration.survival(risk, 0, self.strata_in(cohort))
-            table["response_probability"] = chance[:, 0]
-        return table
+            survival = self.calibration.survival(risk, self._own_time(horizon, cohort), strata)
+            return {f"event_by_{horizon:.10g}": 1 - survival[:, 0]}
+        if self.calibration.odds:
+            return {"response_probability": self.calibration.survival(risk, 0, strata)[:, 0]}
+        return {}
 
     def _own_time(self, horizon: float, cohort: Cohort) -> float:
         if self.calibration.odds:

@@ -54,6 +54,17 @@ def test_changing_patient_scores_only_that_patient_and_sends_every_head(monkeypa
     assert "follow-up ends" in words(again) and len(again.dataframe) == 1
 
 
+def test_the_patients_table_has_predicts_column_for_the_horizon():
+    model, cohort = example()
+    stock(cohort, model)
+    app = open_page("patient")
+    labelled(app.number_input, "Another time").set_value(12).run()
+    app.session_state[f"patient table/{Workspace.default().recall()['cohort']}/"] = True
+    expected = model.predict(cohort, horizon=12)["event_by_12"]
+    assert app.run().dataframe[0].value["event_by_12"].tolist() == pytest.approx(expected.tolist())
+    assert words(app).count("at 12 months") == 1
+
+
 def test_a_search_finds_a_patient_beyond_the_list():
     model, cohort = example()
     stock(cohort, model)

@@ -11,11 +11,14 @@ from ctcore.errors import InputError
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.groups import survival_groups
 from ctcore.explain.patient import explain_patient, patient_table
+from ctcore.explain.prognosis import prognosis
 from ctcore.explain.subjects import subjects_of
 from ctcore.figures.features import measures_of
 from ctcore.outcomes import Competing, Survival
 from ctcore.report.explanations import features, networks
 from ctcore.report.patient import patient_report
+from ctcore.training.settings import preset
+from ctcore.training.train import train
 from tests.explain.examples import of_kind
 
 
@@ -111,3 +114,22 @@ def test_after_a_landmark_the_clock_says_so():
     assert explain_cohort(model, cohort).networks.title.endswith("from the landmark at 3 months")
     clock = explain_patient(model, cohort, cohort.ids[0]).prognosis.clock
     assert clock == "months after the landmark at 3"
+
+
+def test_a_patients_outlook_carries_the_cautions_on_late_entry():
+    cohort = of_kind("entry")[1]
+    outcome = cohort.outcome
+    late = cohort.with_outcome(replace(outcome, time=outcome.time + 50, entry=outcome.entry + 50))
+    patient = explain_patient(train(late, preset(epochs=1)), late, late.ids[0])
+    assert any(notice.startswith("Nobody enters before time 50") for notice in patient.notices)
+
+
+def test_the_cohorts_line_is_the_same_beside_every_stratum():
+    model, _ = of_kind("strata")
+    pooled = prognosis(model, np.zeros(1))
+    for stratum in model.calibration.strata:
+        own = prognosis(model, np.zeros(1), stratum)
+        times = np.linspace(0, own.times[-1], 200)
+        assert own.at(times)["cohort"].tolist() == pytest.approx(
+            pooled.at(times)["cohort"].tolist()
+        )

@@ -1,6 +1,6 @@
 """The three ways to name a patient: from the cohort, from a new file, or in a form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import streamlit as st
@@ -15,15 +15,16 @@ from ctcore.explain.patient import (
     row_of,
 )
 from ctcore.explain.subjects import Subjects, subjects_of
+from ctcore.survival.arrays import Floats
 from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
 from dashboard import matching, state, ui
-from dashboard.views.cohort.draft import without_flags
 from dashboard.views.patient import form
 from dashboard.views.patient.search import jump_to, search
 from dashboard.views.patient.upload import uploaded
 
 COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
+HORIZON = "patient/horizon"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def choose() -> Choice:
         subjects = subjects_of(matching.need_model(), ui.need_cohort())
     else:
         subjects, right = uploaded(entry.id), st.columns(2)[0]
-    ui.notices(map(without_flags, [*subjects.faults, *subjects.recognition.notices]))
+    ui.notices([*subjects.faults, *subjects.recognition.notices])
     ui.notices(subjects.routine, shown=False)
     patient_id = _pick(subjects, right)
     patient = explain_row(subjects, row_of(subjects.cohort, patient_id))
@@ -89,8 +90,19 @@ def _pick(subjects: Subjects, box: DeltaGenerator) -> str:
     if fold.open:
         with fold:
             options = {"selection_mode": "single-row", "on_select": take_row, "key": key}
-            show_patients(table, subjects.cohort, "patients", height=320, **options)
+            scored = table.assign(**_probabilities(subjects))
+            show_patients(scored, subjects.cohort, "patients", height=320, **options)
     return chosen
+
+
+def _probabilities(subjects: Subjects) -> dict[str, Floats]:
+    """At the time that is asked for further down, which is in the model's unit."""
+    model, horizon = subjects.model, st.session_state.get(state.kept(HORIZON))
+    if horizon is None and not model.calibration.odds:
+        st.caption("Enter “Another time” below to add each patient's chance of the event by then.")
+    with ui.guard():
+        return model.probabilities(subjects.risk, replace(subjects.cohort, time_unit=None), horizon)
+    return {}
 
 
 def show_patients(table: pd.DataFrame, cohort: Cohort, name: str, **options: object) -> None:

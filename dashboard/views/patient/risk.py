@@ -15,7 +15,7 @@ from ctcore.figures.patient import maps_figure, outlook_figure, waterfall_figure
 from ctcore.outcomes import Competing
 from dashboard import state, ui
 from dashboard.views.patient import figures, form
-from dashboard.views.patient.choice import Choice, show_patients
+from dashboard.views.patient.choice import HORIZON, Choice, show_patients
 
 
 def headline(choice: Choice) -> None:
@@ -51,17 +51,18 @@ def _outcome(choice: Choice) -> str:
 def _chances(prognosis: Prognosis) -> None:
     unit, times, place = prognosis.time_unit or "time units", prognosis.usual_times(), st.empty()
     if prognosis.timed:
-        label, key = f"Another time ({unit})", state.kept("patient/horizon")
+        label, key = f"Another time ({unit})", state.kept(HORIZON)
         other = st.number_input(label, min_value=0.0, value=None, format="%g", key=key)
-        times += [] if other is None else [other]
+        times += [] if other is None or other in times else [other]
     lines = [f"{ui.text(prognosis.title)}:"] * (prognosis.kind == Competing.kind)
+    others = "All strata" if prognosis.stratum else "Cohort"
     for row in prognosis.shown(times).itertuples():
         when = f"at {row.time:g} {unit}" if prognosis.timed else "chance of response"
         lines.append(
             f":gray[Not estimable: follow-up ends at {prognosis.times[-1]:g} {unit}.]"
             if np.isnan(row.chance)
             else f"**{row.chance:.0%} {when}**  \n"
-            f":gray[95% interval {row.low:.0%} to {row.high:.0%}  \nCohort {row.cohort:.0%}]"
+            f":gray[95% interval {row.low:.0%} to {row.high:.0%}  \n{others} {row.cohort:.0%}]"
         )
     place.markdown("\n\n".join(lines))
 

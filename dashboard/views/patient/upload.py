@@ -15,7 +15,6 @@ from ctcore.training.trained import Model
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.uploads import add_upload, find_upload, upload_path
 from dashboard import matching, state, ui
-from dashboard.views.cohort.draft import without_flags
 
 
 def uploaded(model_id: str) -> Subjects:
@@ -36,7 +35,7 @@ def uploaded(model_id: str) -> Subjects:
         ui.download("An example with the model's columns", _example(model), "patients.csv")
         st.stop()
     cohort = _read(upload_path(workspace, table), model_id, f"upload/{table.id}", options)
-    ui.notices(map(without_flags, cohort.warnings))
+    ui.notices(cohort.warnings)
     use = matching.fit(model_id, cohort, f"upload {table.id}")
     return subjects_of(state.saved_model(model_id, use), cohort)
 
