@@ -25,6 +25,8 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
 # Streamlit finds links, emoji and icons after it has undone escapes. An unseen joiner stops it.
 _SHORTHAND = re.compile(r":(?=\S)|(?<=www)(?=\.)|@", re.IGNORECASE)
+# A message's aside for the command line, such as (--panels).
+_FLAGS = re.compile(r" \(--[a-z-]+[^)]*\)")
 
 
 def script(page: str) -> Path:
@@ -37,7 +39,7 @@ def go(page: str) -> NoReturn:
 
 def text(words: object) -> str:
     """Users' text, such that Markdown finds no formatting, link or image in it."""
-    line = " ".join(str(words).split())
+    line = _FLAGS.sub("", " ".join(str(words).split()))
     return _PUNCTUATION.sub(r"\\\g<0>", _SHORTHAND.sub(rf"\g<0>{_WORD_JOINER}", line))
 
 
@@ -56,7 +58,7 @@ def guard() -> Iterator[None]:
 def notices(messages: Iterable[str], *, shown: bool = True) -> None:
     """Every table and figure that is downloaded from the page carries these."""
     said = state.view().notices
-    for message in dict.fromkeys(messages):
+    for message in dict.fromkeys(_FLAGS.sub("", own) for own in messages):
         if shown:
             st.warning(text(message))
         st.html(f'<div hidden class="page-notice">{html.escape(message)}</div>')  # for charts.js

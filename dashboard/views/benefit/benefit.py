@@ -9,7 +9,6 @@ from ctcore.questions import benefit_tables
 from ctcore.report.questions import benefit_report
 from dashboard import state, ui
 from dashboard.views.benefit import asked, controls, panels
-from dashboard.views.cohort.draft import without_flags
 
 cohort = ui.need_cohort()
 cohort.require_outcome()
@@ -24,8 +23,8 @@ if options is None:
 benefit, request = asked.benefit_of(options), asked.request_for(options)
 state.remember(asked.ASKED, request.to_json(), per_model=False)
 st.markdown("\n".join(f"- {ui.text(finding)}" for finding in benefit.findings()))
-ui.notices(map(without_flags, benefit.notices))
-ui.notices(map(without_flags, cohort.warnings), shown=False)
+ui.notices(benefit.notices)
+ui.notices(cohort.warnings, shown=False)
 if benefit.signature and not benefit.signature.significant:
     ui.notices([benefit.signature.describe()], shown=False)
 panels.show(benefit, options)

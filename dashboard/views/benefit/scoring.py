@@ -16,7 +16,6 @@ from ctcore.intake.read import read_cohort
 from ctcore.questions.benefit_model import load_benefit_model
 from dashboard import state, ui
 from dashboard.views.benefit.asked import record_of
-from dashboard.views.cohort.draft import without_flags
 from dashboard.views.groups.asked import kept
 
 MODEL = "benefit-model.zip"
@@ -68,7 +67,7 @@ def _scored(
     return {
         "file": table.name,
         "scores": model.predict(cohort).to_dict("list"),
-        "notices": [*map(without_flags, [*model.notices(cohort), *cohort.warnings])],
+        "notices": [*model.notices(cohort), *cohort.warnings],
     }
 
 

@@ -27,14 +27,14 @@ def show(draft: Draft) -> None:
     cohort = None
     with headline:
         if draft.refusal:
-            st.error(ui.text(cohort_draft.without_flags(draft.refusal)))
+            st.error(ui.text(draft.refusal))
             draft.refusal = ""
         try:
             cohort = draft.cohort(replace(draft.options, **UNEDITED))
         except Question as question:
             _ask(draft, question)
         except InputError as error:
-            st.error(ui.text(cohort_draft.without_flags(str(error))))
+            st.error(ui.text(str(error)))
     columns.show(draft, cohort)
     if cohort:
         _edit_features(draft, cohort)
@@ -49,7 +49,7 @@ def show(draft: Draft) -> None:
 
 def _ask(draft: Draft, question: Question) -> None:
     with st.container(border=True):
-        st.info(ui.text(cohort_draft.without_flags(question.prompt)), icon=":material/help:")
+        st.info(ui.text(question.prompt), icon=":material/help:")
         pick = st.multiselect if question.option in SEVERAL_ANSWERS else st.selectbox
         blank = {} if question.option in SEVERAL_ANSWERS else {"index": None}
         answer = pick("Your answer", question.choices, key=draft.key("answer"), **blank)  # type: ignore[operator]
@@ -70,7 +70,7 @@ def _verdict(cohort: Cohort) -> None:
         f"**{counts_text(cohort)}** and {counted(len(cohort.features), 'feature')}. "
         f"Endpoint: {ui.text(cohort.endpoint)}."
     )
-    ui.notices(map(cohort_draft.without_flags, cohort.warnings))
+    ui.notices(cohort.warnings)
     if cohort.excluded:
         with st.expander(f"{counted(len(cohort.excluded), 'row')} left out"):
             summary.rows_left_out(cohort)

@@ -3,7 +3,6 @@
 The file and the answers are kept in the workspace. What was read from them stays with the tab.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -127,8 +126,3 @@ def begin(file: UploadedFile | Path) -> None:
 def discard() -> None:
     drafts.discard_draft(state.view().workspace)
     st.rerun()
-
-
-def without_flags(message: str) -> str:
-    """A message without its asides for the command line, such as `(--panels)`."""
-    return re.sub(r" \(--[a-z-]+[^)]*\)", "", message)

@@ -12,7 +12,6 @@ from ctcore.figures.outcomes import outcome_figure
 from ctcore.figures.style import CATEGORIES
 from dashboard import state, ui
 from dashboard.views.cohort import filters
-from dashboard.views.cohort.draft import without_flags
 
 OUTCOME_TABS = {"survival": "Survival", "competing": "Cumulative incidence", "response": "Response"}
 
@@ -55,7 +54,7 @@ def _overview(cohort: Cohort) -> None:
         st.caption(ui.text(design))
     left_out = cohort.excluded and f"{counted(len(cohort.excluded), 'row')} of the file left out."
     ui.notices(filter(None, [design, left_out or ""]), shown=False)
-    ui.notices(map(without_flags, cohort.outcome.cautions()))
+    ui.notices(cohort.outcome.cautions())
 
 
 def _outcome(cohort: Cohort) -> None:
@@ -113,7 +112,7 @@ def _missing(cohort: Cohort) -> None:
 
 def _reading(cohort: Cohort) -> None:
     shown = cohort.outcome.cautions() if cohort.has_outcome else []
-    ui.notices(without_flags(note) for note in cohort.warnings if note not in shown)
+    ui.notices(note for note in cohort.warnings if note not in shown)
     if cohort.roles.status:
         read = (f"{s.value} = {summary.status_text(cohort, s)}" for s in cohort.roles.status)
         st.write(ui.text(f"Status: {'; '.join(read)}."))

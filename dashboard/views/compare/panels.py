@@ -97,6 +97,9 @@ def _outside(evaluation: Evaluation, request: Request) -> None:
     else:
         st.write("At the training cohort's tertiles, all of these patients are in one risk group.")
     ui.table(tables.case_mix_table(evaluation), "case mix")
+    if state.required_model().is_atlas:
+        st.caption("To fit the atlas to these patients, start from it on the Train page.")
+        return
     st.caption(
         "If the ranking holds but the probabilities are off, recalibration keeps the ranking and "
         "fits them to these patients."

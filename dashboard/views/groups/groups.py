@@ -15,7 +15,6 @@ from ctcore.questions import group_tables
 from ctcore.questions.division import MEDIAN, divide
 from ctcore.report.questions import groups_report
 from dashboard import state, ui
-from dashboard.views.cohort.draft import without_flags
 from dashboard.views.groups import asked, builder, panels, sets
 from dashboard.views.groups.link import RULE
 
@@ -67,8 +66,8 @@ st.markdown(ui.text(groups.describe()))
 if interaction := group_tables.interaction_text(groups):
     st.markdown(ui.text(interaction))
 ui.figure(groups_figure(groups), "marker groups")
-ui.notices(map(without_flags, groups.notices))
-ui.notices(map(without_flags, cohort.warnings), shown=False)
+ui.notices(groups.notices)
+ui.notices(cohort.warnings, shown=False)
 panels.show(groups)
 report = partial(groups_report, groups)
 with suppress(InputError):  # the Oncoprint tab says why the model cannot order these patients
