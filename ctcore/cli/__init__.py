@@ -5,6 +5,8 @@ They import the engine inside `run`, so that `--help` does not wait for it.
 """
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -33,6 +35,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # Torch's imports make many lasting objects. Searching them for garbage, as they are made
+        # and again at exit, takes a tenth of a usual run.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
     SAID.clear()
     try:
