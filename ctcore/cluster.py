@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from ctcore.errors import InputError
@@ -18,13 +19,15 @@ def run_each(
     shared: Shared,
     items: Sequence[Item],
     scheduler: str | None = None,
+    local: Callable = map,
 ) -> Iterator[tuple[int, Result]]:
     """Yield each item's position and `function(shared, item)`, as they finish.
 
     The function must depend on its arguments alone, since a lost worker's items are run again.
+    Without a scheduler, the `local` map runs them.
     """
     if scheduler is None:
-        yield from enumerate(function(shared, item) for item in items)
+        yield from enumerate(local(partial(function, shared), items))
         return
     try:
         from distributed import Client, KilledWorker, as_completed

@@ -31,6 +31,7 @@ from ctcore.evaluation.verdict import failed_controls, transfer_verdict, verdict
 from ctcore.intake.suggest.checks import leak_warnings
 from ctcore.outcomes import Survival
 from ctcore.progress import OnProgress, Progress
+from ctcore.training.devices import side_by_side
 from ctcore.training.lookalikes import Lookalikes, lookalikes
 from ctcore.training.settings import Settings
 
@@ -41,7 +42,10 @@ Predictions = dict[str, list[Prediction]]
 
 @dataclass(frozen=True)
 class Run:
-    """`pooled` are the other patients from whom the transformer learned."""
+    """`pooled` are the other patients from whom the transformer learned.
+
+    `n_threads` fits run at once here. A transformer's own fit already uses every core.
+    """
 
     cohort: Cohort
     pooled: Cohort | None
@@ -49,6 +53,7 @@ class Run:
     seed: int
     scheduler: str | None
     report: OnProgress
+    n_threads: int = 1
 
     @cached_property
     def alike(self) -> Lookalikes:
@@ -91,11 +96,11 @@ class Run:
             sharing[_source(contender.estimator)].append(name)
         jobs, finished = [(names, split) for split in splits for names in sharing.values()], {}
         self.report(Progress(stage, 0, len(jobs)))
-        for position, found in run_each(
-            _predict, (self.cohort, field, judge), jobs, self.scheduler
-        ):
-            finished[position] = found
-            self.report(Progress(stage, len(finished), len(jobs)))
+        with side_by_side(self.n_threads) as each:
+            shared = self.cohort, field, judge
+            for position, found in run_each(_predict, shared, jobs, self.scheduler, each):
+                finished[position] = found
+                self.report(Progress(stage, len(finished), len(jobs)))
         in_order = [finished[position] for position in range(len(jobs))]
         return {name: [found[name] for found in in_order if name in found] for name in field}
 

@@ -18,6 +18,7 @@ from ctcore.evaluation.splits import N_FOLDS, check_size, is_enough
 from ctcore.evaluation.transformer import MODEL_RISK, FittedModel
 from ctcore.outcomes import Response
 from ctcore.survival.arrays import Mask
+from ctcore.training.devices import choose_device, n_workers
 from ctcore.training.lending.borrowers import Borrowers
 from ctcore.training.seen import Recognition
 from ctcore.training.trained import Model
@@ -65,7 +66,7 @@ def validate(run: Run, model: Model) -> Evaluation:
     if isinstance(model.members, Borrowers) and not model.is_atlas:
         lent = model.members.lent_risk(model.values(cohort), recognition.members)
         scored = with_column(scored, contenders.ATLAS_RISK, np.where(held_out, lent, np.nan))
-    run = replace(run, plan=plan, cohort=scored)
+    run = replace(run, plan=plan, cohort=scored, n_threads=n_workers(choose_device("cpu")))
     rivals = run.rivals(model.settings, None)
     by_split = run.predict(rivals, judge, run.splits(judge))
     predictions |= {name: [averaged(own)] for name, own in by_split.items()}
