@@ -11,6 +11,7 @@ from ctcore.figures.network import network_height, network_html
 from ctcore.report.document import Block, Chart, Embedded, Table, Text
 
 N_PAIRS = 5
+PAIRS = "The strongest interactions in the model, and any that outcomes support, with their tests."
 
 
 def features(explanation: Explanation) -> list[Block]:
@@ -35,8 +36,8 @@ def features(explanation: Explanation) -> list[Block]:
         ),
     ]
     if len(explanation.levels):
-        blocks.append(Text("Every level of each category, against its reference:"))
-        blocks.append(Chart(levels_figure(explanation), "levels"))
+        caption = "The effect of every level of each category, against its reference."
+        blocks.append(Chart(levels_figure(explanation), "levels", caption))
     if len(explanation.planted):
         blocks += [Text(PLANTED), Table(planted_text(explanation), "planted effects")]
     return blocks
@@ -54,7 +55,8 @@ def networks(explanation: Explanation, notices: Sequence[str] = ()) -> list[Bloc
             f"effect. {' '.join([risk.describe(), *risk.notes])}",
             "note",
         ),
-        *[Table(pairs_text(explanation, N_PAIRS), "pairs")] * (not explanation.interactions.empty),
+        *[Table(pairs_text(explanation, N_PAIRS), "pairs", PAIRS)]
+        * (not explanation.interactions.empty),
         Text("The same groups by attention, as the paper draws them:"),
         Embedded(network_html(attention, notices), network_height(attention), "attention networks"),
         Text(
