@@ -30,6 +30,12 @@ def finish(app, button, sign):
     app.settle()
 
 
+def type_in(app, label, text):
+    app.main.get_by_role("textbox", name=label).fill(text)
+    app.page.keyboard.press("Enter")
+    app.settle()
+
+
 def tour(app):
     app.open("atlas")
     take(app, "atlas")
@@ -42,13 +48,13 @@ def tour(app):
         app.go(title)
         take(app, title.lower().replace(" ", "_"), height)
     app.go("Patient")
-    app.choose("Patient", teaching_example().table.query("KRAS + STK11 + KEAP1 == 3").index[0])
+    type_in(
+        app, "Search by id", teaching_example().table.query("KRAS + STK11 + KEAP1 == 3").index[0]
+    )
     app.main.get_by_text("What makes up the risk").evaluate("own => own.scrollIntoView()")
     take(app, "patient", 1150)
     app.go("Groups")
-    app.main.get_by_role("textbox", name="Rule").fill("STK11 or KEAP1")
-    app.page.keyboard.press("Enter")
-    app.settle()
+    type_in(app, "Rule", "STK11 or KEAP1")
     take(app, "groups", 1000)
     app.go("Compare")
     finish(app, "Run the comparison", "Calibration and AUC")
