@@ -59,20 +59,17 @@ class Borrowers(Members):
         translated = self.bridge.translate(self.whole, values)
         for index, weight in enumerate(self.loan.weight):
             rows = slice(None) if members is None else members[index]
-            lent = self.lender.members[index % len(self.lender.members)]
-            parts = lent.parts(
-                ranked(translated[rows], self.loan.scale[index]), bool(weight[NETWORK])
+            scores[index, rows] += weight @ self._lent(
+                index, translated[rows], weight[NETWORK] != 0
             )
-            scores[index, rows] += weight @ (parts - self.loan.mean[index, :, None])
         return scores
 
     def lent_risk(self, values: Values, members: Mask) -> Floats:
         """The atlas's own risk, at full trust, through the members that may score each patient."""
         translated, total = self.bridge.translate(self.whole, values), np.zeros(len(values))
         for index, rows in enumerate(members):
-            own = ranked(translated[rows], self.loan.scale[index])
-            parts = self.lender.members[index % len(self.lender.members)].parts(own)
-            parts -= self.loan.mean[index, :, None]
+            own = translated[rows]
+            parts = self._lent(index, own)
             total[rows] += parts[GENERAL] + parts[NETWORK] + dose(own) * parts[ON_IMMUNOTHERAPY]
         return total / members.sum(axis=0)
 
@@ -105,6 +102,12 @@ class Borrowers(Members):
     def renamed(self, names: Mapping[str, str]) -> "Borrowers":
         each, whole = self.own.renamed(names).each, self.whole.renamed(names)
         return replace(self, each=each, whole=whole, bridge=self.bridge.renamed(names))
+
+    def _lent(self, index: int, translated: Values, with_network: bool = True) -> Floats:
+        """[parts, patients]: what this member borrows, less its training patients' mean."""
+        lent = self.lender.members[index % len(self.lender.members)]
+        parts = lent.parts(ranked(translated, self.loan.scale[index]), with_network)
+        return parts - self.loan.mean[index, :, None]
 
     def _narrowed(self, values: Values) -> Values:
         return values[:, : len(self.own.schema.features)]
