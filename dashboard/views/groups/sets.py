@@ -22,8 +22,10 @@ def usable() -> list[str]:
 
 def gmt_for(*rules: str) -> str | None:
     """The file that has the sets which these rules name, since a command takes only one."""
-    named = {name for rule in rules for name in sets_in(rule, vocabulary())}
-    needed = set({name: file for file in _files() for name in named & _sets(file).keys()}.values())
+    files = _files()
+    named = {name for rule in rules for name in sets_in(rule, _vocabulary(files))}
+    newest = {name: file for file in files for name in named & _sets(file).keys()}
+    needed = set(newest.values())
     if len(needed) > 1:
         raise InputError(
             "These gene sets come from more than one of the Library's files. Put them in one GMT "
