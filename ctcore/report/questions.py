@@ -61,10 +61,8 @@ def groups_blocks(groups: Groups, risk: Floats | None = None) -> list[Block]:
 
 
 def benefit_blocks(benefit: Benefit) -> list[Block]:
-    trial, overall = (
-        benefit.trial,
-        f"{outcomes_shown(benefit.trial.cohort)} by arm, in all patients.",
-    )
+    trial = benefit.trial
+    overall = f"{outcomes_shown(trial.cohort)} by arm, in all patients."
     return [
         Text(benefit.describe(), "lead"),
         *_points(benefit.notices),
