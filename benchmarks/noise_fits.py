@@ -14,7 +14,7 @@ from ctcore.evaluation import contenders
 from ctcore.evaluation.baselines import Tuned
 from ctcore.evaluation.estimators import Derived
 from ctcore.evaluation.plan import SPLITS
-from ctcore.evaluation.risk_scores import cox_score, model_score
+from ctcore.evaluation.risk_scores import model_score
 from ctcore.evaluation.splits import Split, repeated_splits
 from ctcore.training.settings import Settings
 from ctcore.training.train import train
@@ -92,9 +92,12 @@ def trained(trial: Trial) -> Arrays:
 
 
 def cox(trial: Trial) -> Arrays:
-    """The same for tuned ridge Cox."""
-    fitted = Tuned().fit(trial.cohort, trial.number)
-    return {"held_out": cox_score(trial.cohort).values, "new": fitted.risk(trial.new)}
+    """The same for tuned ridge Cox, whose folds are pooled by rank, as `evaluate` pools them."""
+    cohort, held_out = trial.cohort, np.zeros(trial.size)
+    for split in trial.splits:
+        fitted = Tuned().fit(cohort.take(split.train), split.seed)
+        held_out[split.test] += fitted.ranks(cohort)[split.test]
+    return {"held_out": held_out, "new": Tuned().fit(cohort, trial.number).risk(trial.new)}
 
 
 def compared(trial: Trial) -> Arrays:
