@@ -15,12 +15,12 @@ SIGNS = {">=": "at least", ">": "over", "<=": "at most", "<": "under", "=": "is"
 
 
 def show(rule: str) -> None:
-    vocabulary, usable = sets.vocabulary(), sets.usable()
-    names = {name: f"{name} (gene set)" for name in usable} | asked.labels()
+    vocabulary, usable, labels = sets.vocabulary(), sets.usable(), asked.labels()
+    names = {name: f"{name} (gene set)" for name in usable} | labels
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             "Column, gene or gene set",
-            [*asked.labels(), *(own for own in usable if own not in asked.labels())],
+            [*labels, *(own for own in usable if own not in labels)],
             format_func=names.__getitem__,
             width=300,
             key=asked.kept("groups/builder/name"),
