@@ -14,7 +14,7 @@ from ctcore.intake.patients import PATIENT_IDS, SAMPLE_ID
 from ctcore.intake.suggest import responses
 from ctcore.intake.suggest.vocabulary import DEATH, ENDPOINTS, OS, UNITS
 from ctcore.intake.table import TOTAL
-from ctcore.lexicon import headings, levels, names, units
+from ctcore.lexicon import headings, levels, names, sexes, units
 from ctcore.lexicon.factors import Factor, shipped_lexicon
 from ctcore.lexicon.genes import former_symbols, other_names
 from ctcore.lexicon.meaning import in_order
@@ -117,6 +117,14 @@ def vocabulary(model: Model) -> dict[str, Any]:
         "FINDINGS": lookup(cells.FINDINGS | dict.fromkeys(cells.DASHES, 0.0)),
         "YES_NO": lookup(names.YES_NO),
         "SAME_LEVEL": lookup(names.SAME_LEVEL),
+        "SEXES": {
+            "INITIALS": lookup(sexes.INITIALS),
+            "WOMAN_WITH_M": sexes.WOMAN_WITH_M,
+            "CODINGS": [(met, pattern(under), lookup(full)) for met, under, full in sexes.CODINGS],
+            "SPANISH": pattern(sexes.SPANISH),
+            "TWO_WAYS": sexes.TWO_WAYS,
+            "TAKEN_AS_MALE": sexes.TAKEN_AS_MALE,
+        },
         "TICKS": sorted(TICKS),
         "ANSWERS": [*map(pattern, levels.ANSWERS)],
         "SUBSTAGE_STEP": levels.SUBSTAGE_STEP,

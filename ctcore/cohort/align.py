@@ -14,6 +14,7 @@ from ctcore.lexicon.headings import has_unit
 from ctcore.lexicon.levels import place_of
 from ctcore.lexicon.meaning import Meaning, chief
 from ctcore.lexicon.names import counted, level_key, listing, plain_key, words
+from ctcore.lexicon.sexes import SEX, spelled_out
 from ctcore.lexicon.units import Numbers, scaled, within
 from ctcore.notices import Notice
 
@@ -50,6 +51,11 @@ def align(
         if not (meaning and column and (factor := meaning.definition)):
             continue
         cells, found = cohort.table[column], cohort.meanings.get(column)
+        if meaning.factor == SEX and meaning.itself and not (found and len(found.places) == 2):
+            spelled, said = spelled_out(cells, column, dict(meaning.places))
+            notices += [notice for notice in said if notice not in cohort.warnings]
+            if spelled is not cells:
+                cells, found, changed[column] = spelled, None, (spelled, feature)
         if meaning.form == "measure":
             converted, said = _in_unit(cells, found, meaning, factor)
         else:

@@ -23,6 +23,7 @@ from ctcore.lexicon.headings import Candidate
 from ctcore.lexicon.meaning import Meaning, chief
 from ctcore.lexicon.names import counted, find_column
 from ctcore.lexicon.recognise import headings_of, recognise_columns
+from ctcore.lexicon.sexes import SEX, spelled_out
 from ctcore.lexicon.stated import stated_direction, stated_factor, statements
 from ctcore.lexicon.units import scaled, unit_named
 from ctcore.lexicon.values import meaning_of
@@ -50,11 +51,17 @@ def with_factors(
     names = [name for name in typed.kinds if name not in genes and name not in skipped]
     labels = {name: table.labels.get(name, name) for name in names}
     columns, headings = _with_units_in_cells(typed, table, options, mark, lexicon, labels)
+    factors = {
+        find_column(column, table.columns, table.labels): text
+        for column, text in statements(options.factor, "factor")
+    }
+    for name in _sex_columns(typed, labels, factors, wanted, lexicon):
+        cells, said = spelled_out(typed.values[name], labels[name], _learned_sexes(wanted))
+        columns[name] = Column("category", cells.to_numpy(), tuple(said))
     values = _with_columns(typed.values, columns)
     meanings = recognise_columns(values, labels | headings, lexicon, names)
     meanings |= {name: replace(meanings[name], heading=labels[name]) for name in meanings}
-    for column, text in statements(options.factor, "factor"):
-        name = find_column(column, table.columns, table.labels)
+    for name, text in factors.items():
         meanings.pop(name, None)
         try:
             if stated := stated_factor(text, labels.get(name, name), values[name], lexicon):
@@ -112,6 +119,29 @@ def _lexicon(options: ReadOptions, wanted: Sequence[Feature]) -> Lexicon:
     if options.lexicon:
         added |= read_lexicon(options.lexicon)
     return added | dict(shipped_lexicon()) | added if added else shipped_lexicon()
+
+
+def _sex_columns(
+    typed: Typed,
+    labels: Mapping[str, str],
+    stated: Mapping[str, str],
+    wanted: Sequence[Feature],
+    lexicon: Lexicon,
+) -> Iterator[str]:
+    """Those that the user or their headings call so. A model that took one for plain categories
+    gets it as it is written.
+    """
+    index, plain = headings_of(lexicon), {f.name for f in wanted if not f.meaning}
+    for name, label in labels.items():
+        if typed.kinds[name] == "category" and name not in plain:
+            found = [match.key for text in (label, name) for match in index.candidates(text)]
+            if SEX in ([stated[name].casefold()] if name in stated else found):
+                yield name
+
+
+def _learned_sexes(wanted: Sequence[Feature]) -> list[str]:
+    meanings = (f.meaning for f in wanted if f.meaning and f.meaning.factor == SEX)
+    return [level for meaning in meanings for level, _ in meaning.order]
 
 
 def _with_columns(values: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:

@@ -22,6 +22,7 @@ from ctcore.lexicon.levels import (
 )
 from ctcore.lexicon.meaning import Meaning, Places
 from ctcore.lexicon.names import level_key
+from ctcore.lexicon.sexes import SEX, is_m_in_doubt
 from ctcore.lexicon.units import Mask, Numbers, are_codes, within
 
 # The share of a column's numbers that must be possible, apart from codes for unknown.
@@ -185,7 +186,7 @@ def _as_levels(
     texts = {key: plain(spelled.get(key, key)) for key in counts.index}
     texts = {key: text for key, text in texts.items() if not UNKNOWN.fullmatch(text)}
     meaning, on_scale = replace(meaning, form="levels"), partial(place_of, factor)
-    if not texts:
+    if not texts or (meaning.factor == SEX and is_m_in_doubt(texts)):
         return None
     if all(text.isdigit() for text in texts.values()):
         # Numbers that are held as text follow the rules for numbers.

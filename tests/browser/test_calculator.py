@@ -97,7 +97,7 @@ def test_another_hospitals_file_is_read_as_predict_reads_it(page, exported, writ
     made, table = exported("atlas"), for_kind(hospital(60, seed=3), "atlas")
     other = table.assign(
         age=table.age.mask(table.index == 0, 999),
-        sex=table.sex.map({"Female": "w", "Male": "M"}),
+        sex=table.sex.map({"Female": "M", "Male": "H"}),
         ecog=table.ecog.mask(table.index == 1, 9),
         stage="Stage " + table.stage.replace({"IIIB": "IIIC", "I": "1"}),
         albumin=(10 * table.albumin).mask(table.index == 2, 3.5),
@@ -111,6 +111,7 @@ def test_another_hospitals_file_is_read_as_predict_reads_it(page, exported, writ
     names = {"age": "Age at diagnosis", "sex": "Gender", "albumin": "Serum albumin (g/L)"}
     other = other.rename(columns=names | {"stage": "AJCC stage", "ecog": "ECOG"})
     path = written(other, sep=";", decimal=",", encoding="cp1252")
+    path.write_bytes(b"Lung patients, 2019\n\n;Clinical;;;;Blood\n" + path.read_bytes())
     wanted = made.model.predict(made.read(path), horizon=12)
 
     choose_file(page, path)
@@ -144,7 +145,7 @@ def test_a_file_that_cannot_be_read_for_sure_is_refused(page, tmp_path):
     table = for_kind(hospital(40, seed=5), "atlas")
     text = table.to_csv(index=False)
     faults = {
-        "Remove the title": "Our lung patients\n" + text,
+        "M may be a man or a woman": table.assign(sex=["V", "M"] * 20).to_csv(index=False),
         "Row 41 has": text[:-12],
         "is a total": text + "Mean" + "," * (table.shape[1] - 1),
         "not a text file": "PK\3\4\0\0",
@@ -180,6 +181,10 @@ def test_a_file_that_cannot_be_read_for_sure_is_refused(page, tmp_path):
     page.get_by_label("Status", exact=True).select_option("alive")
     page.get_by_label("Time", exact=True).select_option("os_months")
     expect(page.locator("#validation")).to_contain_text("Say what each value of alive means")
+
+    (tmp_path / "file.csv").write_text("Lung patients (0 = dead)\n" + text)
+    choose_file(page, tmp_path / "file.csv", "Validate")
+    expect(page.locator("#validation")).to_contain_text("Say what each value of os_event means")
 
 
 def test_an_outcome_in_doubt_is_asked_about_or_travels_with_the_result(page, written):

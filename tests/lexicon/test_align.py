@@ -7,7 +7,7 @@ import pytest
 
 from ctcore import load_model, save_model, train
 from ctcore.analyses.benefit.model import BenefitModel, Card
-from ctcore.errors import Question
+from ctcore.errors import InputError, Question
 from ctcore.training.settings import Settings
 from tests.lexicon.hospitals import STAGES, codes, elsewhere, patients, read
 from tests.lexicon.test_reading import CENTRE
@@ -39,6 +39,45 @@ def test_other_names_units_and_levels_give_the_same_risks(model, tmp_path, rows,
     found, notices = risks(model, elsewhere(NEW)[rows], tmp_path, for_model=for_model)
     np.testing.assert_allclose(found, expected[rows], atol=1e-5)
     assert not codes(notices) & {"features_absent", "values_unknown", "near_names"}
+
+
+@pytest.mark.parametrize(
+    ("heading", "female", "male"),
+    [
+        ("sex", "M", "H"), ("Sexo", "m", "v"), ("sex", "H", "V"), ("sex", "Mujer", "H"),
+        ("Geslacht", "V", "M"), ("Sexe", "F", "H"), ("sex", "W", "M"),
+    ],
+)  # fmt: skip
+def test_a_sex_in_another_languages_initials_is_the_same_sex(
+    model, tmp_path, heading, female, male
+):
+    other = NEW.replace({"sex": {"Female": female, "Male": male}}).rename(columns={"sex": heading})
+    expected, _ = risks(model, NEW, tmp_path)
+    np.testing.assert_allclose(risks(model, other, tmp_path)[0], expected)
+    cohort = read(other, tmp_path)
+    amounts = cohort.meanings[heading].amounts(cohort.table[heading])
+    assert amounts.tolist() == (NEW["sex"] == "Male").tolist()
+
+
+def test_m_is_never_silently_male_where_it_may_be_a_woman(model, tmp_path):
+    def spanish(table):
+        return table.replace({"sex": {"Female": "M", "Male": "H"}})
+
+    with pytest.raises(InputError, match="M may be a man or a woman"):
+        read(NEW.replace({"sex": {"Female": "M", "Male": "V"}}), tmp_path)
+    women = NEW[NEW["sex"] == "Female"]
+    alone = spanish(women).rename(columns={"sex": "sexo"})
+    assert "sex_in_doubt" in codes(risks(model, alone, tmp_path)[1])
+
+    unnamed = read(spanish(NEW).rename(columns={"sex": "s"}), tmp_path)
+    mapped = model.using(rename={"sex": "s"}).predict(unnamed)["risk"]
+    np.testing.assert_allclose(mapped, risks(model, NEW, tmp_path)[0])
+
+    local = trained(spanish(patients()), tmp_path)
+    expected, _ = risks(local, women, tmp_path)
+    for for_model in (True, False):
+        found, _ = risks(local, spanish(women), tmp_path, for_model=for_model)
+        np.testing.assert_allclose(found, expected)
 
 
 def test_it_works_the_other_way_round(tmp_path):

@@ -1,10 +1,10 @@
 // A table as patients whom the model can score, and their scores: what `ctcore predict` does.
 const SOUGHT = FEATURES.filter((feature) => feature.sought);
 
-function idsIn({ columns, nRows }, at) {
+function idsIn({ columns, nRows, lines }, at) {
   if (at < 0) return Array.from({ length: nRows }, (_, row) => String(row + 1));
   // A sample's barcode starts with its patient's.
-  return columns[at].map((id, row) => id?.replace(/^(TCGA[-.]\w\w[-.]\w{4}|P-\d{7})[-.].+/i, "$1") ?? `Row ${row + 2}`);
+  return columns[at].map((id, row) => id?.replace(/^(TCGA[-.]\w\w[-.]\w{4}|P-\d{7})[-.].+/i, "$1") ?? `Row ${lines[row]}`);
 }
 
 // `match` is from `matchColumns`. `read` has, for each feature, what its column gave, or null.

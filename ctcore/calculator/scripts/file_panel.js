@@ -63,7 +63,7 @@ function readOpened() {
     const [repeated, taken] = [repeatedIn(opened.cohort.ids), match.features.filter((at) => at >= 0)];
     if (!opened.cohort.read.some(Boolean)) {
       throw new InputError(
-        "No column of this file is one of the model's features. Its first row must name the columns. Match them below.",
+        "No column of this file is one of the model's features. It needs a row of column names. Match them below.",
       );
     }
     if (repeated.length) {

@@ -34,6 +34,25 @@ function placeOf({ codes, levels, yes_no: yesNo }, cell) {
   );
 }
 
+// Sexes with a word for each initial that would be misread, and any `caution`: lexicon/sexes.py.
+function spelledOut(heading, cells, learned = []) {
+  const { INITIALS, WOMAN_WITH_M, CODINGS, SPANISH, TWO_WAYS, TAKEN_AS_MALE } = KNOWN.SEXES;
+  const keyOf = (cell) => cell.toLowerCase().replace(/\.+$/, "");
+  const [keys, title] = [distinct(filled(cells)).map(keyOf), wordsOf(heading)];
+  const initials = distinct(keys.map((key) => INITIALS.get(key) ?? ""))
+    .sort()
+    .join("");
+  let coding = CODINGS.find(([met, under]) => met === initials && under.test(title))?.[2];
+  if (initials === "m" && [...learned.map(keyOf), ...keys].some((key) => WOMAN_WITH_M.includes(key)))
+    coding = new Map([["m", "Mujer"]]);
+  if (coding) return { cells: cells.map((cell) => cell && (coding.get(keyOf(cell)) ?? cell)) };
+  if (!keys.includes("m")) return { cells };
+  const about = (text) => text.replace("{}", () => heading);
+  if (["mv", "hmv"].includes(initials)) return { cells, error: about(TWO_WAYS) };
+  const inDoubt = /[hv]/.test(initials) || (initials === "m" && SPANISH.test(title));
+  return { cells, caution: inDoubt && about(TAKEN_AS_MALE) };
+}
+
 // Each text's place. Beside a 2, the 1 need not mean yes, so then no bare code has one.
 function placesIn(heading, cells, factor) {
   const legend = legendOf(heading);
@@ -43,8 +62,10 @@ function placesIn(heading, cells, factor) {
 }
 
 // Bare numbers must all be the factor's codes. A stage of only 0 and 1, or 1 and 2, may be two groups.
-function holdsLevels({ headings, columns, nRows }, at, { factor, targets }) {
-  const cells = filled(columns[at]).filter(
+function holdsLevels({ headings, columns, nRows }, at, { key, factor, targets }) {
+  const sexes = key === "sex" && spelledOut(headings[at], columns[at]);
+  if (sexes.error) return true; // so that reading it says why it cannot be read
+  const cells = filled(sexes.cells ?? columns[at]).filter(
     (cell) => !KNOWN.UNKNOWN.test(plainLevel(cell)) && !isOffTheScale(Number(cell), factor),
   );
   const places = placesIn(headings[at], cells, factor);

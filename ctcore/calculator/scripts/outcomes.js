@@ -36,9 +36,10 @@ function statusMeanings(table, at) {
     OUTCOME.stated[name].some((value) => [key, ...(KNOWN.CODED.exec(key) ?? [])].includes(statusKey(value)));
   const [yes, no, chosen] = OUTCOME.timed ? ["event", "none", "event"] : ["none", "event", "response"];
   const answer = (text) => (/^[01]$/.test(text) ? Number(text) : KNOWN.YES_NO.get(text));
-  const doubtful = (OUTCOME.timed ? KNOWN.GOOD_NEWS : KNOWN.NO_RESPONSE).test(
-    wordsOf(heading.replace(KNOWN.LEGEND, "")),
-  );
+  // A title may explain the codes, as in "status: 0 = dead".
+  const doubtful =
+    (OUTCOME.timed ? KNOWN.GOOD_NEWS : KNOWN.NO_RESPONSE).test(wordsOf(heading.replace(KNOWN.LEGEND, ""))) ||
+    table.titles.some((title) => /\b[01] ?[=:,-]? ?\p{L}|\p{L} ?[=:,-]? ?[01]\b/u.test(title));
   const legend = legendOf(heading);
   const said = (key) => (legend.get(key) ?? KNOWN.CODED.exec(key)?.[2] ?? key).toLowerCase();
   const others = keys.filter((key) => !stated("competing", key));

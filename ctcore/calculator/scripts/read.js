@@ -40,6 +40,12 @@ function readFeature(table, at, feature, statedUnit, ticked) {
     cell === null || (!paired && isDash(cell)) || missing.includes(plainKey(cell.replace(/[.,]0*$/, "")));
   let cells = given.map((cell) => (isMissing(cell) ? null : cell));
   if (ticked && kind === "flag") cells = cells.map((cell) => (cell === null ? "0" : "1"));
+  if (meaning?.key === "sex") {
+    const sexes = spelledOut(heading, cells, levels);
+    if (sexes.error) throw new InputError(sexes.error);
+    if (sexes.caution) notify(sexes.caution);
+    ({ cells } = sexes);
+  }
   const measure = meaning?.form === "measure" && meaning.factor.range && kind !== "category";
   if (meaning && !measure) {
     const matched = onModelLevels(heading, cells, feature);
