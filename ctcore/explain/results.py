@@ -96,7 +96,7 @@ class Networks:
 class Explanation:
     """`ranking` has a row for each feature, highest impact first, and `interactions` one for each
     pair, largest effect first. `levels` has each level of a category against its reference, and
-    `planted` the truth of the simulated example. `docs/explanations.md` defines their columns; NaN
+    `planted` the truth of the simulated example. `docs/statistics.md` defines their columns; NaN
     is not estimable.
 
     Arrays follow the order of `features`. `networks` is None where groups could not be formed.

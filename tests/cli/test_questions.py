@@ -15,7 +15,7 @@ from ctcore import compare_groups, read_cohort
 from ctcore.cli import main
 from tests.analyses.examples import interval, ratio_in, write
 
-WALKTHROUGH = (Path(__file__).resolve().parents[2] / "docs" / "walkthrough.md").read_text("utf-8")
+MANUAL = (Path(__file__).resolve().parents[2] / "docs" / "questions.md").read_text("utf-8")
 TRIAL = simulated_trial("One gene", 0, 200, 6)
 ARMS = ["benefit", "trial.csv", "--arm", "arm", "--control", "control"]
 QUICK = ["--epochs=1", "--repeats=1", "--folds=2"]
@@ -112,9 +112,7 @@ def test_the_walkthrough_gives_its_figures_on_poplar(shared, capsys):
     Path("poplar.csv").write_bytes(
         gzip.decompress((shared / "cohorts/poplar/clinical.csv.gz").read_bytes())
     )
-    commands = re.findall(
-        r"^ctcore (benefit poplar.*)", WALKTHROUGH.replace("\\\n", " "), re.MULTILINE
-    )
+    commands = re.findall(r"^ctcore (benefit poplar.*)", MANUAL.replace("\\\n", " "), re.MULTILINE)
     everyone = pd.read_csv("poplar.csv", na_values=".")
     high = everyone[(everyone["BEP"] == "Y") & (everyone["btmb"] >= 16)]
     cases = [(everyone, "OS", 0.675), (high, "OS", 0.556), (high, "PFS", 0.573)]
@@ -129,5 +127,5 @@ def test_the_walkthrough_gives_its_figures_on_poplar(shared, capsys):
         assert ratio_in(ours) == pytest.approx(interval(theirs), 1e-4)
         assert ours["patients"] == len(table)
         test = f" {named[0]['p']:.2g}" if named else ""
-        assert f"| {expected} ({ours['low']:.2f} to {ours['high']:.2f}) |{test} |" in WALKTHROUGH
+        assert f"| {expected} ({ours['low']:.2f} to {ours['high']:.2f}) |{test} |" in MANUAL
         assert round(ours["hazard_ratio"], 3) == expected
