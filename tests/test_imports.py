@@ -12,7 +12,7 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 # Each may import only itself and what comes before it.
 LAYERS = (
     "notices errors options privacy stored bundle cluster files progress versions survival "
-    "outcomes lexicon cohort intake model training atlas evaluation explain markers "
+    "lexicon outcomes cohort intake model training atlas evaluation explain markers "
     "reproduce figures calculator analyses render report workspace cli dashboard"
 )
 
@@ -55,12 +55,13 @@ def test_imports_point_one_way():
     ("code", "unwanted"),
     [
         ("import ctcore.cli; ctcore.cli.build_parser()", {"torch", "pandas", "streamlit"}),
+        ("import ctcore.analyses.groups.present", {"torch", "scipy.stats", "scipy.linalg"}),
         (
             "import ctcore as c; c.export_model(c.train(c.simulate(40), c.preset(epochs=1)))",
             {"streamlit", "pyvis", "lifelines", "plotly", "sksurv"},
         ),
     ],
-    ids=["help", "training"],
+    ids=["help", "groups", "training"],
 )
 def test_what_is_not_needed_is_not_loaded(code, unwanted):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]

@@ -46,11 +46,7 @@ class Study:
             cohort = read_cohort(self.path, **self.read)
         except (InputError, TypeError) as error:
             raise InputError(f"{self.name}: {error}") from None
-        if (
-            not cohort.outcome.timed
-            or cohort.outcome.has_competing_events
-            or cohort.time_unit is None
-        ):
+        if not cohort.outcome.is_plain_survival or cohort.time_unit is None:
             raise InputError(
                 f"{self.name}: an atlas needs survival times in a known unit (time_unit), and "
                 "takes neither a response nor competing events."

@@ -33,7 +33,6 @@ def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
     from ctcore.markers.variants import common_variants
 
     outcome = cohort.outcome
-    total_time = round(float(cohort.survival.time_at_risk.sum()), 6) if outcome.timed else None
     return {
         "patients": len(cohort),
         "events": outcome.n_events,
@@ -45,7 +44,7 @@ def _as_json(cohort: "Cohort", n_rest: int) -> dict[str, Any]:
         "filtered_out": n_rest,
         "endpoint": cohort.endpoint,
         "time_unit": cohort.time_unit,
-        "total_time": total_time,
+        "total_time": outcome.total_time_at_risk,
         "columns": asdict(cohort.roles),
         "features": [feature.name for feature in cohort.features],
         "kinds": {f.name: "gene" if f.gene else f.kind for f in cohort.features},

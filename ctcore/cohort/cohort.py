@@ -138,6 +138,10 @@ class Cohort:
         """The column that a user means by a name, a display name or a factor's key."""
         return find_column(name, self.table.columns, self.labels, self.aliases)
 
+    def label_of(self, column: str) -> str:
+        """What pages call the column."""
+        return self.labels.get(column, column)
+
     def against_wild_type(self, names: list[str]) -> pd.DataFrame:
         """These genes' flags, with NaN in place of a 0 that is not wild type.
 

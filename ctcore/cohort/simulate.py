@@ -123,7 +123,7 @@ def planted(cohort: Cohort) -> dict[tuple[str, ...], float]:
     outcome = cohort.known_outcome
     if not (
         cohort.simulated
-        and (outcome is None or (outcome.timed and not outcome.has_competing_events))
+        and (outcome is None or outcome.is_plain_survival)
         and {TRUE_RISK, *chain(*terms)} <= {*table}
     ):
         return {}

@@ -84,6 +84,17 @@ def covariate_matrix(cohort: Cohort, columns: Sequence[str]) -> Floats:
     return np.hstack(parts)
 
 
+def complete_covariates(
+    cohort: Cohort, columns: Sequence[str], among: Mask | bool = True
+) -> tuple[Floats, Mask]:
+    """The `covariate_matrix`, and who `among` the patients has every value. Someone must."""
+    covariates = covariate_matrix(cohort, columns)
+    rows = among & ~np.isnan(covariates).any(axis=1)
+    if not rows.any():
+        raise InputError("No patient has a value in all of these columns. Remove one.")
+    return covariates, rows
+
+
 def levels_by_size(cohort: Cohort, column: str) -> list[str]:
     """A category's levels. The commonest comes first, and is the reference."""
     feature = feature_of(cohort, column)

@@ -58,17 +58,15 @@ class EvaluationTimes:
         cls, cohort: Cohort, judged: Mask, horizon: float | None, limit: float = np.inf
     ) -> "EvaluationTimes":
         """`limit` is the last time for which the models can predict."""
+        if horizon is not None:
+            cohort.outcome.take(judged).check_horizon(horizon)
         if not cohort.outcome.timed:
-            if horizon is not None:
-                text = f"A horizon does not apply to a {cohort.outcome.terms.outcome}."
-                raise InputError(text, options=["horizon"])
             return cls(cohort.outcome, judged)
         outcome = cohort.survival.take(judged)
         last = outcome.time[outcome.time < outcome.time.max()].max(initial=0)
         until = float(min(np.quantile(outcome.time, LAST_QUANTILE), last, limit))
         if horizon is None:
             return cls(cohort.outcome, judged, min(outcome.usual_horizon, until), until)
-        outcome.check_horizon(horizon)
         if horizon > limit:
             raise InputError(
                 f"The horizon must be within the model's follow-up, which ends at {limit:.3g}, "
@@ -80,11 +78,8 @@ class EvaluationTimes:
 
     @cached_property
     def auc_times(self) -> tuple[float, ...]:
-        if not self.outcome.timed:
-            return ()
-        outcome = self._judged_outcome.with_times()
-        events = outcome.time[outcome.event & (outcome.time <= self.until)]
-        if not len(events):
+        events = self._judged_outcome.event_times()
+        if not len(events := events[events <= self.until]):
             return ()
         return tuple(np.unique(np.quantile(events, AUC_QUANTILES, method="lower")).tolist())
 
@@ -112,13 +107,10 @@ class EvaluationTimes:
         if not len(places):
             return [math.nan] * (5 + len(self.auc_times))
         tested = outcome.take(places)
-        uno_c = math.nan
-        if outcome.timed:
-            uno_c = outcome.with_times().weighted_concordance(risk, self.until, places)
         return [
             tested.concordance(risk),
             math.nan if tested.strata is None else tested.pooled().concordance(risk),
-            uno_c,
+            outcome.weighted_concordance(risk, self.until, places),
             float(prediction.error.mean()),
             *(
                 _auc_within(tested, self._statuses[time].take(places), risk)

@@ -12,7 +12,6 @@ from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.compare.design import usable_features
 from ctcore.lexicon.names import counted
 from ctcore.notices import Level, Notice
-from ctcore.outcomes import Outcome
 from ctcore.survival.concordance import Z_95
 from ctcore.training.schema import Schema
 from ctcore.training.settings import Settings
@@ -54,10 +53,9 @@ def check_sample_size(
         verdict = f"With {outcome.informative_text()}, nothing can be learned."
         return SampleSize(False, 0, verdict, ("Check how the outcome was read.",))
     n_terms, n_genes = _count_terms(cohort, settings)
-    share, timed = outcome.n_events / len(outcome), outcome.timed
-    largest = largest_r_squared(share, timed)
+    largest = outcome.largest_r_squared()
     per_term = patients_per_term(EXPLAINED * largest, largest)
-    for_overall = _for_overall_risk(outcome)
+    for_overall = math.ceil((Z_95 / MARGIN) ** 2 * outcome.overall_risk_variance())
     n_needed = max(math.ceil(n_terms * per_term), for_overall)
     enough = len(outcome) >= n_needed
     verdict = (
@@ -76,7 +74,7 @@ def check_sample_size(
     advice.append(
         "Any knowledge that the model borrows is not counted here."
         if transfer
-        else f"More patients{' or longer follow-up' if timed else ''} would help."
+        else f"More patients{' or longer follow-up' if outcome.timed else ''} would help."
     )
     if 0 < n_allowed < n_terms:
         genes = ", or leave out rare genes" if n_genes else ""
@@ -97,30 +95,16 @@ def check_validation_size(cohort: Cohort) -> SampleSize:
         f"With {outcome.informative_text()}, this cohort is "
         f"{'large enough' if enough else 'small'} "
         f"for a validation, which needs {EVENTS_TO_VALIDATE} "
-        f"{'events' if outcome.timed else 'of each class'}."
+        f"{'of each class' if len(outcome.informative) > 1 else 'events'}."
     )
     advice = (f"Expect wide intervals. About {n_needed:,} such patients would be enough.",)
     return SampleSize(enough, n_needed, verdict, () if enough else advice)
-
-
-def largest_r_squared(event_share: float, timed: bool) -> float:
-    """Cox and Snell's R-squared of a perfect model."""
-    rest = -event_share if timed else (1 - event_share) * math.log(1 - event_share)
-    return 1 - math.exp(2 * (event_share * math.log(event_share) + rest))
 
 
 def patients_per_term(r_squared: float, largest: float) -> float:
     """Enough for little shrinkage, and for little optimism in the explained variation."""
     shrinkage = max(SHRINKAGE, r_squared / (r_squared + OPTIMISM * largest))
     return 1 / ((shrinkage - 1) * math.log(1 - r_squared / shrinkage))
-
-
-def _for_overall_risk(outcome: Outcome) -> int:
-    """The patients that put the share with the event within MARGIN, at the mean follow-up."""
-    share = outcome.n_events / len(outcome)
-    # With a constant hazard, the cumulative one at the mean follow-up is this share.
-    variance = share * (math.exp(-2 * share) if outcome.timed else 1 - share)
-    return math.ceil((Z_95 / MARGIN) ** 2 * variance)
 
 
 def _count_terms(cohort: Cohort, settings: Settings) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from scipy.special import chdtrc, ndtri
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.evaluation.columns import covariate_matrix, feature_of, subgroups
+from ctcore.evaluation.columns import complete_covariates, feature_of, subgroups
 from ctcore.evaluation.scores import Score
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Floats, Mask
@@ -104,10 +104,7 @@ class Strata:
 
     def adjusted_ratios(self, columns: Sequence[str]) -> list[Ratio]:
         """The same with these columns in the model, among the patients who have them all."""
-        covariates = covariate_matrix(self.cohort, columns)
-        rows = self.included & ~np.isnan(covariates).any(axis=1)
-        if not rows.any():
-            raise InputError("No patient has a value in all of these columns. Remove one.")
+        covariates, rows = complete_covariates(self.cohort, columns, self.included)
         return self._ratios(rows, covariates)
 
     @cached_property
@@ -120,7 +117,7 @@ class Strata:
     @cached_property
     def proportional_hazards_p(self) -> float:
         rows = self.included
-        return self.cohort.survival.take(rows).proportional_hazards_p(self._indicators[rows])
+        return self.cohort.outcome.take(rows).proportional_hazards_p(self._indicators[rows])
 
     @property
     def common_follow_up(self) -> float:

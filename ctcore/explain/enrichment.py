@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ctcore.explain.gene_sets import ALL_GENES, FeatureSets, GeneSets, feature_sets, own_gene_sets
 from ctcore.explain.results import Explanation
@@ -76,7 +75,7 @@ def _obstacle(inside: np.ndarray) -> str | None:
 
 def excess_test(scores: Floats, frequency: Floats, inside: np.ndarray) -> tuple[float, float]:
     """Regress ranks on membership and a curve of frequency. One-sided, by permuting residuals."""
-    rank, often = (stats.rankdata(x) / len(x) for x in (scores, frequency))
+    rank, often = (pd.Series(x).rank().to_numpy() / len(x) for x in (scores, frequency))
     curve = np.vander(often, 3)
     both = np.column_stack([100 * rank, inside])
     residual, member = (both - curve @ np.linalg.lstsq(curve, both)[0]).T

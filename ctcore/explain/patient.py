@@ -14,14 +14,14 @@ from ctcore.errors import InputError
 from ctcore.explain.attention.averages import cohort_attention
 from ctcore.explain.budget import MOST_FEATURES, strongest
 from ctcore.explain.networks.groups import risk_groups
-from ctcore.explain.results import joined, records
+from ctcore.explain.results import records
 from ctcore.explain.risk.borrowed import patient_sources
 from ctcore.explain.risk.contrasts import describe_patient
 from ctcore.explain.risk.prognosis import Prognosis, prognosis
 from ctcore.explain.risk.risk_map import patient_map
 from ctcore.explain.risk.typical import from_usual_mutations
 from ctcore.explain.subjects import Subjects, doubts_about, kept, layer_number, subjects_of
-from ctcore.lexicon.names import listing
+from ctcore.lexicon.names import joined, listing
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.schema import Values
@@ -282,12 +282,8 @@ def observed_text(cohort: Cohort, patient_id: str, predicted: str) -> str:
     if not cohort.has_outcome:
         return ""
     outcome = cohort.outcome.take([row_of(cohort, patient_id)])
-    times = {name: array[0] for name, array in outcome.arrays.items()}
-    unit = cohort.time_unit or "(unit unknown)"
-    when = f" at {round(times['time'], 2):g} {unit}" if outcome.timed else ""
     other = "" if cohort.endpoint == predicted else f", for another endpoint ({cohort.endpoint})"
-    entry = f", after entry at {times['entry']:g}" if outcome.has_delayed_entry else ""
-    return f"Observed{other}: {outcome.endings()[0].lower()}{when}{entry}."
+    return f"Observed{other}: {outcome.history(cohort.time_unit)}."
 
 
 def row_of(cohort: Cohort, patient_id: str) -> int:

@@ -1,7 +1,6 @@
 """What is known about a cohort under a model. Aggregates only: no patient's row or id."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Feature
 from ctcore.explain.networks.groups import GroupedBy
 from ctcore.explain.risk.contrasts import GENE_STATES
-from ctcore.lexicon.names import counted, listing
+from ctcore.lexicon.names import counted, joined, listing
 from ctcore.notices import Notice
 from ctcore.outcomes import KINDS
 from ctcore.outcomes.base import Terms
@@ -307,12 +306,6 @@ class Explanation:
             "each": each,
             "trends": records(networks.trends),
         }
-
-
-def joined(names: Iterable[str]) -> str:
-    """`a, b and c`."""
-    *first, last = names
-    return " and ".join(filter(None, [", ".join(first), last]))
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from ctcore.figures.options import USUAL, Style
 from ctcore.figures.style import risk_colours, styled, wrapped
 from ctcore.figures.survival import kaplan_meier_figure, note_lines
 from ctcore.outcomes import Outcome
-from ctcore.survival.arrays import Mask
+from ctcore.survival.arrays import Floats, Mask
 
 
 def outcome_figure(
@@ -20,14 +20,24 @@ def outcome_figure(
     colours: Sequence[str] | None = None,
     note: str = "",
     style: Style = USUAL,
+    weights: Floats | None = None,
 ) -> go.Figure:
-    """Curves with numbers at risk, or response rates. A group without patients is left out."""
+    """Curves with numbers at risk, or response rates. A group without patients is left out.
+
+    With `weights`, the curves are weighted by propensity.
+    """
     outcome, filled = cohort.outcome, {name: mask for name, mask in groups.items() if mask.any()}
     colours = colours or risk_colours(len(filled))
+    if weights is not None:
+        how = "Weighted by propensity" if outcome.timed else "The ratio is weighted, the bars not"
+        note = f"{note}\n{how}"
     if not outcome.timed:
         rates = {name: outcome.take(mask) for name, mask in filled.items()}
         return _response_figure(rates, style.coloured(list(filled), colours), note)
-    curves = {name: cohort.survival.take(mask).curve for name, mask in filled.items()}
+    curves = {}
+    for name, mask in filled.items():
+        group = cohort.survival.take(mask)
+        curves[name] = group.curve if weights is None else group.weighted_curve(weights[mask])
     return kaplan_meier_figure(
         curves,
         time_unit=cohort.time_unit,

@@ -6,6 +6,7 @@ the same meaning everywhere. Text and grid colours are left to the page's theme.
 
 import html
 from collections.abc import Sequence
+from functools import cache
 from textwrap import wrap
 from typing import Any
 
@@ -28,15 +29,13 @@ CATEGORIES = (ACCENT, "#CC79A7", _SKY, MIDDLE, NEUTRAL, LOW, HIGH, "#B8A900")
 SEQUENTIAL = [[0.0, "#FFF7D1"], [0.5, MIDDLE], [1.0, "#9C3A00"]]
 DIVERGING = [[0.0, LOW], [0.5, "#F2F2F2"], [1.0, HIGH]]
 
-_TEMPLATE = go.layout.Template(
-    layout={
-        "colorway": CATEGORIES,
-        "font": {"size": 13},
-        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
-        "xaxis": {"automargin": True, "zeroline": False},
-        "yaxis": {"automargin": True, "zeroline": False},
-    }
-)
+_LAYOUT = {
+    "colorway": list(CATEGORIES),
+    "font": {"size": 13},
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+    "xaxis": {"automargin": True, "zeroline": False},
+    "yaxis": {"automargin": True, "zeroline": False},
+}
 
 # What a figure looks like away from the page: in a download or a report.
 _PAPER_AXIS = {
@@ -47,7 +46,7 @@ _PAPER_AXIS = {
     "title": {"font": {"size": 13}, "standoff": 10},
 }
 PAPER_LAYOUT = {
-    **_TEMPLATE.layout.to_plotly_json(),
+    **_LAYOUT,
     "paper_bgcolor": "white",
     "plot_bgcolor": "white",
     "font": {"size": 13, "color": "#1F2933", "family": "Arial, Helvetica, sans-serif"},
@@ -56,8 +55,14 @@ PAPER_LAYOUT = {
 }
 
 
+@cache
+def _template() -> "go.layout.Template":
+    """Made on first use, so that a command that only prints does not wait for it."""
+    return go.layout.Template(layout=_LAYOUT)
+
+
 def styled(figure: go.Figure, *, height: int = 420, **layout: Any) -> go.Figure:
-    figure.layout.template = _TEMPLATE
+    figure.layout.template = _template()
     figure.update_layout(height=height, **layout)
     # A page's theme replaces the template's margins, so the figure carries its own.
     return figure.update_layout(margin=_margins(figure) | figure.layout.margin.to_plotly_json())

@@ -94,5 +94,11 @@ def listing(items: Iterable[object], limit: int = SHOWN) -> str:
     return ", ".join(texts[:limit]) + more
 
 
+def joined(names: Iterable[str]) -> str:
+    """`a, b and c`."""
+    *first, last = names
+    return " and ".join(filter(None, [", ".join(first), last]))
+
+
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import hypergeom
+import scipy
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.lexicon.cancers import patient_types
@@ -62,9 +62,8 @@ def _test(first: Floats, second: Floats, stratum: Rows) -> tuple[float, float]:
     least, most = np.maximum(n_first + n_second - n, 0), np.minimum(n_first, n_second)
     free = most > least
     overlaps = least[free, None] + np.arange((most - least).max(initial=0) + 1)
-    each = np.exp(
-        hypergeom.logpmf(overlaps, n[free, None], n_first[free, None], n_second[free, None])
-    )
+    sizes = n[free, None], n_first[free, None], n_second[free, None]
+    each = np.exp(scipy.stats.hypergeom.logpmf(overlaps, *sizes))
     chances = reduce(np.convolve, (np.trim_zeros(row, "b") for row in each), np.ones(1))
     seen = int(first @ second) - least.sum()
     p = 2 * min(chances[: seen + 1].sum(), chances[seen:].sum())

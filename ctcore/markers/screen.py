@@ -1,7 +1,7 @@
 """Test every feature: against the outcome, or for an interaction with the treatment."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc, ndtri
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.evaluation.columns import MAX_LEVELS
+from ctcore.evaluation.columns import MAX_LEVELS, complete_covariates
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask, effective_size
 from ctcore.survival.likelihood import fit_ridge
@@ -72,9 +72,15 @@ class Finding:
         return "q" + p_text(self.q).removeprefix("p")
 
 
-def screen(cohort: Cohort, covariates: Floats) -> list[Finding]:
-    """The features that can be tested, strongest first, in models that hold the `covariates`."""
-    return _Screen(cohort.outcome, covariates).findings(list(markers(cohort)), MOST_FITTED)
+def screen(cohort: Cohort, adjust: Sequence[str] = ()) -> list[Finding]:
+    """The features that can be tested, strongest first.
+
+    Each is adjusted for the columns in `adjust`, among the patients who have all of those.
+    """
+    covariates, rows = complete_covariates(cohort, adjust)
+    others = tuple(feature for feature in cohort.features if feature.name not in adjust)
+    complete = replace(cohort if rows.all() else cohort.take(rows), features=others)
+    return _Screen(complete.outcome, covariates[rows]).findings([*markers(complete)], MOST_FITTED)
 
 
 def screen_interactions(cohort: Cohort, treated: Mask, weights: Floats | None) -> list[Finding]:

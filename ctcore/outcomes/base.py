@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ctcore.errors import InputError
+from ctcore.lexicon.names import counted, listing
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Floats, Mask, Rows
 from ctcore.survival.calibration import Baseline, Calibration, fit_slope
@@ -42,6 +43,8 @@ class Terms:
     event: str
     measure: str
     concordance: str
+    short_measure: str
+    brier: str
     ratio: str
     risk: str
     test: str
@@ -104,6 +107,8 @@ class Outcome(ABC):
     # Whether readers expect the chance of the event, and not that of being free of it.
     shown_rising: ClassVar[bool] = False
     has_competing_events: ClassVar[bool] = False
+    # Whether it is a time to an event that nothing else can prevent, as death from any cause is.
+    is_plain_survival: ClassVar[bool] = False
     n_to_trust_network: ClassVar[int] = 0
     gene_spread: ClassVar[float] = 1.0
 
@@ -142,6 +147,14 @@ class Outcome(ABC):
         """The error for a file whose outcome, in this column, has no informative patient."""
 
     @abstractmethod
+    def largest_r_squared(self) -> float:
+        """Cox and Snell's R-squared of a perfect model (Riley et al. 2019)."""
+
+    @abstractmethod
+    def overall_risk_variance(self) -> float:
+        """That of the share with the event, times the number of patients (Riley et al. 2020)."""
+
+    @abstractmethod
     def _span(self) -> tuple[Floats | None, Floats]:
         """When each patient begins and ceases to be a comparison for another's event."""
 
@@ -177,11 +190,20 @@ class Outcome(ABC):
     def informative_text(self) -> str:
         """Such as `8 events`, or `8 responders` where those are the fewer."""
         noun = min(self.informative, key=lambda noun: self.informative[noun].sum())
-        return f"{self.n_informative:,} {noun}{'' if self.n_informative == 1 else 's'}"
+        return counted(self.n_informative, noun)
 
     @property
     def has_delayed_entry(self) -> bool:
         return False
+
+    @property
+    def has_thin_start(self) -> bool:
+        """Whether events happen before many patients have entered."""
+        return False
+
+    @property
+    def total_time_at_risk(self) -> float | None:
+        return None
 
     @property
     def usual_horizon(self) -> float:
@@ -191,6 +213,40 @@ class Outcome(ABC):
     def with_times(self) -> "Survival":
         """This outcome, for work that cannot do without times. Raises unless it is `timed`."""
         raise InputError(f"This needs survival times, not a {self.terms.outcome}.")
+
+    def check_horizon(self, horizon: float) -> None:
+        """Raises unless the patients can be measured at a time that a user chose."""
+        text = f"A horizon does not apply to a {self.terms.outcome}."
+        raise InputError(text, options=["horizon"])
+
+    def counts_by(self, horizon: float) -> tuple[int, int]:
+        """How many had the event by then, and how many were still followed without any."""
+        return self.n_events, len(self) - self.n_events
+
+    def event_times(self) -> Floats:
+        """When each event happened. Empty without times."""
+        return np.empty(0)
+
+    def history(self, unit: str | None) -> str:
+        """What became of the first patient, such as `censored at 12 months`."""
+        return str(self.endings()[0]).lower()
+
+    def weighted_concordance(
+        self, risk: ArrayLike, until: float, rows: ArrayLike | None = None
+    ) -> float:
+        """Uno's C, which allows for censoring. NaN without times."""
+        return math.nan
+
+    def proportional_hazards(self, x: ArrayLike, terms: Sequence[Sequence[int]]) -> list[float]:
+        """For each term's columns of `x`: a small p-value says that its ratio changes with time.
+
+        Empty without times.
+        """
+        return []
+
+    def proportional_hazards_p(self, x: ArrayLike) -> float:
+        """The same for all of `x`, [patients, columns], together. NaN without times."""
+        return next(iter(self.proportional_hazards(x, [range(np.shape(x)[1])])), math.nan)
 
     def cause_specific(self) -> "Survival | None":
         """The outcome with competing events censored. None if it has no such events."""
@@ -331,7 +387,7 @@ class Outcome(ABC):
                 "idle_stratum",
                 f"Nothing can be learned from or measured in a stratum without {self._needed}. "
                 "Merge it with another, or leave it out.",
-                private=f"That concerns {_named(idle)}.",
+                private=f"That concerns {listing(idle)}.",
             )
         ]
 
@@ -348,8 +404,3 @@ class Outcome(ABC):
             return make(self)
         parts = [(rows, make(self.take(rows))) for rows in self.by_stratum.values()]
         return Stratified(self.event, parts)
-
-
-def _named(strata: Sequence[str], most: int = 8) -> str:
-    shown = ", ".join(strata[:most])
-    return f"{shown} and {len(strata) - most} more" if len(strata) > most else shown

@@ -54,6 +54,7 @@ class Competing(Survival):
     )
     shown_rising: ClassVar[bool] = True
     has_competing_events: ClassVar[bool] = True
+    is_plain_survival: ClassVar[bool] = False
 
     competing: Mask
 

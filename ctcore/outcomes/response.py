@@ -31,6 +31,8 @@ class Response(Outcome):
         test="chi-squared",
         regression="logistic",
         concordance="AUC",
+        short_measure="AUC",
+        brier="Brier score",
         needed="responders and as many others",
         with_event="no response",
         without_event="response",
@@ -91,6 +93,14 @@ class Response(Outcome):
 
     def status(self, horizon: float = math.inf) -> Status:
         return Status(self.event, np.ones(len(self)))
+
+    def largest_r_squared(self) -> float:
+        share = self.n_events / len(self)
+        return 1 - math.exp(2 * (share * math.log(share) + (1 - share) * math.log(1 - share)))
+
+    def overall_risk_variance(self) -> float:
+        share = self.n_events / len(self)
+        return share * (1 - share)
 
     @property
     def _needed(self) -> str:

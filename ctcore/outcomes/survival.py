@@ -39,6 +39,8 @@ class Survival(Outcome):
         test="log-rank",
         regression="Cox",
         concordance="Harrell's C",
+        short_measure="C",
+        brier="Integrated Brier score",
         needed="events",
         with_event="event",
         without_event="censored",
@@ -54,6 +56,7 @@ class Survival(Outcome):
         "there are any.",
     )
     timed: ClassVar[bool] = True
+    is_plain_survival: ClassVar[bool] = True
 
     time: Floats
     entry: Floats | None = None
@@ -76,6 +79,14 @@ class Survival(Outcome):
         return self.time if self.entry is None else self.time - self.entry
 
     @property
+    def total_time_at_risk(self) -> float:
+        return round(float(self.time_at_risk.sum()), 6)
+
+    @property
+    def has_thin_start(self) -> bool:
+        return bool(self._thin_start().any())
+
+    @property
     def usual_horizon(self) -> float:
         return float(f"{np.median(self.time):.2g}")
 
@@ -91,6 +102,27 @@ class Survival(Outcome):
 
     def counts(self) -> dict[str, int]:
         return {"event": self.n_events}
+
+    def counts_by(self, horizon: float) -> tuple[int, int]:
+        ended = self.time <= horizon
+        return int((self.event & ended).sum()), int((~ended).sum())
+
+    def event_times(self) -> Floats:
+        return self.time[self.event]
+
+    def history(self, unit: str | None) -> str:
+        when = f"at {round(self.time[0], 2):g} {unit or '(unit unknown)'}"
+        entry = "" if self.entry is None else f", after entry at {self.entry[0]:g}"
+        return f"{super().history(unit)} {when}{entry}"
+
+    def largest_r_squared(self) -> float:
+        share = self.n_events / len(self)
+        return 1 - math.exp(2 * (share * math.log(share) - share))
+
+    def overall_risk_variance(self) -> float:
+        """At the mean follow-up, where a constant hazard adds up to the share with the event."""
+        share = self.n_events / len(self)
+        return share * math.exp(-2 * share)
 
     def fate(self, unit: str | None, by: float, style: str = ".1f") -> tuple[str, str]:
         median = interval_text(self.curve.median(), style, unknown=NOT_REACHED)
@@ -165,12 +197,8 @@ class Survival(Outcome):
         )
         return right / pairs if pairs else math.nan
 
-    def proportional_hazards_p(self, x: ArrayLike) -> float:
-        """A small value says that the ratios of `x`, [patients, columns], change with time."""
-        return self.proportional_hazards(x, [range(np.shape(x)[1])])[0]
-
     def proportional_hazards(self, x: ArrayLike, terms: Sequence[Sequence[int]]) -> list[float]:
-        """That p-value for each term's columns, with time measured as in R's cox.zph."""
+        """A score test, with time measured as in R's cox.zph."""
         if np.count_nonzero(self.curve.events) < 3:
             return [math.nan] * len(terms)
         return proportional_hazards(
@@ -188,7 +216,7 @@ class Survival(Outcome):
                 f"{self.time.max():g}, not {horizon:g}."
             )
 
-    def thin_start(self) -> Mask:
+    def _thin_start(self) -> Mask:
         """For each time of the curve: whether it has an event before many patients have entered."""
         curve = self.curve
         early = (curve.events > 0) & (np.arange(len(curve.times)) <= curve.at_risk.argmax())
@@ -198,7 +226,7 @@ class Survival(Outcome):
         cautions = super().cautions()
         if self.entry is None:
             return cautions
-        if (thin := self.thin_start()).any():
+        if (thin := self._thin_start()).any():
             text = (
                 "The early risk set is too small to trust: events happen with as few as "
                 f"{self.curve.at_risk[thin].min()} at risk, which makes every later probability "

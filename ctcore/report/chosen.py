@@ -8,7 +8,7 @@ from typing import Any
 from ctcore.analyses import ANALYSES
 from ctcore.analyses.arguments import line_of, request_in, words_of
 from ctcore.analyses.blocks import Block
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.analyses.recipe import Recipe
 from ctcore.analyses.regress.options import Formula
 from ctcore.analyses.request import DESTINATIONS, Inputs, Request

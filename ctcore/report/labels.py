@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.figures.options import Style
 from ctcore.lexicon.names import readable

@@ -18,10 +18,9 @@ from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.summary import MAX_LEVELS, alterations, baseline_table
 from ctcore.evaluation.columns import MAX_SCORE_VALUES, feature_of, level_text, likely_factors
-from ctcore.explain.results import joined
 from ctcore.figures.flow import Step, flow_figure
 from ctcore.lexicon.meaning import in_order
-from ctcore.lexicon.names import counted
+from ctcore.lexicon.names import counted, joined
 from ctcore.outcomes import Outcome
 from ctcore.privacy import (
     OTHERS,

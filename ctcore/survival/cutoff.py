@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 
 from ctcore.survival.arrays import Floats
 
@@ -32,7 +32,7 @@ class BestCutoff:
     @cached_property
     def critical_z(self) -> float:
         """In place of 1.96, this gives 95% intervals that hold at every cut-off at once."""
-        return float(brentq(lambda z: self.p_of(z) - 0.05, 1.5, 10))
+        return float(scipy.optimize.brentq(lambda z: self.p_of(z) - 0.05, 1.5, 10))
 
 
 def best_cutoff(residuals: Floats, score: ArrayLike) -> BestCutoff | None:

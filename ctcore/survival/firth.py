@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
-from scipy.optimize import brentq, minimize
+import scipy
 from scipy.special import chdtrc
 
 from ctcore.survival.arrays import Floats
@@ -48,7 +48,7 @@ class Firth:
         for _ in range(MAX_DOUBLINGS):
             if excess(near + step) > 0:
                 with suppress(ValueError):  # a fit on the way did not converge
-                    return float(brentq(excess, near, near + step, xtol=1e-6 * abs(step)))
+                    return scipy.optimize.brentq(excess, near, near + step, xtol=1e-6 * abs(step))
                 break
             near, step = near + step, 2 * step
         return math.nan
@@ -67,7 +67,7 @@ class Firth:
             height, score = self._penalised(beta)
             return -height, -score[free]
 
-        best = minimize(loss, beta[free], jac=True).x if len(free) else beta[free]
+        best = scipy.optimize.minimize(loss, beta[free], jac=True).x if len(free) else beta[free]
         depth, slope = loss(best)
         return beta, -depth if np.all(np.abs(slope) < LARGEST_SCORE) else math.nan
 

@@ -51,9 +51,7 @@ def prior_for(cohort: Cohort, use: ScoringOptions) -> Prior:
         on_immunotherapy = UNSTATED_IMMUNOTHERAPY
     outcome = cohort.known_outcome
     any_death = outcome is None or (
-        outcome.timed
-        and outcome.cause_specific() is None
-        and not NOT_ANY_DEATH.search(words(cohort.endpoint))
+        outcome.is_plain_survival and not NOT_ANY_DEATH.search(words(cohort.endpoint))
     )
     effects = {}
     for name, meaning in meanings.items():

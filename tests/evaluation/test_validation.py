@@ -20,6 +20,7 @@ from ctcore.evaluation.compare.estimators import with_column
 from ctcore.evaluation.compare.evaluate import evaluate
 from ctcore.evaluation.horizon import AtHorizon
 from ctcore.evaluation.validate.outside import recalibrate
+from ctcore.outcomes import Response, Survival
 from ctcore.training.saved.storage import load_model, save_model
 from ctcore.training.settings import preset
 from ctcore.training.train import train
@@ -175,10 +176,12 @@ def test_a_recalibrated_model_ranks_alike_and_is_right_for_other_such_patients(t
 
 def test_rileys_published_examples():
     """Riley et al. 2020: 24 parameters for a yes/no outcome, and 30 for a time to an event."""
-    largest, per_term = sample_size.largest_r_squared, sample_size.patients_per_term
-    assert math.ceil(24 * per_term(0.288, largest(0.174, timed=False))) == 662
-    assert math.ceil(30 * per_term(0.051, largest(0.065 * 2.07, timed=True))) == 5143
-    assert largest(0.5, timed=False) == pytest.approx(0.75)
+    per_term, rank = sample_size.patients_per_term, np.arange(100_000)
+    yes_or_no = Response(event=rank < 17_400)
+    survival = Survival(time=rank + 1.0, event=rank < 6500 * 207 // 100)
+    assert math.ceil(24 * per_term(0.288, yes_or_no.largest_r_squared())) == 662
+    assert math.ceil(30 * per_term(0.051, survival.largest_r_squared())) == 5143
+    assert Response(event=rank < 50_000).largest_r_squared() == pytest.approx(0.75)
 
 
 def test_the_size_that_is_needed_follows_the_features():

@@ -185,14 +185,13 @@ class Benefit:
     def _notices(self) -> Iterator[Notice]:
         trial, cohort = self.trial, self.trial.cohort
         yield from (*trial.notices, *self.run_notices, *cohort.outcome.cautions())
-        if cohort.outcome.timed:
-            p = cohort.survival.proportional_hazards_p(trial.treated[:, None])
-            if p < LEVEL:
-                yield Notice(
-                    "ratio_changes",
-                    "The treatment's effect changes over time (proportional-hazards check, "
-                    f"{p_text(p)}), so every ratio here is an average over the follow-up.",
-                )
+        p = cohort.outcome.proportional_hazards_p(trial.treated[:, None])
+        if p < LEVEL:
+            yield Notice(
+                "ratio_changes",
+                "The treatment's effect changes over time (proportional-hazards check, "
+                f"{p_text(p)}), so every ratio here is an average over the follow-up.",
+            )
         yield from trial.confounding
         used = [trial.arm, *(trial.confounders or ())]
         used += [finding.feature for finding in self.markers if finding.supported]

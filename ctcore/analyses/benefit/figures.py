@@ -1,7 +1,6 @@
 """The figures of treatment benefit."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -15,7 +14,6 @@ from ctcore.figures.forest import MARGINS, ROW_HEIGHT, Row, forest_figure
 from ctcore.figures.options import Style
 from ctcore.figures.outcomes import outcome_figure
 from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, rows_height, styled, wrapped
-from ctcore.figures.survival import kaplan_meier_figure
 from ctcore.markers.screen import Finding
 from ctcore.markers.tables import ratio_heading
 from ctcore.survival.arrays import Mask
@@ -26,23 +24,6 @@ MOST_ROWS = 20
 N_BINS = 25
 
 
-def fate_figure(
-    trial: Trial, arms: Mapping[str, Mask], colours: Sequence[str], lines: list[str], style: Style
-) -> go.Figure:
-    """How these patients fared, with the trial's weights. `lines` are written in a corner."""
-    cohort, timed = trial.cohort, trial.cohort.outcome.timed
-    if trial.weighted:
-        lines = [
-            *lines,
-            "Weighted by propensity" if timed else "The ratio is weighted, the bars not",
-        ]
-    how: dict[str, Any] = {"colours": colours, "note": "\n".join(lines), "style": style}
-    if not (timed and trial.weighted):
-        return outcome_figure(cohort, arms, **how)
-    curves = {name: trial.curve(rows) for name, rows in arms.items()}
-    return kaplan_meier_figure(curves, time_unit=cohort.time_unit, endpoint=cohort.endpoint, **how)
-
-
 def arms_figure(
     trial: Trial, name: str, rows: Mask, effect: Ratio, style: Style, test: str = ""
 ) -> go.Figure:
@@ -51,7 +32,10 @@ def arms_figure(
     lines = [name, f"{ratio_heading(trial.cohort)} {ratio_text(trial.cohort, effect)}"]
     if test:
         lines.append(test[0].upper() + test[1:])
-    return fate_figure(trial, arms, (CONTROL, TREATMENT), lines, style)
+    colours, note = (CONTROL, TREATMENT), "\n".join(lines)
+    return outcome_figure(
+        trial.cohort, arms, colours=colours, note=note, style=style, weights=trial.weights
+    )
 
 
 def overall_figure(trial: Trial, style: Style) -> go.Figure:

@@ -17,7 +17,6 @@ from ctcore.markers.screen import Finding, screen_interactions
 from ctcore.notices import Notice
 from ctcore.outcomes import Response
 from ctcore.survival.arrays import Floats, Mask, effective_size
-from ctcore.survival.kaplan_meier import Curve
 from ctcore.survival.ratios import NO_RATIO, Ratio, Regression
 from ctcore.training.schema import Schema
 from ctcore.training.settings import Settings
@@ -107,12 +106,6 @@ class Trial:
         """A model of these patients, with their weights. `x` has a row for each of them."""
         weights = None if self.weights is None else self.weights[rows]
         return self.cohort.outcome.take(rows).regress(x, weights)
-
-    def curve(self, rows: Mask) -> Curve:
-        survival = self.cohort.survival.take(rows)
-        if self.weights is None:
-            return survival.curve
-        return survival.weighted_curve(self.weights[rows])
 
     @cached_property
     def confounding(self) -> list[Notice]:

@@ -19,12 +19,12 @@ def performance_table(evaluation: Evaluation) -> pd.DataFrame:
     for name, model in evaluation.models.items():
         cells = {f"{c} within {evaluation.strata}" if evaluation.strata else c: model.harrell_c}
         cells |= {f"{c}, pooled": model.pooled_c} if evaluation.strata else {}
-        lead = f"Transformer's lead in {'C' if evaluation.timed else c}"
+        lead = f"Transformer's lead in {evaluation.terms.short_measure}"
         cells[lead] = model.difference
         if evaluation.timed:
             cells["Uno's C"] = model.uno_c
             cells[f"AUC at {evaluation.time_text(evaluation.horizon)}"] = model.auc
-        cells["Integrated Brier score" if evaluation.timed else "Brier score"] = model.brier
+        cells[evaluation.terms.brier] = model.brier
         texts = {heading: interval_text(estimate, ".3f") for heading, estimate in cells.items()}
         texts[lead] = "" if name == TRANSFORMER else interval_text(model.difference, "+.3f")
         rows.append({"Model": model.label, **texts})

@@ -147,7 +147,7 @@ def clusters(found: Clusters) -> list[Block]:
     if (cohort := found.cohort) is None:
         return [how, Table(table, "clusters")]
     outcome, differ = cohort.outcome, "differ" if found.p < LEVEL else "do not clearly differ"
-    horizon = cohort.survival.usual_horizon if outcome.timed else 0.0
+    horizon = outcome.usual_horizon
     fates = [outcome.take(mask).fate(cohort.time_unit, horizon) for mask in found.groups.values()]
     return [
         Sentence(

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from ctcore.analyses.benefit.figures import fate_figure
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.analyses.groups.tables import UNKNOWN, oncoprint_table
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.strata_tables import contrast, ratio_text
@@ -30,12 +29,12 @@ def groups_figure(groups: Groups, style: Style = USUAL) -> go.Figure:
     if len(groups.names) == 2:
         heading = f"{groups.correction} {groups.cohort.outcome.terms.shown_ratio}".strip()
         lines.append(f"{heading.capitalize()} {ratio_text(groups.cohort, groups.ratios[0])}")
-    if groups.trial and groups.weighted:
-        arms = dict(zip(groups.names, (~groups.trial.treated, groups.trial.treated), strict=True))
-        return fate_figure(groups.trial, arms, COLOURS, lines, style)
-    return outcome_figure(
-        groups.cohort, groups.strata.masks, colours=COLOURS, note="\n".join(lines), style=style
-    )
+    cohort, masks, weights = groups.cohort, groups.strata.masks, None
+    if (trial := groups.trial) and trial.weighted:
+        cohort, weights = trial.cohort, trial.weights
+        masks = dict(zip(groups.names, (~trial.treated, trial.treated), strict=True))
+    note = "\n".join(lines)
+    return outcome_figure(cohort, masks, colours=COLOURS, note=note, style=style, weights=weights)
 
 
 def subgroups_figure(groups: Groups) -> go.Figure:

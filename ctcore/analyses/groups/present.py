@@ -6,7 +6,7 @@ from functools import partial
 from ctcore.analyses import genes
 from ctcore.analyses.blocks import Block, Chart, Sentence, Table, supplements
 from ctcore.analyses.groups import figures, tables
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.analyses.regress.present import ratio_blocks
 from ctcore.evaluation import strata_tables
 from ctcore.figures.options import USUAL, Style
@@ -32,7 +32,7 @@ def blocks(groups: Groups, style: Style = USUAL) -> list[Block]:
     makers = {
         TABLE: _table,
         ADJUSTED: groups.adjust and _adjusted,
-        MEANS: groups.timed and _restricted_means,
+        MEANS: groups.cohort.outcome.timed and _restricted_means,
         SUBGROUPS: groups.subgroup_columns and _subgroups,
         SCREEN: groups.with_screen and _screen,
         LOLLIPOP: groups.division.gene and lollipop,

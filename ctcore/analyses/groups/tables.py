@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ctcore.analyses.benefit.trial import WEIGHTS_METHOD
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation import strata_tables
@@ -47,9 +47,8 @@ def patient_table(groups: Groups) -> pd.DataFrame:
 
 def proportionality_text(groups: Groups) -> str:
     """The check of proportional hazards. Empty if it failed, which is one of the notices."""
-    text = strata_tables.proportional_hazards_text(groups.strata)
-    failed = groups.timed and groups.strata.proportional_hazards_p < LEVEL
-    return "" if failed else text
+    failed = groups.strata.proportional_hazards_p < LEVEL
+    return "" if failed else strata_tables.proportional_hazards_text(groups.strata)
 
 
 def against_others_text(groups: Groups) -> str:
@@ -111,8 +110,7 @@ def screen_table(cohort: Cohort, findings: Sequence[Finding]) -> pd.DataFrame:
 
 def screen_text(cohort: Cohort, findings: Sequence[Finding], adjust: Sequence[str]) -> str:
     found = [finding.label for finding in findings if finding.supported]
-    names = [cohort.labels.get(column, column) for column in adjust]
-    after = f" after adjustment for {listing(names)}" if adjust else ""
+    after = f" after adjustment for {listing(map(cohort.label_of, adjust))}" if adjust else ""
     verdict = "none clearly goes"
     if found:
         verdict = f"{len(found):,} {'goes' if len(found) == 1 else 'go'}"

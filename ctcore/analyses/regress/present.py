@@ -12,10 +12,9 @@ from ctcore.cohort.summary import design_text
 from ctcore.evaluation.columns import level_text
 from ctcore.evaluation.regression.imputation import N_ROUNDS
 from ctcore.evaluation.regression.table import RatioTable
-from ctcore.explain.results import joined
 from ctcore.figures.options import USUAL, Style
 from ctcore.figures.regression import ratios_figure, spline_figure
-from ctcore.lexicon.names import in_a_sentence, listing
+from ctcore.lexicon.names import in_a_sentence, joined, listing
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import interval_text, p_number, p_text
 
@@ -101,7 +100,7 @@ def method_text(result: Regressed) -> str:
             f"times by chained equations ({N_ROUNDS} rounds of predictive mean matching), from the "
             "other factors and the outcome. Estimates were pooled by Rubin's rules."
         )
-    if outcome.timed:
+    if table.proportional_hazards:
         sentences.append(
             "Proportional hazards were checked for each factor by a score test of a trend in time, "
             "among the complete cases."
@@ -216,6 +215,6 @@ def _tests(result: Regressed) -> list[Block]:
         if checks := each.table.proportional_hazards:
             frame[f"{prefix}Proportional hazards p"] = [*map(p_number, checks)]
     text = "Each factor's terms are tested together, after adjustment."
-    if table.outcome.timed:
+    if table.proportional_hazards:
         text += " A small p for proportional hazards says that its ratio changes over time."
     return [Table(frame, "regression tests", text)]

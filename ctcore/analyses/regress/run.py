@@ -20,10 +20,9 @@ from ctcore.evaluation.regression.table import RatioTable
 from ctcore.evaluation.regression.terms import Term, as_spline, term_of
 from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import read_cuts
-from ctcore.explain.results import joined
 from ctcore.intake.notes import about
 from ctcore.intake.second_endpoint import second_endpoint
-from ctcore.lexicon.names import counted, in_a_sentence, listing
+from ctcore.lexicon.names import counted, in_a_sentence, joined, listing
 from ctcore.markers.division import divide
 from ctcore.markers.inference import finite, interval_json
 from ctcore.markers.timing import check_timing

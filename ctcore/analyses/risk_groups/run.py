@@ -108,7 +108,7 @@ def divide(cohort: Cohort, score: Score, options: Options) -> RiskGroups:
     covariate_matrix(cohort, options.adjust or ())
     labelled_subgroups(cohort, options.subgroups or ())
     if options.horizon is not None:
-        cohort.survival.check_horizon(options.horizon)
+        cohort.outcome.check_horizon(options.horizon)
     strata, notices = _strata(cohort, score, options)
     used = [feature.name for feature in cohort.features]
     notices += strata_tables.cautions(strata)

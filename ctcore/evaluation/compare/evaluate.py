@@ -80,8 +80,11 @@ def evaluate(
         Called as each fit finishes.
     """
     check_seed(seed)
-    if hasattr(model, "card"):
-        raise InputError("A benefit signature is tested by its own `model.validate(cohort)`.")
+    if not isinstance(model, Model | None):
+        raise InputError(
+            "`model` must come from `train` or `load_model`. A benefit signature is tested by its "
+            "own `model.validate(cohort)`."
+        )
     stated: dict[str, Any] = {"cancer": cancer, "treatment": treatment, "setting": setting}
     stated = {name: choice for name, choice in stated.items() if choice is not None}
     if rename or stated:

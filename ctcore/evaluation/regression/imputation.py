@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from ctcore.evaluation.regression.terms import Term, product
 from ctcore.outcomes import Outcome
@@ -60,7 +60,7 @@ def _donors(x: Floats, target: Floats, gap: Mask, random: np.random.Generator) -
     slopes /= np.where(spread > 0, spread, 1.0)
     offered, asked = (random.normal(part @ slopes, JITTER) for part in (known, wanted))
     ranks = np.arange(min(N_DONORS, len(sample))) + 1
-    nearest = KDTree(offered, balanced_tree=False).query(asked, ranks)[1]
+    nearest = scipy.spatial.KDTree(offered, balanced_tree=False).query(asked, ranks)[1]
     return sample[nearest[np.arange(len(asked)), random.integers(len(ranks), size=len(asked))]]
 
 

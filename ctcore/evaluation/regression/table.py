@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import block_diag
 
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import EVENTS_PER_TERM, level_text
@@ -30,6 +29,11 @@ COLLINEAR, REPEATED = 10, 100
 # A ratio further from 1 than this, or an interval wider than its square, tells a reader nothing.
 LARGEST_RATIO = 300
 TOO_UNSURE = "too few patients or events decide it"
+# The heading of each field of a `Level` that only some tables have.
+OTHER_FITS = {
+    "complete_cases": "Adjusted, complete cases",
+    "cause_specific": "Adjusted, cause-specific",
+}
 
 
 @dataclass(frozen=True)
@@ -114,12 +118,9 @@ class RatioTable:
     @cached_property
     def proportional_hazards(self) -> list[float]:
         """Each term's p-value, among the complete cases. Empty for an outcome without times."""
-        if not self.outcome.timed:
-            return []
-        survival = self.outcome.with_times().take(self.complete)
         repeated = self._inflation > REPEATED
         terms = [() if repeated[columns].any() else columns for columns in self.places]
-        return survival.proportional_hazards(self.x[self.complete], terms)
+        return self.outcome.take(self.complete).proportional_hazards(self.x[self.complete], terms)
 
     def frame(self) -> pd.DataFrame:
         rows, event = [], self.outcome.terms.event.capitalize()
@@ -134,12 +135,9 @@ class RatioTable:
             for heading, ratio in {"Crude": row.crude, "Adjusted": row.adjusted}.items():
                 cells[f"{heading} ratio"] = interval_text(ratio) if ratio else blank
                 cells[f"{heading} p"] = p_number(ratio.p) if ratio and not ratio.obstacle else ""
-            others = {
-                "Adjusted, complete cases": (row.complete_cases, self.is_imputed),
-                "Adjusted, cause-specific": (row.cause_specific, self.outcome.has_competing_events),
-            }
-            for heading, (ratio, applies) in others.items():
-                if applies:
+            for field, heading in OTHER_FITS.items():
+                if field in self._fits:
+                    ratio = getattr(row, field)
                     cells[heading] = interval_text(ratio) if ratio else blank
             rows.append(cells)
         return pd.DataFrame(rows)
@@ -216,23 +214,28 @@ class RatioTable:
         spread = x.std(axis=0)
         x = (x - x.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
         together = x.T @ x / len(x) + 1e-9 * np.eye(len(columns))
-        apart = together * block_diag(*(np.ones((len(each), len(each))) for each in shown))
+        term = np.repeat(np.arange(len(shown)), [*map(len, shown)])
+        apart = together * (term[:, None] == term)
         inflation[columns] = np.linalg.inv(together).diagonal() / np.linalg.inv(apart).diagonal()
         return inflation
 
     @cached_property
+    def _fits(self) -> dict[str, Regression | Pooled]:
+        """By the field of a `Level` that each fills."""
+        fits = {"adjusted": self.fit}
+        if self.is_imputed:
+            fits["complete_cases"] = self.complete_fit
+        if (censored := self.outcome.cause_specific()) is not None:
+            fits["cause_specific"] = self._fitted(censored)
+        return fits
+
+    @cached_property
     def _rows(self) -> list[Level]:
-        censored = self.outcome.cause_specific()
-        fits = {
-            "adjusted": self.fit,
-            "complete_cases": self.complete_fit if self.is_imputed else None,
-            "cause_specific": None if censored is None else self._fitted(censored),
-        }
         rows = []
         for place, name, who, column, crude in self._levels():
             row = Level(place, name, int(who.sum()), int(self.outcome.event[who].sum()), crude)
-            for field, fit in fits.items():
-                if fit and column is not None:
+            for field, fit in self._fits.items():
+                if column is not None:
                     ratio = self._shown(fit.ratio(column), place, self._inflation[column])
                     row = replace(row, **{field: ratio})  # type: ignore[arg-type]
             rows.append(row)

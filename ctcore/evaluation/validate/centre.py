@@ -124,21 +124,13 @@ def centre_result(
 def shared_horizon(model: Model, outcome: Outcome, scale: float, until: float) -> float | None:
     """The horizon of every centre's result file, on the cohort's clock, if it suits the cohort."""
     horizon = Protocol.of(model).horizon / scale
-    suits = 0 < horizon <= until and _counts(outcome, horizon)[0]
+    suits = 0 < horizon <= until and outcome.counts_by(horizon)[0]
     return horizon if suits and _may_calibrate(outcome, horizon) else None
-
-
-def _counts(outcome: Outcome, time: float) -> tuple[int, int]:
-    """How many had the event by then, and how many were still followed without any."""
-    if not outcome.timed:
-        return outcome.n_events, len(outcome) - outcome.n_events
-    ended = outcome.with_times().time <= time
-    return int((outcome.event & ended).sum()), int((~ended).sum())
 
 
 def _may_calibrate(outcome: Outcome, horizon: float) -> bool:
     """Some are followed past it, and it sets no handful of patients apart."""
-    n_events, n_followed = _counts(outcome, horizon)
+    n_events, n_followed = outcome.counts_by(horizon)
     return (
         n_followed > 0 and not is_small([n_events, outcome.n_events - n_events, n_followed]).any()
     )
@@ -153,7 +145,7 @@ def _curves(
     chances, hidden = forecast.probability(times), withheld(sizes)
     points, n_shown = np.full((len(groups), 2, len(times)), np.nan), np.zeros(len(groups), int)
     for place, time in enumerate(times):
-        n_events, n_followed = np.array([_counts(group, time) for group in groups]).T
+        n_events, n_followed = np.array([group.counts_by(time) for group in groups]).T
         left_out = hidden | (sizes == 0) | withheld(n_events - n_shown) | withheld(n_followed)
         for index in np.flatnonzero(~left_out):
             at = AtHorizon(groups[index], time)

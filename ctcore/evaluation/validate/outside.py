@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import mode
+import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
@@ -64,7 +64,7 @@ def _feature_rows(model: Model, cohort: Cohort) -> Iterator[CaseMix]:
             here = f"{known.mean():.0%}" if len(known) else ""
         else:
             what, training = "commonest", levels[int(profile.typical)] if levels else ""
-            place = int(mode(known).mode) if len(known) else 0
+            place = int(pd.Series(known).mode()[0]) if len(known) else 0
             here = (
                 str(cohort.table[columns[index]].mode()[0]) if place < 0 and columns[index] else ""
             )

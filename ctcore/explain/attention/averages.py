@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from ctcore.explain.attention.vis import choose_k, vis
 from ctcore.survival.arrays import Floats, Mask
@@ -82,7 +81,7 @@ class CohortAttention:
         """The share of members in which each pair is among the strongest tenth of pairs."""
         a, b = np.triu_indices(self.weights.shape[1], 1)
         strength = self.by_member[:, a, b] + self.by_member[:, b, a]
-        ranks = stats.rankdata(-strength, axis=1, method="max")
+        ranks = pd.DataFrame(-strength).rank(axis=1, method="max").to_numpy()
         return (ranks <= math.ceil(STRONG_SHARE * len(a))).mean(axis=0)
 
 

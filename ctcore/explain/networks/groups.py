@@ -115,8 +115,8 @@ def survival_groups(
     first = f"Under {cuts[0]:g}" if len(cuts) > 1 else f"Up to {cuts[0]:g}"
     spans = [first, *(f"{a:g} to {b:g}" for a, b in pairwise(cuts)), f"Over {cuts[-1]:g}"]
     names = tuple(f"{span} {unit}" for span in spans)
-    if outcome.has_competing_events:
-        labels[outcome.ended & ~outcome.event & (times <= cuts[-1])] = len(names)
+    if (competitor := outcome.competitor()) is not None:
+        labels[competitor.event & (times <= cuts[-1])] = len(names)
         names += (f"Competing event by {cuts[-1]:g} {unit}",)
     return Grouping(
         "outcome", "Survival group", names, labels, "censored before their group was known"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import ndtr
 
 from ctcore.explain.risk.burden import burdens
 from ctcore.survival.arrays import Floats, Mask
@@ -54,7 +54,7 @@ def disagreements(table: pd.DataFrame) -> pd.Series:
     """The rows whose `cox` points against their `prior`, and differs from it beyond chance."""
     error = (table["cox_high"] - table["cox_low"]) / (2 * Z_95)
     apart = ((table["cox"] - table["prior"]) / error).where(table["prior"].abs() >= SLIGHT)
-    q = q_values(2 * stats.norm.sf(np.abs(apart.to_numpy(float))))
+    q = q_values(2 * ndtr(-np.abs(apart.to_numpy(float))))
     return (table["cox"] * table["prior"] < 0) & (q < LEVEL)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import ndtri
 
 from ctcore.cohort.cohort import Feature
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values
@@ -44,7 +44,7 @@ class Contrast:
             return self.side(values)
         cells = among[:, self.column]
         distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
-        scores = stats.norm.ppf((counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1))
+        scores = ndtri((counts.cumsum() - (counts - 1) / 2) / (counts.sum() + 1))
         low, high = np.interp([self.low, self.high], distinct, scores)
         return (np.interp(values[:, self.column], distinct, scores) - low) / ((high - low) or 1.0)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 from ctcore.explain.budget import affordable
 from ctcore.explain.risk.cohort_maps import across_members
@@ -69,7 +69,7 @@ def permutation_importance(
     block = random.permutation(len(values)) % N_BLOCKS
     importance = fall(block >= 0)
     spread = np.std([fall(block != left_out) for left_out in range(N_BLOCKS)], axis=0)
-    margin = stats.t.ppf(0.975, N_BLOCKS - 1) * np.sqrt(N_BLOCKS - 1) * spread
+    margin = stdtrit(N_BLOCKS - 1, 0.975) * np.sqrt(N_BLOCKS - 1) * spread
     return pd.DataFrame(
         {
             "importance": importance,

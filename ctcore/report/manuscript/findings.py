@@ -12,8 +12,7 @@ from ctcore.analyses.risk_groups import present as present_risk_groups
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.evaluation import strata_tables
 from ctcore.evaluation.results import TRANSFORMER, Evaluation
-from ctcore.explain.results import joined
-from ctcore.lexicon.names import in_a_sentence
+from ctcore.lexicon.names import in_a_sentence, joined
 from ctcore.notices import cautions
 from ctcore.render.document import Document, Section
 from ctcore.report import cohort as parts
@@ -167,7 +166,7 @@ def _risk_groups(analysis: Analysis, sections: Mapping[str, Section]) -> Finding
         ratio = ratio if math.isnan(found.p) else f"{ratio[:-1]}; {p_text(found.p)})"
         claims.append((f"After adjustment for {factors}, it was {ratio}.", table))
     claims += [(text, ()) for text in _cautions(adjusted)]
-    if cohort.outcome.timed and strata.proportional_hazards_p < strata_tables.LEVEL:
+    if strata.proportional_hazards_p < strata_tables.LEVEL:
         claims.append((in_the_past(strata_tables.proportional_hazards_text(strata)), ()))
     if curve := _named(own, "competing event"):
         claims.append(("The competing event's incidence was estimated in the same groups.", curve))

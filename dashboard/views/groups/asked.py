@@ -5,10 +5,11 @@ from dataclasses import replace
 import streamlit as st
 
 from ctcore.analyses.groups.options import Options
-from ctcore.analyses.groups.run import Groups, run, screen_features
+from ctcore.analyses.groups.result import Groups
+from ctcore.analyses.groups.run import run
 from ctcore.analyses.request import Inputs
 from ctcore.evaluation.columns import column_labels
-from ctcore.markers.screen import Finding
+from ctcore.markers.screen import Finding, screen
 from dashboard import state, ui
 
 # The fields of the analysis's `Options`.
@@ -47,4 +48,4 @@ def _screened(options: Options) -> Groups:
 
 @state.cached
 def _findings(adjust: tuple[str, ...]) -> list[Finding]:
-    return screen_features(ui.need_cohort(), adjust)
+    return screen(ui.need_cohort(), adjust)

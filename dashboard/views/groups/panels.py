@@ -7,7 +7,7 @@ import streamlit as st
 
 from ctcore.analyses.blocks import Block, Table
 from ctcore.analyses.groups import present, tables
-from ctcore.analyses.groups.run import Groups
+from ctcore.analyses.groups.result import Groups
 from ctcore.errors import InputError
 from ctcore.evaluation import strata_tables
 from ctcore.evaluation.risk_scores import model_score
@@ -34,7 +34,7 @@ def for_groups(groups: Groups) -> dict[str, blocks.Panel]:
     }
     if groups.division.gene:
         panels[present.LOLLIPOP] = _lollipop
-    if not groups.timed:
+    if not groups.cohort.outcome.timed:
         del panels[present.MEANS]
     if not tables.has_alterations(groups.cohort):
         del panels[present.ONCOPRINT]

@@ -8,11 +8,10 @@ import streamlit as st
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import Question
 from ctcore.explain.patient import patient_table
-from ctcore.explain.results import joined
 from ctcore.explain.subjects import subjects_of
 from ctcore.figures.export import csv_bytes
 from ctcore.intake.read import read_cohort
-from ctcore.lexicon.names import counted
+from ctcore.lexicon.names import counted, joined
 from ctcore.notices import concerning
 from ctcore.training.strength import typical_patient
 from ctcore.training.trained import Model
