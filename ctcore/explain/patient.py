@@ -110,7 +110,7 @@ class PatientExplanation:
 
     def describe_disagreement(self) -> str:
         """Where the training cohort alone points against prior knowledge. Empty if nowhere."""
-        labels = self.contributions.query("disagrees")["label"]
+        labels = self.contributions["label"][self.contributions["disagrees"]]
         if labels.empty:
             return ""
         return f"Prior knowledge and the training cohort point opposite ways for {listing(labels)}."

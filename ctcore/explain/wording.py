@@ -124,19 +124,22 @@ def _findings(
 
 def sources_text(patient: PatientExplanation, n: int, terms: Terms) -> pd.DataFrame:
     """The `n` largest contributions as ratios, by the model and by each of its sources alone."""
-    table = patient.contributions.dropna(subset=["prior", "cohort"], how="all")
-    table = table[(np.arange(len(table)) < n) | table["disagrees"]]
-    if terms.opposite:
-        table = table.assign(**{name: -table[name] for name in ("effect", "prior", "cohort")})
+    every = patient.contributions.to_dict("records")
+    known = [row for row in every if not np.isnan([row["prior"], row["cohort"]]).all()]
+    rows = [row for place, row in enumerate(known) if place < n or row["disagrees"]]
+
+    def ratios(source: str) -> list[str]:
+        return [_known_ratio(-row[source] if terms.opposite else row[source]) for row in rows]
+
     columns = {
-        "Feature": table["label"] + ": " + table["value"],
-        "Model": table["effect"].map(_ratio),
-        PRIOR: table["prior"].map(_known_ratio),
+        "Feature": [f"{row['label']}: {row['value']}" for row in rows],
+        "Model": ratios("effect"),
+        PRIOR: ratios("prior"),
     }
-    if table["cohort"].notna().any():
-        columns["Training cohort alone"] = table["cohort"].map(_known_ratio)
-    if table["disagrees"].any():
-        columns["They disagree"] = table["disagrees"].map({True: "yes", False: ""})
+    if not all(math.isnan(row["cohort"]) for row in rows):
+        columns["Training cohort alone"] = ratios("cohort")
+    if any(row["disagrees"] for row in rows):
+        columns["They disagree"] = ["yes" if row["disagrees"] else "" for row in rows]
     return pd.DataFrame(columns)
 
 

@@ -53,7 +53,8 @@ class Members:
         scores = np.full((len(self), len(values)), np.nan)
         for index, member in enumerate(self.each):
             rows = slice(None) if members is None else members[index]
-            scores[index, rows] = member.score(values[rows])
+            if len(chosen := values[rows]):
+                scores[index, rows] = member.score(chosen)
         return scores
 
     def attention(

@@ -60,9 +60,8 @@ class Borrowers(Members):
         translated = self.mapping.translate(self.whole, values)
         for index, weight in enumerate(self.loan.weight):
             rows = slice(None) if members is None else members[index]
-            scores[index, rows] += weight @ self._lent(
-                index, translated[rows], weight[NETWORK] != 0
-            )
+            if len(chosen := translated[rows]):
+                scores[index, rows] += weight @ self._lent(index, chosen, weight[NETWORK] != 0)
         return scores
 
     def expected(self) -> "Borrowers":
