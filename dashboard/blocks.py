@@ -1,6 +1,6 @@
 """Blocks on a page: the answer, its cautions, the main figures, tabs, and one fold for the rest."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import streamlit as st
@@ -22,6 +22,8 @@ from dashboard.kept import Keeping
 
 Panel = Callable[[list[Block]], None]
 FOLD = "Method and notes"
+# A longer table scrolls, and can be sorted and searched.
+MOST_PLAIN_ROWS = 10
 
 
 def show(
@@ -68,30 +70,43 @@ def show(
 
 def draw(blocks: Iterable[Block], chart: Callable[[Chart], None] | None = None) -> None:
     """Draw blocks in their order, but for those that belong in the `fold`."""
-    for are_notices, run in groupby(flattened(blocks), lambda block: isinstance(block, Notice)):
-        if are_notices:
+    for place, run in groupby(_with_captions(blocks), _place):
+        if place == "box":
             ui.notices(block for block in run if isinstance(block, Notice))
+        elif place in ("text", "legend"):
+            # Each element slows every click on its page, so neighbours share one.
+            write = st.markdown if place == "text" else st.caption
+            write(_paragraphs(block for block in run if isinstance(block, Sentence | Points)))
         else:
-            _draw_content(run, chart)
+            for block in run:
+                _draw_alone(block, chart)
 
 
-def _draw_content(blocks: Iterable[Block], chart: Callable[[Chart], None] | None) -> None:
-    for block in blocks:
-        if isinstance(block, Sentence):
-            _sentence(block)
-        elif isinstance(block, Points):
-            _points(block.items)
-        elif isinstance(block, Embedded):
-            st.iframe(block.html, height=block.height)
-        elif isinstance(block, Chart | Table):
-            if isinstance(block, Chart) and chart:
-                chart(block)
-            elif isinstance(block, Chart):
-                ui.figure(block.figure, block.name)
-            else:
-                ui.table(block.frame, block.name)
-            if block.caption:
-                st.caption(ui.text(block.caption))
+def _with_captions(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in flattened(blocks):
+        yield block
+        if isinstance(block, Chart | Table) and block.caption:
+            yield Sentence(block.caption, "legend")
+
+
+def _place(block: Block) -> str:
+    if isinstance(block, Sentence):
+        return "text" if block.role in ("answer", "plain") else block.role
+    return "box" if isinstance(block, Notice) else "text" if isinstance(block, Points) else "alone"
+
+
+def _draw_alone(block: Block, chart: Callable[[Chart], None] | None) -> None:
+    if isinstance(block, Sentence) and block.role == "code":
+        st.code(block.text, language=None, wrap_lines=True)
+    elif isinstance(block, Embedded):
+        st.iframe(block.html, height=block.height)
+    elif isinstance(block, Chart) and chart:
+        chart(block)
+    elif isinstance(block, Chart):
+        ui.figure(block.figure, block.name)
+    elif isinstance(block, Table):
+        table = ui.short_table if len(block.frame) <= MOST_PLAIN_ROWS else ui.table
+        table(block.frame, block.name)
 
 
 def fold(blocks: Sequence[Block], command: str = "") -> None:
@@ -103,9 +118,9 @@ def fold(blocks: Sequence[Block], command: str = "") -> None:
     if not (methods or notes or command):
         return
     with st.expander(FOLD):
-        for method in methods:
-            st.markdown(ui.text(method.text))
-        _points(dict.fromkeys(note.on_screen for note in notes))
+        if methods or notes:
+            points = Points([*dict.fromkeys(note.on_screen for note in notes)])
+            st.markdown(_paragraphs([*methods, points]))
         if command:
             ui.repeat(command)
 
@@ -134,17 +149,11 @@ def offer_report(
             kept.offer(title, keep)
 
 
-def _sentence(sentence: Sentence) -> None:
-    if sentence.role == "answer":
-        st.markdown(f"**{ui.text(sentence.text)}**")
-    elif sentence.role == "plain":
-        st.markdown(ui.text(sentence.text))
-    elif sentence.role == "legend":
-        st.caption(ui.text(sentence.text))
-    elif sentence.role == "code":
-        st.code(sentence.text, language=None, wrap_lines=True)
+def _paragraphs(blocks: Iterable[Sentence | Points]) -> str:
+    return "\n\n".join(map(_markdown, blocks))
 
 
-def _points(items: Iterable[str]) -> None:
-    if lines := [f"- {ui.text(item)}" for item in items]:
-        st.markdown("\n".join(lines))
+def _markdown(block: Sentence | Points) -> str:
+    if isinstance(block, Points):
+        return "\n".join(f"- {ui.text(item)}" for item in block.items)
+    return f"**{ui.text(block.text)}**" if block.role == "answer" else ui.text(block.text)

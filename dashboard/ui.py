@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -56,6 +56,24 @@ def guard() -> Iterator[None]:
     except OSError as error:
         cause = text(error.strerror or error)
         st.error(f"A file could not be read or written: {cause}. What was saved before is intact.")
+
+
+def run_as_fragment(page: Callable[[], None]) -> None:
+    """Draw a page whose controls redraw it alone, without the sidebar and the title.
+
+    Each run starts again from the notices of that frame.
+    """
+    frame = state.view()
+    said, notes = [*frame.notices], [*frame.notes]
+
+    @st.fragment
+    @wraps(page)
+    def run() -> None:
+        state.view().notices[:], state.view().notes[:] = said, notes
+        with guard():
+            page()
+
+    run()
 
 
 def notices(messages: Iterable[Notice], *, shown: bool = True) -> None:
@@ -144,15 +162,32 @@ def table(
     options["column_config"] = _widths(frame) | options.get("column_config", {})
     with st.container(gap=None, horizontal_alignment="right"):
         selection = st.dataframe(frame, hide_index=True, placeholder="–", **options)
-        st.download_button(
-            "Download CSV",
-            partial(csv_bytes, frame if download is None else download, state.view().notices),
-            file_name(name, ".csv"),
-            key=f"csv-{name}",
-            on_click="ignore",
-            type="tertiary",
-        )
+        _offer_csv(frame if download is None else download, name)
     return selection
+
+
+def short_table(frame: pd.DataFrame, name: str) -> None:
+    """A few rows of finished cells, as plain HTML. It wraps, and draws far faster than a grid."""
+
+    def row(tag: str, cells: Iterable[object]) -> str:
+        texts = ("–" if pd.isna(cell) else html.escape(str(cell)) for cell in cells)
+        return f"<tr>{''.join(f'<{tag}>{text}</{tag}>' for text in texts)}</tr>"
+
+    rows = [row("th", frame.columns), *(row("td", cells) for cells in frame.to_numpy(object))]
+    with st.container(gap=None, horizontal_alignment="right"):
+        st.html(f'<div class="short-table"><table>{"".join(rows)}</table></div>')
+        _offer_csv(frame, name)
+
+
+def _offer_csv(frame: pd.DataFrame, name: str) -> None:
+    st.download_button(
+        "Download CSV",
+        partial(csv_bytes, frame, state.view().notices),
+        file_name(name, ".csv"),
+        key=f"csv-{name}",
+        on_click="ignore",
+        type="tertiary",
+    )
 
 
 def _widths(frame: pd.DataFrame) -> dict[Any, Any]:

@@ -3,17 +3,18 @@ const GRID = "#8883";
 const percent = (share) => `${Math.round(100 * share)}%`;
 const MIDDLE = { "text-anchor": "middle" };
 const END = { "text-anchor": "end" };
+const FIGURES = { curve: curveOf, chances: chancesOf, rows: rowsOf };
 
 function drawFigure(root, figure) {
   root.className = "figure";
   root.replaceChildren();
   const [controls, box, buttons] = [add(root, "nav"), add(root, "div"), add(root, "footer", "Download")];
-  const parts = { curve: curveOf, chances: chancesOf, rows: rowsOf }[figure.kind];
+  buttons.hidden = !figure.file;
   const chosen = attentionControls(controls, figure, draw);
   let drawnAt;
   function draw() {
     drawnAt = root.clientWidth;
-    const picture = sheet(drawnAt, figure.height, ...parts(figure, drawnAt, chosen()));
+    const picture = sheet(drawnAt, figure.height, ...FIGURES[figure.kind](figure, drawnAt, chosen()));
     picture.setAttribute("role", "img");
     picture.setAttribute("aria-label", figure.name);
     box.replaceChildren(picture);

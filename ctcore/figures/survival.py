@@ -1,5 +1,6 @@
 """Kaplan-Meier and cumulative incidence curves with their numbers at risk."""
 
+import html
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from ctcore.survival.kaplan_meier import Curve
 MAX_TICKS = 8
 CURVE_HEIGHT, ROW_HEIGHT, GAP, MARGINS = 320, 22, 85, 50
 LONGEST_ROW_LABEL, LONGEST_NOTE = 28, 52
+AT_RISK = "number at risk"
 
 
 def kaplan_meier_figure(
@@ -79,6 +81,51 @@ def kaplan_meier_figure(
             {**corner, "text": note_lines(note), "y": 1, **side},
         ][: 2 if note else 1],
     )
+
+
+def plain_curves(figure: go.Figure) -> dict[str, Any] | None:
+    """A `kaplan_meier_figure` as the data that `survival.js` draws. None for any other figure."""
+    *traces, at_risk = figure.data
+    if at_risk.meta != AT_RISK:
+        return None
+    x, y, table = figure.layout.xaxis, figure.layout.yaxis, figure.layout.yaxis2
+    counts = np.reshape(at_risk.text, (len(table.ticktext), -1)).tolist()
+
+    def lines(text: str) -> list[str]:
+        return [*map(html.unescape, text.split("<br>"))]
+
+    def points(trace: go.Scatter, *more: Floats) -> list[list[float]]:
+        shares = np.nan_to_num(np.array([trace.y, *more], dtype=float)).round(5)
+        return [trace.x.tolist(), *shares.tolist()]
+
+    groups = [
+        {
+            "name": html.unescape(curve.name),
+            "label": lines(label),
+            "colour": curve.line.color,
+            "band": points(band),
+            "curve": points(curve, *curve.customdata.T),
+            "marks": points(marks),
+            "atRisk": row,
+        }
+        for band, curve, marks, label, row in zip(
+            traces[::3], traces[1::3], traces[2::3], table.ticktext, counts, strict=True
+        )
+    ]
+    notes = figure.layout.annotations[1:]
+    return {
+        "kind": "groups",
+        "groups": groups,
+        "height": figure.layout.height - MARGINS,
+        "row": rows_height(table.ticktext, ROW_HEIGHT) / len(groups),
+        "times": x.range,
+        "ticks": x.tickvals.tolist(),
+        "clock": x.title.text,
+        "shares": y.range,
+        "title": html.unescape(y.title.text),
+        "note": [line for note in notes for line in lines(note.text)],
+        "rising": bool(groups[0]["curve"][1][0] == 0),
+    }
 
 
 def time_ticks(end: float, time_unit: str | None, start: float = 0.0) -> Floats:
@@ -176,7 +223,7 @@ def _at_risk_rows(curves: Iterable[Curve], ticks: Floats, colours: list[str]) ->
         "x": np.tile(ticks, len(colours)),
         "y": np.repeat(np.arange(len(colours)), len(ticks)),
         "text": [f"{count:,}" for curve in curves for count in curve.at_risk_at(ticks)],
-        "meta": "number at risk",
+        "meta": AT_RISK,
         "mode": "text",
         "textfont": {"color": np.repeat(colours, len(ticks)).tolist()},
         "yaxis": "y2",

@@ -13,7 +13,15 @@ from ctcore.cli import main
 from ctcore.cohort.storage import save_cohort
 from ctcore.training.saved.storage import save_model
 from ctcore.workspace import jobs
-from tests.dashboard.pages import finish_job, labelled, open_page, queue_only, stock, words_on
+from tests.dashboard.pages import (
+    finish_job,
+    labelled,
+    open_page,
+    queue_only,
+    short_tables,
+    stock,
+    words_on,
+)
 from tests.report.test_report import words
 
 COHORT = simulate(150, genes=3, effects={"age": 1.0, "G1": 0.7})
@@ -115,6 +123,7 @@ def test_the_command_the_page_and_the_report_agree(
     app = open_page(page)
     if ask:
         ask(app)
-    shown = " ".join([words_on(app), *(table.value.to_csv() for table in app.dataframe)])
+    tables = [*short_tables(app), *(table.value for table in app.dataframe)]
+    shown = " ".join([words_on(app), *(table.to_csv() for table in tables)])
     for text in (shown, reports):
         assert [number for number in numbers if number not in text] == []

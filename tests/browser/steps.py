@@ -11,7 +11,7 @@ def see_curves(app):
     app.go("Risk groups")
     app.see("Number at risk")
     app.see("hazard ratio for High risk against Low risk")
-    expect(app.main.locator(".legendtext")).to_have_text(["Low risk", "High risk"])
+    expect(app.main.locator(".figure .key")).to_have_text(["Low risk", "High risk"])
 
 
 def see_maps(app):

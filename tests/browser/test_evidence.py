@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -18,10 +19,13 @@ def test_risk_groups_and_a_validation(app):
     app.open("risk_groups")
     app.see("Number at risk")
     app.click("Tertiles")
-    expect(app.main.locator(".legendtext")).to_have_text(
+    expect(app.main.locator(".figure .key")).to_have_text(
         ["Low risk", "Intermediate risk", "High risk"]
     )
     app.see("for High risk against Low risk")
+    curves = app.main.get_by_role("img", name="risk groups")
+    curves.hover(position={"x": 300, "y": 200})
+    expect(curves).to_contain_text(re.compile(r"High risk: \d+% \(\d+% to \d+%\)"))
     figure = app.download("SVG").decode()
     assert "Number at risk" in figure and "matplotlib" in figure.lower()
     groups = pd.read_csv(io.BytesIO(app.download("Each patient's group")))

@@ -1,5 +1,8 @@
 """Run pages without a browser."""
 
+from xml.etree import ElementTree
+
+import pandas as pd
 from streamlit.testing.v1 import AppTest
 
 from ctcore.bundle import bundled
@@ -41,6 +44,16 @@ def finish_job():
     worker.carry_out(workspace, job)
     assert jobs.state_of(workspace, job) == "done", jobs.cause_of_failure(workspace, job)
     return jobs.result_of(workspace, job)
+
+
+def short_tables(app):
+    """The tables that are plain HTML, whose cells are all text."""
+    tables = []
+    for body in (element.proto.body for element in app.get("html")):
+        if body.startswith('<div class="short-table">'):
+            head, *rows = ([cell.text for cell in row] for row in ElementTree.fromstring(body)[0])
+            tables.append(pd.DataFrame(rows, columns=head))
+    return tables
 
 
 def words_on(app):

@@ -18,7 +18,7 @@ from ctcore.training.train import train
 from ctcore.workspace.models import add_model
 from ctcore.workspace.requests import request_of
 from ctcore.workspace.store import Workspace
-from tests.dashboard.pages import finish_job, labelled, open_page, stock, words_on
+from tests.dashboard.pages import finish_job, labelled, open_page, short_tables, stock, words_on
 from tests.evaluation.examples import QUICK, model, patients
 
 
@@ -32,14 +32,14 @@ def test_a_new_cutoff_scores_nobody_again(monkeypatch):
         assert describe(stratify(patients(), score, cutoff)) in words_on(app)
     labelled(app.segmented_control, "Cut-off").set_value("custom").run()
     app.slider[0].set_value(30).run()
-    assert app.dataframe[0].value["Patients"].tolist() == [140, 60]
-    assert open_page("risk_groups").dataframe[0].value["Patients"].tolist() == [140, 60]
+    assert short_tables(app)[0]["Patients"].tolist() == ["140", "60"]
+    assert short_tables(open_page("risk_groups"))[0]["Patients"].tolist() == ["140", "60"]
 
 
 def test_a_model_that_saw_everyone_shows_no_curves():
     stock(patients(), train(patients(40, seed=1), QUICK, start=model()))
     app = open_page("risk_groups")
-    assert "may have seen all" in app.info[0].value and not app.get("plotly_chart")
+    assert "may have seen all" in app.info[0].value and not app.get("bidi_component")
     labelled(app.segmented_control, "Risk from").set_value("Ridge Cox").run()
     assert "Among 200 simulated" in words_on(app)
 
@@ -132,7 +132,7 @@ def test_a_response_has_rates_and_odds_ratios():
     stock(with_response(patients()))
     app = open_page("risk_groups")
     labelled(app.segmented_control, "Risk from").set_value("Ridge logistic").run()
-    assert "odds ratio of response" in words_on(app) and "Responders" in app.dataframe[0].value
+    assert "odds ratio of response" in words_on(app) and "Responders" in short_tables(app)[0]
     assert "Riley" in open_page("compare").info[0].value
 
 

@@ -11,7 +11,7 @@ from ctcore.training.fit.member import Member
 from ctcore.workspace.gene_sets import add_gene_sets
 from ctcore.workspace.models import add_model
 from ctcore.workspace.store import Workspace
-from tests.dashboard.pages import labelled, open_page, stock
+from tests.dashboard.pages import labelled, open_page, short_tables, stock
 from tests.explain.examples import example, explained, of_kind
 
 
@@ -117,7 +117,7 @@ def test_an_edge_opens_in_groups_in_three_ways(way, n_groups):
     labelled(app.selectbox, "Feature (or").set_value("age").run()
     labelled(app.selectbox, "With").set_value("sex").run()
     labelled(app.button, way).click().run()
-    assert app.title[0].value == "Groups" and len(app.dataframe[0].value) == n_groups
+    assert app.title[0].value == "Groups" and len(short_tables(app)[0]) == n_groups
 
 
 def test_the_networks_page_follows_its_controls():

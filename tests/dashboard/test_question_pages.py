@@ -7,7 +7,7 @@ from ctcore.workspace.gene_sets import add_gene_sets, gmt_path
 from ctcore.workspace.requests import request_of
 from ctcore.workspace.store import Workspace
 from tests.analyses.examples import QUICK, with_columns
-from tests.dashboard.pages import finish_job, labelled, open_page, stock, words_on
+from tests.dashboard.pages import finish_job, labelled, open_page, short_tables, stock, words_on
 
 COHORT = simulate(200)
 TRIAL = simulated_trial("One gene", 0, 120, 6)
@@ -36,9 +36,7 @@ def test_a_rule_is_built_and_outlasts_a_reload():
     assert labelled(app.text_input, "Rule").value == rule
     assert compare_groups(COHORT, rule, adjust=["age"]).describe() in words_on(open_page("groups"))
     labelled(in_tab(app, "groups", "Restricted mean").number_input, "Up to").set_value(9.0)
-    assert (
-        "first 9 months" in in_tab(app, "groups", "Restricted mean").dataframe[0].value.columns[2]
-    )
+    assert "first 9 months" in short_tables(in_tab(app, "groups", "Restricted mean"))[0].columns[2]
     labelled(app.text_input, "Rule").set_value("STK11 or").run()
     assert "does not parse" in said(app.error)
 

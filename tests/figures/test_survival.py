@@ -4,7 +4,7 @@ import pytest
 from benchmarks.kinds import with_competing
 from ctcore.cohort.simulate import simulate
 from ctcore.figures.options import Style
-from ctcore.figures.survival import CURVE_HEIGHT, kaplan_meier_figure, time_ticks
+from ctcore.figures.survival import CURVE_HEIGHT, kaplan_meier_figure, plain_curves, time_ticks
 from ctcore.survival.kaplan_meier import kaplan_meier
 
 
@@ -21,6 +21,17 @@ def test_curve_marks_and_numbers_at_risk():
         9: "1",
         12: "1",
     }
+
+
+def test_a_page_gets_the_figures_own_curves_counts_and_words():
+    name, curve = "<b> & $", kaplan_meier([2, 5, 7, 13], [1, 0, 1, 0])
+    plain = plain_curves(kaplan_meier_figure({name: curve}, time_unit="months", note="p < 1\nHR"))
+    (group,) = plain["groups"]
+    times, chance, low, high = group["curve"]
+    assert (times, chance) == ([0, 2, 7, 13], [1, 0.75, 0.375, 0.375])
+    assert [low[1], high[1]] == pytest.approx([curve.low[0], curve.high[0]], abs=1e-4)
+    assert group["marks"] == [[5, 13], [0.75, 0.375]] and group["atRisk"] == [*"43211"]
+    assert (group["name"], plain["note"], plain["rising"]) == (name, ["p < 1", "HR"], False)
 
 
 def test_names_stay_text():

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ctcore.analyses.explain.options import Options
 from ctcore.cohort.cohort import Cohort
@@ -15,7 +16,6 @@ from ctcore.explain.results import Explanation
 from ctcore.outcomes import KINDS
 from dashboard import state
 from dashboard.views import explanations
-from dashboard.views.networks.panel import choose_edges
 
 NO_GROUPS = "none"
 GROUPINGS = {"survival": "Survival group", "risk": "Risk group", NO_GROUPS: "No groups"}
@@ -26,6 +26,9 @@ MOST_COLUMNS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Chosen:
+    """The `view` has the risk map's edges. The choice of edges is yet to be drawn in `cell`."""
+
+    cell: DeltaGenerator
     options: Options
     explanation: Explanation
     view: View
@@ -59,8 +62,6 @@ def choose(explainer: explanations.Explainer) -> Chosen:
         placeholder="Side by side",
         key=state.kept(f"networks/difference/{groups}"),
     )
-    with cells[2]:
-        edges = choose_edges()
     names = cells[3].multiselect(
         "Feature sets",
         sets,
@@ -69,14 +70,13 @@ def choose(explainer: explanations.Explainer) -> Chosen:
         key=state.kept(f"networks/sets/{gmt and Path(gmt).parent.name}"),
     )
     view = View(
-        edges=edges,
         sets=tuple(names),
         # A model's stored results have lost their weak edges already.
         threshold=usual.threshold if cohort else 0,
         difference=(two[0], two[1]) if len(two) == 2 else None,
     )
     with more:
-        return Chosen(options, explanation, _more(view, explanation), sets)
+        return Chosen(cells[2], options, explanation, _more(view, explanation), sets)
 
 
 def _group_by(cohort: Cohort | None) -> str:

@@ -4,36 +4,19 @@ import streamlit as st
 
 from ctcore.analyses import genes
 from ctcore.analyses.explain import features, networks
-from ctcore.explain.networks.graphs import draw
-from ctcore.explain.sharing import shareable
 from ctcore.figures.features import vis_figure
 from dashboard import blocks, state, ui
 from dashboard.views import explanations
-from dashboard.views.groups.link import open_groups
 from dashboard.views.networks import controls, panel
 from dashboard.views.networks import pairs as networks_pairs
 from dashboard.views.networks import trends as networks_trends
-
-TAB, PAIRS = "networks tab", "Pairs and outcomes"
+from dashboard.views.networks.pairs import PAIRS, TAB
 
 explainer = explanations.explainer()
 answer = st.container(gap=None)
 chosen = controls.choose(explainer)
 explanation = chosen.explanation
-drawing = draw(explanation, chosen.view, chosen.sets)
-with answer:
-    blocks.draw(networks.answer(explanation, drawing))
-
-click = panel.frame(
-    drawing,
-    opens_groups=bool(explainer.subjects) and not chosen.view.collapse,
-    shared=lambda: draw(shareable(explanation), chosen.view, chosen.sets),
-)
-if click and click.kind == "groups":
-    open_groups(*click.features)
-if click:
-    networks_pairs.take_edge(chosen, click.features)
-    state.remember(TAB, PAIRS, per_model=False)
+panel.show(chosen, answer, [*state.view().notices], has_patients=bool(explainer.subjects))
 
 pairs, together, trends, ranking = st.tabs(
     [PAIRS, genes.COOCCURRENCE, "Feature sets across the groups", "VIS ranking"],
@@ -42,7 +25,7 @@ pairs, together, trends, ranking = st.tabs(
 )
 if pairs.open:
     with pairs:
-        networks_pairs.show(chosen, drawing, explainer.subjects)
+        networks_pairs.show(chosen, explainer.subjects)
         blocks.draw(features.planted(explanation))
 if together.open:
     with together:

@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 
 from ctcore.analyses.explain import networks
 from ctcore.analyses.genes import REPLICATION, replication
-from ctcore.explain.networks.graphs import Drawing, strongest_pair
+from ctcore.explain.networks.graphs import draw, strongest_pair
 from ctcore.explain.outcomes import combinations
 from ctcore.explain.results import Explanation
 from ctcore.explain.subjects import Subjects, subjects_of
@@ -15,7 +15,7 @@ from ctcore.explain.wording import with_scales
 from ctcore.figures.outcomes import outcome_figure
 from ctcore.figures.style import ACCENT, CATEGORIES, MIDDLE, NEUTRAL
 from ctcore.markers.replication import AND
-from dashboard import blocks, state, ui
+from dashboard import blocks, figures, state, ui
 from dashboard.views.explanations import needs_patients
 from dashboard.views.groups.link import open_pair
 from dashboard.views.networks.controls import Chosen
@@ -23,6 +23,7 @@ from dashboard.views.networks.controls import Chosen
 COLOURS = (NEUTRAL, ACCENT, MIDDLE, CATEGORIES[1])
 TITLES = ("Feature (or click an edge above)", "With")
 WAYS = {"Either": " or ", "Both": " and ", "Four groups": ", "}
+TAB, PAIRS = "networks tab", "Pairs and outcomes"
 N_CLICKS = "edges clicked"
 SCROLL = """export default function ({ data: nClicks, parentElement: { host } }) {
   if (nClicks && nClicks !== window.edgesShown) {
@@ -36,16 +37,18 @@ def take_edge(chosen: Chosen, ends: Sequence[str]) -> None:
     """Choose the pair that was clicked, and bring its result into view."""
     between = list(ends) if chosen.view.collapse else []
     state.remember("pair", {"ends": _pair_of(chosen, ends), "between": between})
+    state.remember(TAB, PAIRS, per_model=False)
     st.session_state[N_CLICKS] = st.session_state.get(N_CLICKS, 0) + 1
 
 
 @st.fragment
-def show(chosen: Chosen, drawing: Drawing, subjects: Subjects | None) -> None:
+def show(chosen: Chosen, subjects: Subjects | None) -> None:
+    """Until a pair is chosen, that of the risk map's leading edge."""
     explanation, table = chosen.explanation, chosen.explanation.interactions
     if table.empty:
         st.markdown("A pair needs two features in which enough of the patients differ.")
         return
-    leading = drawing.leading()
+    leading = draw(explanation, chosen.view, chosen.sets).leading()
     usual = {"ends": _pair_of(chosen, leading), "between": leading * chosen.view.collapse}
     kept = state.recall("pair", usual)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -61,7 +64,7 @@ def show(chosen: Chosen, drawing: Drawing, subjects: Subjects | None) -> None:
     if subjects is None:
         needs_patients("The outcomes of a pair's four combinations need")
     elif subjects.cohort.has_outcome:
-        ui.figure(_combinations(*ends), "four combinations")
+        figures.outcomes(_combinations(*ends), "four combinations")
         genes = {feature.name for feature in subjects.cohort.features if feature.gene}
         if genes >= set(ends) and not subjects.cohort.simulated:
             st.markdown(f"**{REPLICATION}**")

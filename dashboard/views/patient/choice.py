@@ -31,12 +31,18 @@ class Choice:
     command: str = ""
 
 
+@state.cached
+def _has_its_features() -> bool:
+    model = state.required_model()
+    return any(model.schema.columns_in(model.aligned(ui.need_cohort()).cohort.table))
+
+
 def choose() -> Choice:
     """Only the open cohort's own patients need the model to fit that cohort."""
     entry, cohort = state.model_entry(), state.cohort()
     model, reference = state.required_model() if entry else matching.need_model(), None
     assert entry is not None
-    if cohort is not None and any(model.schema.columns_in(model.aligned(cohort).cohort.table)):
+    if cohort is not None and _has_its_features():
         reference = subjects_of(model, cohort)
     left, right = st.columns([5, 4], vertical_alignment="bottom")
     source = left.segmented_control(

@@ -11,23 +11,26 @@ from dashboard import blocks, state, ui
 from dashboard.views.patient import risk
 from dashboard.views.patient.choice import choose
 
-choice = choose()
-patient, name = choice.patient, present.name(choice.patient)
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.subheader(ui.text(name), anchor=False, width="stretch")
-    page = partial(patient_page, patient, choice.cohort)
-    ui.download("One-page summary", page, file_name(name, ".html"))
-with st.container(gap="xsmall"):
-    blocks.draw([*present.answer(patient), *present.drivers(patient)])
-    ui.notices(patient.explanation.notices)
-edited = risk.what_if(patient) if choice.cohort else None
-risk.outlook(patient.explanation, edited)
-risk.maps(choice)
+def show_patient() -> None:
+    choice = choose()
+    patient, name = choice.patient, present.name(choice.patient)
 
-key = state.kept("similar patients", per_model=False)
-similar = st.expander("The most similar patients", key=key, on_change="rerun")
-if similar.open:
-    with similar:
-        risk.similar(choice)
-blocks.fold(present.method(patient), choice.command)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(ui.text(name), anchor=False, width="stretch")
+        page = partial(patient_page, patient, choice.cohort)
+        ui.download("One-page summary", page, file_name(name, ".html"))
+    blocks.draw([*present.answer(patient), *present.drivers(patient), *patient.explanation.notices])
+    edited = risk.what_if(patient) if choice.cohort else None
+    risk.outlook(patient.explanation, edited)
+    risk.maps(choice)
+
+    key = state.kept("similar patients", per_model=False)
+    similar = st.expander("The most similar patients", key=key, on_change="rerun")
+    if similar.open:
+        with similar:
+            risk.similar(choice)
+    blocks.fold(present.method(patient), choice.command)
+
+
+ui.run_as_fragment(show_patient)

@@ -14,8 +14,8 @@ from ctcore.explain.patient import PatientExplanation, explain_values
 from ctcore.explain.risk.contrasts import MISSING
 from ctcore.explain.risk.prognosis import Prognosis, percent
 from ctcore.figures.patient import maps_figure, outlook_figure, waterfall_figure
-from dashboard import blocks, state, ui
-from dashboard.views.patient import figures, form, tables
+from dashboard import blocks, figures, state, ui
+from dashboard.views.patient import form, tables
 from dashboard.views.patient.choice import Choice
 
 

@@ -12,7 +12,7 @@ from ctcore.analyses.risk_groups.options import Options
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.evaluation import strata_tables
 from ctcore.figures.export import csv_bytes, file_name
-from dashboard import blocks, state, ui
+from dashboard import blocks, figures, state, ui
 from dashboard.views.compare.options import labelled_columns
 
 HORIZON, ADJUST, SUBGROUPS = (f"risk groups/{name}" for name in ("horizon", "adjust", "subgroups"))
@@ -52,7 +52,7 @@ def curves(groups: RiskGroups, chart: Chart) -> None:
         figure = present.curves(groups, style).figure
         return journal_figure(figure, style.widths, cautions, simulated).files[suffix]
 
-    ui.figure(chart.figure, chart.name, downloads=False)
+    figures.outcomes(chart.figure, chart.name, downloads=False)
     with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         st.caption("Download for a journal", width="content")
         for suffix in ("pdf", "svg", "png"):

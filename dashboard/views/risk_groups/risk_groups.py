@@ -12,7 +12,6 @@ from ctcore.analyses.risk_groups import present, run
 from ctcore.analyses.risk_groups.options import Options
 from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import OPTIMAL, QUANTILES
-from ctcore.notices import Notice
 from dashboard import blocks, matching, state, ui
 from dashboard.views.risk_groups import panels
 
@@ -51,11 +50,7 @@ def ask_cutoff(options: Options, score: Score) -> Options:
     return replace(options, cutoff=cutoff, own_cutoffs=not kept)
 
 
-@st.fragment
-@ui.guard()
-def show(cautions: list[str], notes: list[Notice]) -> None:
-    """A fragment runs again without the page, so it is given the notices of the frame around it."""
-    state.view().notices[:], state.view().notes[:] = cautions, notes
+def show_groups() -> None:
     controls = st.container(horizontal=True, gap="medium", vertical_alignment="bottom")
     sources = TRANSFORMER, f"Ridge {ui.need_cohort().outcome.terms.regression}"
     source = controls.segmented_control(
@@ -81,4 +76,4 @@ def show(cautions: list[str], notes: list[Notice]) -> None:
 
 
 ui.need_cohort().require_outcome()
-show([*state.view().notices], [*state.view().notes])
+ui.run_as_fragment(show_groups)
