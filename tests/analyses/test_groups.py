@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +10,12 @@ from scipy import stats
 
 from benchmarks.kinds import KINDS
 from ctcore import InputError, compare_groups, simulate
+from ctcore.analyses.blocks import flattened
 from ctcore.analyses.groups import present
 from ctcore.analyses.groups.tables import group_table, oncoprint_table, patient_table
 from ctcore.evaluation.strata_tables import restricted_mean_table
 from ctcore.markers import screen
+from ctcore.notices import Notice
 from tests.analyses.examples import cox, gappy, interval, ratio_in, with_columns
 
 COHORT = gappy()
@@ -131,6 +134,25 @@ def test_the_oncoprint_leads_with_the_rule_and_follows_groups_or_risk():
     ages = TABLE["age"].loc[oncoprint_table(groups, TABLE["age"].to_numpy()).index]
     assert ages.is_monotonic_increasing
     assert len(ages) == TABLE["age"].count()
+
+
+def test_a_marker_that_goes_with_the_cancer_type_is_flagged_until_that_is_allowed_for():
+    cohort = with_columns(COHORT, marker=1.0 * (TABLE["cancer_type"] == "Melanoma"))
+
+    def flagged(rule, **options):
+        return "cancer_mix" in {n.code for n in compare_groups(cohort, rule, **options).notices}
+
+    assert flagged("marker")
+    assert not (flagged("marker", adjust=["cancer_type"]) or flagged("cancer_type"))
+    assert not flagged("KRAS")
+
+
+def test_a_caution_on_a_column_of_subgroups_stands_with_the_subgroups():
+    caution = Notice("telling_gaps", "Its gaps go with the outcome.", columns=["sex"])
+    groups = compare_groups(replace(COHORT, warnings=(caution,)), "KRAS", subgroups=["sex"])
+    blocks = present.blocks(groups)
+    assert caution not in blocks
+    assert caution in [*flattened(blocks)] and caution in groups.notices
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,15 +1,21 @@
 """What makes a comparison of groups unsure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from scipy.special import chdtrc
 
 from ctcore.evaluation import strata_tables
 from ctcore.evaluation.strata import Strata
+from ctcore.lexicon.cancers import patient_types
 from ctcore.lexicon.names import listing
 from ctcore.notices import Notice
 from ctcore.outcomes.survival import FEWEST_AT_RISK
 from ctcore.survival.significance import LEVEL
 
 FEW_EVENTS = 5
+# The p-value below which the groups plainly have different cancers.
+UNLIKE_MIX = 0.001
 
 
 def group_cautions(strata: Strata, horizon: float | None) -> Iterator[Notice]:
@@ -19,8 +25,8 @@ def group_cautions(strata: Strata, horizon: float | None) -> Iterator[Notice]:
     if few := [name for name, group in each.items() if group.n_informative < FEW_EVENTS]:
         yield Notice(
             "few_events",
-            f"Ratios and tests are unreliable without {FEW_EVENTS} {outcome.terms.needed}, "
-            f"as in: {listing(few)}.",
+            f"A group's ratio and test are unreliable with under {FEW_EVENTS} "
+            f"{outcome.terms.needed}, as in: {listing(few)}.",
         )
     if thin := [name for name, group in each.items() if group.has_thin_start]:
         yield Notice(
@@ -37,3 +43,18 @@ def group_cautions(strata: Strata, horizon: float | None) -> Iterator[Notice]:
             f"restricted means up to {horizon:g} are not estimable.",
             options=["horizon"],
         )
+
+
+def cancer_mix(strata: Strata, allowed_for: Sequence[str]) -> Iterator[Notice]:
+    """A marker may stand only for the cancer type, unless that is among the columns allowed for."""
+    cohort = strata.cohort
+    types = patient_types(cohort.table, cohort.labels)[strata.included]
+    if types.nunique() < 2 or types.name in (*allowed_for, cohort.roles.strata):
+        return
+    counts = pd.crosstab(strata.group[strata.included], types.to_numpy()).to_numpy()
+    expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
+    df = (len(counts) - 1) * (counts.shape[1] - 1)
+    if df and chdtrc(df, ((counts - expected) ** 2 / expected).sum()) < UNLIKE_MIX:
+        label = cohort.labels.get(str(types.name), types.name)
+        said = f"The groups have different cancers, which may explain this. Adjust for {label}."
+        yield Notice("cancer_mix", said, options=["adjust"])

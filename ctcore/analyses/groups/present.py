@@ -43,7 +43,7 @@ def blocks(groups: Groups, style: Style = USUAL) -> list[Block]:
         Sentence(groups.describe(), "answer"),
         Sentence(tables.against_others_text(groups)),
         Sentence(tables.interaction_text(groups)),
-        *groups.notices,
+        *groups.main_notices,
         Chart(partial(figures.groups_figure, groups, style), "marker groups", caption),
         *supplements(groups, makers),
         Sentence(tables.method_text(groups), "method"),
@@ -85,6 +85,7 @@ def _subgroups(groups: Groups) -> list[Block]:
         "intervals. Go by the interaction tests, of which one in twenty is under 0.05 by chance."
     )
     return [
+        *groups.further_notices(groups.subgroup_columns),
         Chart(partial(figures.subgroups_figure, groups), "marker by subgroup", caption),
         Table(tables.subgroup_table(groups), "marker by subgroup", "Ratios within subgroups."),
     ]
@@ -93,6 +94,7 @@ def _subgroups(groups: Groups) -> list[Block]:
 def _screen(groups: Groups) -> list[Block]:
     cohort, findings = groups.cohort, groups.screen
     shown: list[Block] = [Sentence(tables.screen_text(cohort, findings, groups.adjust))]
+    shown += groups.further_notices(feature.name for feature in cohort.features)
     if leading := [finding for finding in findings[:MOST_SCREENED] if finding.ratio]:
         caption = "The leading features, each in turn. Those that are not supported are grey."
         shown.append(Chart(partial(figures.screen_figure, cohort, leading), "screen", caption))

@@ -1,7 +1,7 @@
 """The groups that a rule made, and how their outcomes compare."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from ctcore.analyses.benefit.trial import Trial
 from ctcore.analyses.groups.as_json import groups_json
-from ctcore.analyses.groups.cautions import group_cautions
+from ctcore.analyses.groups.cautions import cancer_mix, group_cautions
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation import strata_tables
 from ctcore.evaluation.columns import covariate_matrix
@@ -118,22 +118,28 @@ class Groups:
 
     @cached_property
     def notices(self) -> tuple[Notice, ...]:
-        read = concerning(self.cohort.warnings, self.columns)
+        """Those of the comparison, of its subgroups and of the screen."""
+        screened = [feature.name for feature in self.cohort.features] if self.with_screen else []
+        return (*self.main_notices, *self.further_notices([*self.subgroup_columns, *screened]))
+
+    @cached_property
+    def main_notices(self) -> tuple[Notice, ...]:
+        """Those of the comparison itself."""
+        columns = [*self.division.columns, *self.adjust]
         notices = [
             *self.design_notices,
+            *cancer_mix(self.strata, columns),
             *self.division.notices,
             *strata_tables.cautions(self.strata),
             *group_cautions(self.strata, self.asked_horizon),
             *(self.factors.notices if self.adjust else strata_tables.firth_notices(self.ratios)),
         ]
-        return tuple(dict.fromkeys([*notices, *read]))
+        return tuple(dict.fromkeys([*notices, *concerning(self.cohort.warnings, columns)]))
 
-    @property
-    def columns(self) -> list[str]:
-        """Those that the result rests on."""
-        screened = self.cohort.features if self.with_screen else ()
-        named = [*self.division.columns, *self.adjust, *self.subgroup_columns]
-        return [*named, *(feature.name for feature in screened)]
+    def further_notices(self, columns: Iterable[str]) -> list[Notice]:
+        """What else must be said of a result that rests on these columns too."""
+        read = concerning(self.cohort.warnings, columns)
+        return [notice for notice in read if notice not in self.main_notices]
 
     @property
     def weighted(self) -> bool:
