@@ -13,6 +13,7 @@ import pandas as pd
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.files import write_atomically
+from ctcore.lexicon.cancers import patient_types
 from ctcore.lexicon.genes import current_symbol
 from ctcore.lexicon.names import listing, words
 from ctcore.notices import Notice
@@ -112,7 +113,10 @@ class Findings:
         return f"Mutations in {gene} go with {', and '.join(parts)}."
 
     def beside(self, cohort: Cohort, cancer: str, treatment: str) -> pd.DataFrame:
-        """The cohort's commonest genes: their crude ratios here, and `atlas_` ones in the atlas."""
+        """The cohort's commonest genes: their crude ratios here, and `atlas_` ones in the atlas.
+
+        Give it the patients `with_cancer`, since a mix of cancers would differ for that alone.
+        """
         outcome, flags = cohort.outcome, cohort.table[[f.name for f in cohort.features if f.gene]]
         chosen = (self.genes["cancer"] == cancer) & (self.genes["treatment"] == treatment)
         columns = ["carriers", "crude", "crude_low", "crude_high"]
@@ -152,6 +156,16 @@ def _describe_in_one(gene: str, cancer: str, rows: pd.DataFrame) -> str:
         f"({row['crude_low']:.2f} to {row['crude_high']:.2f}) in {row['patients']:,} patients "
         f"{TREATMENTS[row['treatment']]}."
     )
+
+
+def with_cancer(cohort: Cohort, cancer: str) -> Cohort:
+    """Its patients with that type, or all of them if no column names any type."""
+    types = patient_types(cohort.table, cohort.labels)
+    if types.isna().all():
+        return cohort
+    if not (types == cancer).any():
+        raise InputError(f"None of your patients has {cancer}. Choose one of their cancers.")
+    return cohort.take((types == cancer).to_numpy())
 
 
 def describe_agreement(ratios: pd.DataFrame) -> str:

@@ -26,6 +26,17 @@ def test_a_gene_is_found_by_its_alias_and_shown_in_one_cancer_type():
     assert "too few patients" in words_on(app) and not app.get("plotly_chart")
 
 
+def test_only_patients_with_its_cancer_type_are_set_beside_the_atlas():
+    cohort = simulate(200)
+    entry = stock(cohort)
+    app = open_page("atlas")
+    app.session_state[f"atlas/tab/{entry.id}/"] = "Your cohort beside it"
+    assert "Choose the cancer type and treatment" in words_on(app.run())
+    labelled(app.selectbox, "The atlas's").set_value("Melanoma, on immunotherapy").run()
+    n_melanoma = (cohort.table["cancer_type"] == "Melanoma").sum()
+    assert f"Yours are the {n_melanoma} patients with Melanoma" in words_on(app)
+
+
 def test_train_recommends_it_and_the_command_gives_the_same_model(tmp_path):
     stock(replace(simulate(60), simulated=False))
     app = open_page("train")

@@ -12,6 +12,7 @@ from ctcore.atlas.findings import (
     beside_notices,
     describe_agreement,
     networks_folder,
+    with_cancer,
 )
 from ctcore.figures.atlas import beside_figure
 from ctcore.training.lending.mapping import commonest_cancer
@@ -19,7 +20,7 @@ from ctcore.training.saved.manifest import ATLAS
 from ctcore.training.schema import Schema
 from dashboard import state, ui
 
-FIRST_CANCER = "Non-Small Cell Lung Cancer"
+FIRST_CONTEXT = "Non-Small Cell Lung Cancer", "immunotherapy"
 BESIDE_HEADINGS = [
     "Gene", "Your carriers", "Your ratio", "Yours, from", "Yours, to",
     "The atlas's carriers", "The atlas's ratio", "The atlas's, from", "The atlas's, to",
@@ -38,7 +39,7 @@ def networks(findings: Findings, folder: Path) -> None:
 
     drawn = [pair for pair in findings.contexts if networks_folder(folder, *pair).is_dir()]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        context = _choose_context(drawn, FIRST_CANCER, "immunotherapy", "networks")
+        context = _choose_context(drawn, FIRST_CONTEXT, "networks") or FIRST_CONTEXT
         edges: Any = st.segmented_control(
             "Edges",
             EDGES,
@@ -51,9 +52,9 @@ def networks(findings: Findings, folder: Path) -> None:
     explanation = state.once(("atlas networks", str(path)), lambda: load_explanations(path)[-1])
     drawing = draw(explanation, replace(usual_view(explanation), edges=edges))
     st.write(
-        f"**{ui.text(drawing.describe())}** These are {explanation.n_patients:,} patients, each "
-        f"explained by a copy of the model that never saw them. "
-        f"{ui.text(explanation.describe_support())}"
+        f"**{ui.text(explanation.describe_support())}** {ui.text(drawing.describe())} These are "
+        f"{explanation.n_patients:,} patients, each explained by a copy of the model that never "
+        "saw them."
     )
     page = network_html(drawing, explanation.notices)
     st.iframe(page, height=network_height(drawing))
@@ -64,14 +65,21 @@ def networks(findings: Findings, folder: Path) -> None:
 def beside(findings: Findings, schema: Schema) -> None:
     cohort = ui.need_cohort()
     cohort.require_outcome()
+    if not any(feature.gene for feature in cohort.features):
+        st.write("This compares genes, and the open cohort has none.")
+        return
     use = state.use_of(ATLAS)
-    cancer = use.cancer or commonest_cancer(schema, cohort) or FIRST_CANCER
-    context = _choose_context(findings.contexts, cancer, use.treatment or "other", "beside")
-    entry = state.cohort_entry()
-    identity = ("beside the atlas", entry and entry.id, context)
-    ratios = state.once(identity, lambda: findings.beside(cohort, *context))
-    st.write(f"**{describe_agreement(ratios)}**")
-    ui.notices(beside_notices(cohort))
+    stated = use.cancer or commonest_cancer(schema, cohort), use.treatment
+    context = _choose_context(findings.contexts, stated, "beside")
+    if context is None:
+        st.write("Choose the cancer type and treatment that are most like your patients'.")
+        return
+    patients = with_cancer(cohort, context[0])
+    identity = (state.key("beside the atlas", per_model=False), context)
+    ratios = state.once(identity, lambda: findings.beside(patients, *context))
+    some = f" with {context[0]}" if len(patients) < len(cohort) else ""
+    st.write(f"**{describe_agreement(ratios)}** Yours are the {len(patients):,} patients{some}.")
+    ui.notices(beside_notices(patients))
     ui.figure(beside_figure(ratios, cohort.outcome.terms.ratio), "beside the atlas")
     st.caption("Both are crude ratios of mutated against wild type, and are associations.")
     with st.expander("The numbers"):
@@ -79,11 +87,11 @@ def beside(findings: Findings, schema: Schema) -> None:
 
 
 def _choose_context(
-    contexts: list[tuple[str, str]], cancer: str, treatment: str, name: str
-) -> tuple[str, str]:
+    contexts: list[tuple[str, str]], usual: tuple[str | None, str | None], name: str
+) -> tuple[str, str] | None:
+    """It starts empty unless the `usual` cancer type and treatment are both known."""
+    contexts = sorted(contexts, key=lambda pair: pair[0] != usual[0])
     labelled = {f"{pair[0]}, {TREATMENTS[pair[1]]}": pair for pair in contexts}
-    nearest = max(contexts, key=lambda pair: (pair[0] == cancer, pair[1] == treatment))
-    chosen = st.selectbox(
-        "The atlas's patients", labelled, contexts.index(nearest), width=460, key=kept(name)
-    )
-    return labelled[chosen]
+    first = next((place for place, pair in enumerate(contexts) if pair == usual), None)
+    chosen = st.selectbox("The atlas's patients", labelled, first, width=460, key=kept(name))
+    return labelled[chosen] if chosen else None

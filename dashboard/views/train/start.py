@@ -64,6 +64,8 @@ def _from_knowledge(cohort: Cohort) -> Request:
         else "Nothing is known of these columns, so the model learns from this cohort alone."
     )
     use = matching.fit(ATLAS, cohort, scoring=False) if n_genes else ScoringOptions()
+    if n_genes and not use.treatment:
+        st.caption("State the treatment if you can: TMB and some genes act differently on each.")
     if n_factors and not n_genes:
         with st.container(horizontal=True):
             use = ScoringOptions(
