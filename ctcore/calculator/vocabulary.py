@@ -37,6 +37,7 @@ def features(model: Model) -> Iterator[dict[str, Any]]:
             "label": feature.label,
             "kind": feature.kind,
             "gene": feature.gene,
+            "yesOrNo": feature.is_yes_or_no,
             "variantOf": model.schema.gene_column[column],
             "levels": known,
             "order": [known.index(level) for level in in_order(known, feature.meaning)],

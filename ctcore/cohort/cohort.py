@@ -42,11 +42,13 @@ class Feature:
 
     @property
     def is_yes_or_no(self) -> bool:
-        """Whether it is a flag whose 1 means yes, as that of a sex does not."""
+        """Whether it is a flag whose 1 means yes, as that of a sex or of ECOG does not."""
+        factor = self.meaning.definition if self.meaning else None
+        is_score = bool(factor and factor.codes and not factor.yes_no)
         is_sex = (
             self.meaning.factor == "sex" if self.meaning else self.name.lower() in ("sex", "gender")
         )
-        return self.kind == "flag" and not is_sex
+        return self.kind == "flag" and not (is_sex or is_score)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ const LISTED = SOUGHT.filter((feature) => !GENES.includes(feature))
   .sort((a, b) => a.column - b.column);
 const typed = { values: MODEL.blankForm.slice(), stratum: "" };
 
-function valueText({ name, kind, gene, levels }, value) {
+function valueText({ name, kind, gene, yesOrNo, levels }, value) {
   if (!isKnown(value)) return gene ? "not assayed" : "missing";
   if (kind === "number") return short(value);
   if (kind === "category") return levels[value];
-  return legendOf(name).get(String(value)) ?? (gene ? ["wild type", "mutated"] : ["no", "yes"])[value];
+  const states = gene ? ["wild type", "mutated"] : yesOrNo ? ["no", "yes"] : ["0", "1"];
+  return legendOf(name).get(String(value)) ?? states[value];
 }
 
 const variantName = ({ name }) => name.slice(name.indexOf(":") + 1);

@@ -102,7 +102,7 @@ def describe(schema: Schema, column: int, value: float) -> str:
         return schema.levels[column][int(value)] if value >= 0 else "rare or new value"
     if feature.variant_of:
         return feature.label.rpartition(" ")[2] if value else OTHER_VARIANT
-    if feature.kind == "flag" and not (feature.meaning and feature.meaning.factor == "sex"):
+    if feature.is_yes_or_no:
         return (GENE_STATES if feature.gene else ("no", "yes"))[int(value)]
     return _number(value)
 

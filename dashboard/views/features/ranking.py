@@ -54,7 +54,7 @@ def _table(explanation: Explanation, by: str, opens_groups: bool) -> None:
         "feature": st.column_config.Column("Feature", width=220),
         "impact": Number("Impact", format="%.3f", help="How much it moves patients' risks"),
         "vis": Number("VIS", format="%.3f", help="How much the model attends through it"),
-        "n_carriers": Number("Patients", help="With the mutation, or all for other features"),
+        "n_carriers": Number("Have it", help="The patients with the mutation, or with a yes"),
         "importance": Number("Importance", format="%.4f", help="The accuracy lost by shuffling it"),
         "contrast": "Effect of",
         "effect": Number("Model", format="%+.3f", help=f"A log {explanation.terms.shown_ratio}"),
@@ -70,6 +70,7 @@ def _table(explanation: Explanation, by: str, opens_groups: bool) -> None:
         explanation.shown(rows).assign(feature=rows["feature"].map(explanation.labels)),
         state.key("to groups"),
     )
+    shown["n_carriers"] = shown["n_carriers"].where(ranking["frequency"].notna())
     if opens_groups:
         shown.insert(1, "groups", "Open")
         columns["groups"] = st.column_config.ButtonColumn("In Groups", type="tertiary", key=key)
