@@ -181,10 +181,6 @@ def add_cohort(whole: Cohort, arguments: Sequence[str] = (), where: Sequence[str
     choose(cohorts.add_cohort(view().workspace, whole, arguments, where).id)
 
 
-def add_subcohort(where: Sequence[str]) -> None:
-    choose(cohorts.add_subcohort(view().workspace, _required_cohort(), where).id)
-
-
 def set_time_unit(unit: TimeUnit) -> None:
     view().workspace.update(_required_cohort(), time_unit=unit)
     refresh()
