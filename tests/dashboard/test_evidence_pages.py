@@ -60,7 +60,8 @@ def test_a_reversed_score_is_asked_about_beside_its_control():
     assert "fared clearly better" in app.warning[0].value and not app.main.button
     labelled(app.segmented_control, "A higher youth").set_value("better").run()
     labelled(app.button, "Run the comparison").click().run()
-    assert "--higher-is=youth=better" in Workspace.default().entries("jobs")[0].command
+    command = Workspace.default().entries("jobs")[0].command
+    assert "--higher-is=youth=better" in command and "--sweep" not in command
 
 
 def test_a_model_is_taken_to_another_cohort_from_the_compare_page():

@@ -161,4 +161,5 @@ def _checks(plan: Options, usual: Options, prefix: str) -> Options:
         values = " ".join(f"{value:g}" for value in usual.sweep.get(word, SWEEPS[word][1]))
         key = state.kept(f"{prefix}/{word}")
         texts.append(f"{word}={column.text_input(word.capitalize(), values, key=key)}")
-    return replace(plan, controls=controls, sweep=read_sweep(texts), leave_out=leave_out)
+    sweep = read_sweep(texts) if texts else {}  # a command's bare --sweep means every setting
+    return replace(plan, controls=controls, sweep=sweep, leave_out=leave_out)
