@@ -155,6 +155,8 @@ def test_patients_entered_twice_share_a_fold(jitter):
 
 def test_different_patients_raise_no_such_notice():
     assert [lookalikes(drawn(kind, 3)).notices for kind in ("labs", "rich")] == [(), ()]
+    found = lookalikes(simulate(2000))
+    assert len(set(found.group)) == 1999 and not found.notices, "one pair is alike by chance"
 
 
 @pytest.mark.parametrize("kind", ["coarse", "labs", "rich"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from scipy.special import gammaincc
+from scipy.special import gammaincc, pdtrc
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.notices import Notice
@@ -21,6 +21,8 @@ from ctcore.training.recognition.signature import (
 
 # A larger group of identical rows is a common kind of patient, and would unbalance the folds.
 LARGEST_SHARE, ALWAYS_GROUPED = 0.02, 4
+# Pairs with the same features and another outcome are reported if so many come this seldom.
+ONLY_CHANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,8 @@ def lookalikes(cohort: Cohort) -> Lookalikes:
     largest = max(LARGEST_SHARE * n, ALWAYS_GROUPED)
     same = _links(features, largest)
     suspect = [_links(row_codes([features, outcome], n), largest), _close(table, outcome)]
-    if np.prod([coincidence(table[name]) for name in table]) * n**2 < 1:
+    by_chance = np.prod([coincidence(table[name]) for name in table]) * n * (n - 1) / 2
+    if by_chance < 1 / 2 and pdtrc(same.shape[1] - 1, by_chance) < ONLY_CHANCE:
         suspect.append(same)
     links = np.hstack([same, *suspect])
     group = connected_components(coo_array((np.ones(links.shape[1]), tuple(links)), (n, n)))[1]
