@@ -1,6 +1,6 @@
 """What the engine tells a user beside a result, in a form that each medium can word for itself."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any, Literal, Self
 
 Level = Literal["caution", "note"]
@@ -106,6 +106,13 @@ def with_flags(text: str, options: Iterable[str]) -> str:
     """The text, with the options' flags in brackets at the end of its last sentence."""
     flags = ", ".join(map(flag, options))
     return f"{text.removesuffix('.')} ({flags})." if flags else text
+
+
+def whom(rows: Sized, everyone: Sized) -> str:
+    """`3 patients`, or `this patient` where there is no other."""
+    if len(everyone) == 1:
+        return "this patient"
+    return "1 patient" if len(rows) == 1 else f"{len(rows):,} patients"
 
 
 def concerning(notices: Iterable[Notice], columns: Iterable[str]) -> tuple[Notice, ...]:

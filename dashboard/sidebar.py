@@ -16,7 +16,8 @@ def show() -> None:
     _picker("Model", view.models, view.model, state.choose_model, may_close=False)
     if view.cohort and view.model and view.model.cohort != view.cohort.id:
         st.caption("This model was made from another cohort.")
-    if trained := state.new_model():
+    trained = state.new_model()
+    if trained and not (view.model and view.model.id == trained):
         st.button("Open the new model", on_click=state.choose_model, args=(trained,))
     job_panel.watch()
 

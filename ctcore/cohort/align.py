@@ -13,10 +13,10 @@ from ctcore.lexicon.factors import Factor
 from ctcore.lexicon.headings import has_unit
 from ctcore.lexicon.levels import place_of
 from ctcore.lexicon.meaning import Meaning, chief
-from ctcore.lexicon.names import counted, level_key, listing, plain_key, words
+from ctcore.lexicon.names import level_key, listing, plain_key, words
 from ctcore.lexicon.sexes import SEX, spelled_out
 from ctcore.lexicon.units import Numbers, scaled, within
-from ctcore.notices import Notice
+from ctcore.notices import Notice, whom
 
 # A column of at least so many values that are mostly impossible holds something else.
 FEWEST_TO_DOUBT = 3
@@ -196,9 +196,9 @@ def _on_levels(
     notices = [Notice("levels_matched", said, level="note")]
     if approximate:
         rows = np.flatnonzero(cells.isin(list(approximate)))
-        n_patients = counted(len(rows), "patient")
+        patients = whom(rows, cells)
         pairs = listing(f"{level_key(cell).upper()} as {to}" for cell, to in approximate.items())
-        said = f"The model has not seen the {name} of {n_patients}, and takes the nearest it has."
+        said = f"The model has not seen the {name} of {patients}, and takes the nearest it has."
         notices = [Notice("nearest_level", said, private=f"It reads {pairs}.", rows=rows)]
     return converted, notices
 

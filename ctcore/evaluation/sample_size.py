@@ -67,7 +67,7 @@ def check_sample_size(
     if enough:
         return SampleSize(True, n_needed, verdict)
     n_allowed = math.floor(len(outcome) / per_term)
-    advice = ["Its measured accuracy stays honest, but the model will be unstable."]
+    advice = ["The model will be unstable, though its accuracy is still measured fairly."]
     options: tuple[str, ...] = ()
     if len(outcome) < for_overall:
         advice.append(f"Even the overall risk needs {for_overall:,} to be known within 5 points.")

@@ -24,22 +24,22 @@ def cleaned(name: str, numbers: Numbers, meaning: Meaning) -> tuple[Numbers, lis
         result = Converted(np.where(off, np.nan, numbers), np.zeros_like(off), off)
     if n_moved := int(result.moved.sum()):
         said = f"In {name}, {counted(n_moved, 'value')} in another unit became {meaning.unit}."
-        notices.append(
-            Notice("units_mixed", said, columns=[name], private=_such_as(numbers[result.moved]))
-        )
+        private = _as_written(numbers[result.moved])
+        notices.append(Notice("units_mixed", said, columns=[name], private=private))
     if n_blanked := int(result.blanked.sum()):
+        are = "is" if n_blanked == 1 else "are"
         notices.append(
             Notice(
                 "impossible_values",
-                f"In {name}, {counted(n_blanked, 'value')} became missing: impossible for "
-                f"{meaning.label}, or a code for unknown.",
+                f"{name} has {counted(n_blanked, 'value')} that {are} impossible, or a code for "
+                f"unknown, and so {are} read as missing.",
                 level="caution" if n_blanked > FEW_BLANKS * np.isfinite(numbers).sum() else "note",
                 columns=[name],
-                private=_such_as(numbers[result.blanked]),
+                private=_as_written(numbers[result.blanked]),
             )
         )
     return result.numbers, notices
 
 
-def _such_as(numbers: Numbers) -> str:
-    return f"Such as: {listing((f'{number:g}' for number in np.unique(numbers)), 5)}."
+def _as_written(numbers: Numbers) -> str:
+    return f"The file says {listing((f'{number:g}' for number in np.unique(numbers)), 5)}."

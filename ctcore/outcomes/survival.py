@@ -130,12 +130,12 @@ class Survival(Outcome):
 
     def describe(self, endpoint: str, unit: str | None) -> str:
         return (
-            f"Median follow-up{_in(unit)}, by reverse Kaplan-Meier: {_median(self.follow_up())}. "
-            f"{self._describe_events(endpoint, unit)}"
+            f"{self._describe_events(endpoint, unit)} "
+            f"Median follow-up, by reverse Kaplan-Meier: {_median(self.follow_up(), unit)}."
         )
 
     def _describe_events(self, endpoint: str, unit: str | None) -> str:
-        return f"{endpoint}, median{_in(unit)}: {_median(self.curve.median())}."
+        return f"{endpoint}, median: {_median(self.curve.median(), unit)}."
 
     def endings(self) -> NDArray[np.str_]:
         return np.select([self.event, self.ended], ["Event", "Competing event"], "Censored")
@@ -271,9 +271,8 @@ class Survival(Outcome):
         return Baseline.breslow(self._likelihood(), risk, float(self.time.max()))
 
 
-def _in(unit: str | None) -> str:
-    return f" in {unit}" if unit else ""
-
-
-def _median(estimate: Estimate) -> str:
-    return interval_text(estimate, ",.1f", unknown=NOT_REACHED, prefix="95% CI ")
+def _median(estimate: Estimate, unit: str | None) -> str:
+    """Such as `18.0 months (95% CI 16.0 to 21.0)`. Long times have no decimals."""
+    style = ",.0f" if estimate.low >= 100 else ",.1f"
+    text = interval_text(estimate, style, unknown=NOT_REACHED, prefix="95% CI ")
+    return text.replace(" (", f" {unit} (", 1) if unit and math.isfinite(estimate.value) else text

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.lexicon.names import counted, listing, words
-from ctcore.notices import Notice, Notices
+from ctcore.lexicon.names import listing, words
+from ctcore.notices import Notice, Notices, whom
 from ctcore.training.schema import Schema, Values
 from ctcore.training.strength import Scorer, strengths
 from ctcore.training.summary import Profile
@@ -158,18 +158,18 @@ def near_names(absent: Sequence[Feature], cohort: Cohort, taken: set[str]) -> di
 
 
 def _lost(feature: Feature, cells: pd.Series, values: Values) -> Iterator[Notice]:
-    faults = {"Cannot be read": cells.notna().to_numpy() & np.isnan(values)}
+    faults = {"cannot be read": cells.notna().to_numpy() & np.isnan(values)}
     if feature.kind == "category":
-        faults["Unseen or too rare in training"] = values < 0
+        faults["was too rare in training, or unseen"] = values < 0
     for fault, found in faults.items():
-        if found.any():
+        if len(rows := np.flatnonzero(found)):
             yield Notice(
                 "values_unknown",
-                f"{fault}, so the model learns nothing from {feature.name} in "
-                f"{counted(found.sum(), 'patient')}.",
+                f"The model makes no use of {feature.name} for {whom(rows, cells)}, whose value "
+                f"{fault}.",
                 columns=[feature.name],
-                private=f"Their values: {listing(cells[found].astype(str).unique())}.",
-                rows=np.flatnonzero(found),
+                private=f"The file says {listing(cells[found].astype(str).unique())}.",
+                rows=rows,
             )
 
 
@@ -207,7 +207,7 @@ def _off_scale(feature: Feature, values: Values, profile: Profile) -> Notice | N
     shifted = (len(known) > 1 and outside.all()) or (len(known) >= MANY and outside.mean() > 1 / 3)
     if shifted or far.any():
         rows = np.flatnonzero(~np.isnan(values))[outside if shifted else far]
-        said = f"{feature.name} is far outside {usual} in {counted(len(rows), 'patient')}."
+        said = f"{feature.name} is far outside {usual} in {whom(rows, values)}."
         return Notice("off_scale", f"{said} Check the unit.", columns=[feature.name], rows=rows)
     if len(known) >= MANY and 0 < np.ptp(known) < NARROW * width:
         span = f"{known.min():.4g} to {known.max():.4g}"
@@ -223,8 +223,8 @@ def _unknown_variants(schema: Schema, values: Values) -> Iterator[Notice]:
         names = listing(dict.fromkeys(np.take(schema.names, genes[unknown.any(axis=0)])))
         yield Notice(
             "variants_unknown",
-            f"The model tells variants of {names} apart. For {counted(len(rows), 'patient')}, the "
-            "file gives no protein change or class to do so, and they get the gene's own effect.",
+            f"The model tells variants of {names} apart. For {whom(rows, values)}, the "
+            "file gives no protein change or class to do so, so the gene's own effect counts.",
             level="note",
             rows=rows,
         )
@@ -241,5 +241,5 @@ def _blanks(model: Scorer, values: Values, given: np.ndarray) -> Iterator[Notice
             rows=np.flatnonzero(np.isnan(values[:, moving]).any(axis=1)),
         )
     if len(empty := np.flatnonzero(np.isnan(values[:, given]).all(axis=1))):
-        said = f"No feature of the model is known for {counted(len(empty), 'patient')}."
+        said = f"No feature of the model is known for {whom(empty, values)}."
         yield Notice("nothing_known", said, rows=empty)

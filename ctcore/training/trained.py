@@ -14,8 +14,8 @@ from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.target import ModelFeatures
 from ctcore.errors import InputError, Question
 from ctcore.lexicon.meaning import aliases
-from ctcore.lexicon.names import SHOWN, counted, find_column, level_key, listing, plain_key
-from ctcore.notices import Notice, Notices
+from ctcore.lexicon.names import SHOWN, find_column, level_key, listing, plain_key
+from ctcore.notices import Notice, Notices, whom
 from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import Calibration
 from ctcore.training.fit.members import Members
@@ -357,12 +357,12 @@ class Model:
         if differences := list(self.summary.target.differences(cohort, judged=True)):
             said = f"Only the model's cohort was read with {' and '.join(differences)}."
             notices.append(Notice("read_otherwise", said))
-        if strata is not None and (n_unknown := int((strata == "").sum())):
+        if strata is not None and len(rows := np.flatnonzero(strata == "")):
             said = (
-                f"For {counted(n_unknown, 'patient')}, {self.summary.strata} is not one of the "
+                f"For {whom(rows, cohort)}, {self.summary.strata} is not one of the "
                 "model's strata, so their probabilities come from all its strata together."
             )
-            notices.append(Notice("stratum_unknown", said))
+            notices.append(Notice("stratum_unknown", said, rows=rows))
         return tuple(notices)
 
     def notices(self, cohort: Cohort, *, horizon: float | None = None) -> Notices:
@@ -385,7 +385,7 @@ class Model:
         if n_seen := int((recognition.seen & recognition.held_out).sum()):
             said = (
                 f"{n_seen:,} of {len(cohort):,} patients were seen in training. Each is scored "
-                "only by the members that never saw them."
+                "only by those of the model's fits that never saw them."
             )
             notices.append(Notice("cross_validated", said, level="note"))
         told = self.use.cancer or self.use.treatment

@@ -103,13 +103,13 @@ def import_notice(workspace: Workspace, entry: Entry) -> str | None:
     if source.sketch is None:
         return (
             "This model holds no patient's id, so it treats any cohort as possibly seen in "
-            "training and scores it with all its members: its own training patients get other "
+            "training and scores it as new patients: its own training patients get other "
             f"risks than where it was made. {_REMEDY}"
         )
     return (
         "This model holds no patient's id. It gives its whole training cohort the same risks as "
-        "where it was made, but treats a part of that cohort as possibly seen and scores it with "
-        f"all its members, which gives other risks. {_REMEDY}"
+        "where it was made, but treats a part of that cohort as possibly seen and scores it as "
+        f"new patients, which gives other risks. {_REMEDY}"
     )
 
 

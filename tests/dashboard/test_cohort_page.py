@@ -153,7 +153,7 @@ def test_the_files_cautions_share_a_box_with_the_way_to_answer_them():
     page = open_page("cohort")
     click(page, "Use this cohort")
     (box,) = page.warning
-    assert "have been sequenced" in box.value and "No gene panel" in box.value
+    assert "have been sequenced" in box.value and "No gene panel" in text(page)
     click(page, "Change how the file is read")
     assert labelled(page.checkbox, "Everyone was sequenced")
     assert "Change how the file is read" not in [button.label for button in page.button]

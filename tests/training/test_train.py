@@ -64,7 +64,7 @@ def test_a_new_files_faults_are_reported(model):
     table = new.table.drop(columns="KRAS").assign(age=new.table.age * 365, cancer_type="Glioma")
     notices = "\n".join(model.check(replace(new, table=table, features=())))
     assert "of its information: KRAS." in notices
-    assert "nothing from cancer_type in 30 patients. Their values: Glioma" in notices
+    assert "no use of cancer_type for 30 patients" in notices and "says Glioma" in notices
     assert "age is far outside" in notices
     assert model.check(new) == ()
     blank = replace(new, table=table.assign(STK11=np.nan, age=np.nan), features=())

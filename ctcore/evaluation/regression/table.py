@@ -26,6 +26,8 @@ from ctcore.survival.wording import interval_text, p_number
 
 # How many times the other terms inflate a variance, for a caution and for no ratio at all.
 COLLINEAR, REPEATED = 10, 100
+# Losing no more than this share of the patients to missing values is routine.
+FEW_LEFT_OUT = 0.05
 # A ratio further from 1 than this, or an interval wider than its square, tells a reader nothing.
 LARGEST_RATIO = 300
 TOO_UNSURE = "too few patients or events decide it"
@@ -152,7 +154,8 @@ class RatioTable:
                 "one of these: {}."
             )
             gaps = [place for place, term in enumerate(self.terms) if not term.known.all()]
-            found += self._about("lack_covariates", text, gaps)
+            few = n_lost <= FEW_LEFT_OUT * len(self.outcome)
+            found += self._about("lack_covariates", text, gaps, "note" if few else "caution")
         if analysed.n_informative < EVENTS_PER_TERM * n_columns:
             text = (
                 f"{analysed.informative_text()} are few for a model with "
@@ -183,13 +186,14 @@ class RatioTable:
             found += self._about("not_estimable", text, terms)
         text = f"A level with under {SMALLEST_CELL} patients is fitted but not shown, in: {{}}."
         small = [row.term for row in self._rows if is_small(row.n_patients)]
-        return found + self._about("small_levels", text, small)
+        return found + self._about("small_levels", text, small, "note")
 
-    def _about(self, code: str, text: str, terms: Sequence[int]) -> list[Notice]:
+    def _about(
+        self, code: str, text: str, terms: Sequence[int], level: NoticeLevel = "caution"
+    ) -> list[Notice]:
         """The notice with these terms' labels in its text, or none without any."""
         labels = listing(dict.fromkeys(self.labels[term] for term in terms), 20)
         columns = [term.column for place, term in enumerate(self.terms) if place in terms]
-        level: NoticeLevel = "note" if code == "small_levels" else "caution"
         return [Notice(code, text.format(labels), level=level, columns=columns)] if terms else []
 
     def _parts(self, values: Sequence[Floats] | None = None) -> list[Floats]:

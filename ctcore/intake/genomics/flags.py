@@ -22,7 +22,7 @@ from ctcore.intake.table import GENE_AS_DATE, genes_as_dates
 from ctcore.lexicon.genes import ANY_SYMBOL, ENTREZ, Panels, panel_key
 from ctcore.lexicon.names import counted, listing
 from ctcore.lexicon.variants import FUSION
-from ctcore.notices import Notice
+from ctcore.notices import Level, Notice
 
 WHOLE_EXOME = {"WES", "WXS", "WGS", "WXSWGS"}
 # Past this many cells, flags take half the memory as single floats, which hold them exactly.
@@ -129,7 +129,8 @@ def _mutations(
             notices.append(note("unsequenced", said))
     notices += [*calls.notices, *class_notices]
     if len(unknown):
-        notices.append(_unknown_panel(unknown, len(set(also) - covered), list(flags)))
+        one_assay = panel_of.nunique() == 1 and not also
+        notices.append(_unknown_panel(unknown, len(set(also) - covered), list(flags), one_assay))
     if dated := list(filter(GENE_AS_DATE.fullmatch, flags.columns)):
         notices.append(genes_as_dates(dated))
     if odd := [gene for gene in flags if not ANY_SYMBOL.fullmatch(gene) and gene not in dated]:
@@ -214,7 +215,10 @@ def _flags(
     return pd.DataFrame(flags, index=panel_of.index, columns=genes, copy=False)
 
 
-def _unknown_panel(panel_of: pd.Series, n_uncovered: int, genes: list[str]) -> Notice:
+def _unknown_panel(
+    panel_of: pd.Series, n_uncovered: int, genes: list[str], one_assay: bool
+) -> Notice:
+    """Routine if the genes are only those that `one_assay` of everyone found mutated."""
     which = listing(sorted(set(panel_of) - {""}))
     said = f"No gene panel is known for {counted(len(panel_of), 'patient')} in the file"
     if which:
@@ -226,7 +230,8 @@ def _unknown_panel(panel_of: pd.Series, n_uncovered: int, genes: list[str]) -> N
         )
     else:
         said += (
-            ", so all their genes count as assayed. That is right for whole exomes, and not for a "
-            "targeted panel."
+            ", so a gene without a mutation counts as wild type. If some patients' assay did not "
+            "cover every gene, add the panels' gene lists."
         )
-    return Notice("unknown_panel", said, columns=genes, options=["panels"])
+    level: Level = "note" if one_assay else "caution"
+    return Notice("unknown_panel", said, level=level, columns=genes, options=["panels"])

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.lexicon.names import plain_key
-from ctcore.notices import Notice
+from ctcore.notices import Level, Notice
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Mask, Rows
 from ctcore.training.recognition.registry import (
@@ -134,7 +134,8 @@ class TrainingCohort:
             ]
         elif not related.all() and suspects is None:
             said += " If these are its patients under other ids, figures flatter it."
-            notices = [Notice("overlap_unchecked", said)]
+            level: Level = "caution" if cohort.has_outcome else "note"  # nothing to flatter
+            notices = [Notice("overlap_unchecked", said, level=level)]
         sure = related & possible & same_study & ~hashed
         return np.where(possible, EVERY_MEMBER, NO_MEMBER)[None], sure, notices
 
