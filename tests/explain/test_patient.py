@@ -102,7 +102,7 @@ def test_a_summary_says_each_notice_once_and_nothing_of_other_patients():
     kept = tuple(feature for feature in new.features if feature.name != "ecog")
     page = patient_report(model, replace(new, table=table, features=kept), new.ids[0])
     text = re.sub('srcdoc=".*?"', "", page[page.index("<body class") :], flags=re.S)
-    for said in ("This file lacks 1 of", "in 1 patient", "Check the unit"):
+    for said in ("This file lacks 1 of", "for this patient", "Check the unit"):
         assert text.count(said) == 1
         assert said in base64.b64decode(re.search('csv;base64,(.*?)"', text)[1]).decode()
     assert "Thymoma" not in page

@@ -60,7 +60,7 @@ function readFeature(table, at, feature, statedUnit, ticked) {
     const places = new Map(levels.map((level, place) => [levelKey(level), place]));
     values = cells.map((cell) => (cell === null ? NaN : (places.get(levelKey(cell)) ?? -1)));
     notify(
-      (n, found) => `Unseen or too rare in training, so the model learns nothing from ${label} in ${n}: ${found}.`,
+      (n, found) => `The model makes no use of ${label} for ${n}, whose value was too rare in training: ${found}.`,
       rowsWhere(values, (value) => value < 0),
     );
   } else {
@@ -72,7 +72,7 @@ function readFeature(table, at, feature, statedUnit, ticked) {
       (kind === "flag" ? number === 0 || number === 1 : Math.abs(number) < 3e38) ? number : NaN,
     );
     const lost = rowsWhere(cells, (cell, row) => cell !== null && !isKnown(values[row]) && !blanked.includes(row));
-    notify((n, found) => `Cannot be read, so the model learns nothing from ${label} in ${n}: ${found}.`, lost);
+    notify((n, found) => `The model makes no use of ${label} for ${n}, whose value cannot be read: ${found}.`, lost);
   }
   const scale = kind === "number" && feature.sought ? offScale(feature, values) : null;
   const stop = feature.sought ? unfamiliar(feature, heading, filled(cells), values, blanked.length) : null;
