@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch.nn import functional
 
-from benchmarks.cohorts import STUDIES
+from benchmarks.studies import STUDIES
 from benchmarks.tables import Row, print_tables
 from benchmarks.travel import LUNG, linear_score
 from ctcore.atlas.assemble import held_out_scores

@@ -10,8 +10,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from benchmarks.cohorts import PAPER_STUDY
 from benchmarks.outside import REPORTED
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Model, load_model, read_cohort, split, train
 from ctcore.evaluation.compare.baselines import fit_baseline

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Page
 
-from benchmarks.cohorts import PAPER_STUDY
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import load_model, read_cohort, train
 from tests.browser import driver, offline

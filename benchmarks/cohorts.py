@@ -1,7 +1,6 @@
 """The public cohorts that the benchmarks use. scikit-survival brings most of them."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,12 +8,10 @@ from lifelines.datasets import load_rossi
 from numpy.typing import ArrayLike, NDArray
 from sksurv import datasets
 
+from benchmarks.studies import STUDIES
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.intake.examples import lung
 from ctcore.outcomes import Survival
-
-STUDIES = Path(__file__).resolve().parents[2] / "shared" / "cohorts"
-PAPER_STUDY = STUDIES / "tmb_mskcc_2018.tar.gz"
 
 
 def as_cohort(table: pd.DataFrame, time: ArrayLike, event: ArrayLike) -> Cohort:

@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.cohorts import PAPER_STUDY
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED, TEST_SHARE
 from ctcore.intake.paper import paper_cohort

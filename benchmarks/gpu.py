@@ -7,12 +7,13 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from benchmarks.cohorts import PAPER_STUDY
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, load_model, preset, save_model, simulate, train
 from ctcore.cohort.select import pool
@@ -20,7 +21,7 @@ from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED
 from ctcore.intake.paper import paper_cohort
 from ctcore.reproduce.fits import Study, fit_model
 from ctcore.reproduce.models import MAIN, MODELS
-from ctcore.training.fit.devices import choose_device
+from ctcore.training.fit.devices import choose_device, with_fallback
 from ctcore.training.schema import Schema
 
 DEVICE = choose_device()
@@ -83,9 +84,13 @@ def stacking() -> Iterator[Row]:
             for rows in (np.append(np.arange(first), first + split.snapshot), first + split.train):
                 _fit_plainly(model, *(tensor[rows] for tensor in tensors), n_epochs=n_epochs)
 
+    def stack(n_fits: int, n_epochs: int | None) -> None:
+        run = replace(study, epochs=n_epochs)
+        with_fallback(lambda _: fit_model(run, MODELS[MAIN], splits[:n_fits]), DEVICE.type)
+
     loop(1, n_epochs=1)
-    fit_model(Study(study.nsclc, study.others, DEVICE.type, 1), MODELS[MAIN], splits[:2])
-    stacked = _seconds(lambda: fit_model(study, MODELS[MAIN], splits))
+    stack(2, n_epochs=1)
+    stacked = _seconds(lambda: stack(N_FITS, n_epochs=None))
     each = _seconds(lambda: loop(N_LOOPED, PAPER.epochs or 0)) / N_LOOPED
     name = torch.cuda.get_device_name() if DEVICE.type == "cuda" else "CPU"
     yield name, str(N_FITS), f"{stacked:.1f}", f"{each:.1f}", f"{each * N_FITS / stacked:.1f}"

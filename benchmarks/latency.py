@@ -20,7 +20,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.cohorts import PAPER_STUDY
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore.cohort.cohort import Cohort
 from ctcore.intake.read import read_cohort

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.cohorts import STUDIES
 from benchmarks.kinds import true_incidence, with_competing, with_entry
+from benchmarks.studies import STUDIES
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Plan, evaluate, read_cohort, simulate, train
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED

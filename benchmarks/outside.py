@@ -14,7 +14,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.cohorts import STUDIES
+from benchmarks.studies import STUDIES
 from ctcore import Cohort, read_cohort
 from ctcore.cohort.cohort import Feature
 from ctcore.markers.variants import recorded

@@ -19,9 +19,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks import latency, reading
-from benchmarks.cohorts import PAPER_STUDY
 from benchmarks.costs import Cost, cost_of, cost_of_module, median_costs
 from benchmarks.kinds import KINDS
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, simulate
 from ctcore.cohort.select import pool

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.cohorts import STUDIES
 from benchmarks.outside import REPORTED
+from benchmarks.studies import STUDIES
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, load_model, read_cohort
 from ctcore.atlas.corpus import Block, Corpus, Shelf, gather, scratch, together

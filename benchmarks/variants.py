@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.cohorts import PAPER_STUDY
 from benchmarks.outside import clinical
+from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Model, explain_cohort, preset, read_cohort, simulate, train
 from ctcore.cohort.alterations import MUTATION, Alterations
