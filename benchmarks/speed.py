@@ -26,8 +26,9 @@ from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, simulate
 from ctcore.cohort.select import pool
 from ctcore.intake.paper import paper_cohort
-from ctcore.model import network
-from ctcore.model.attention import MASKED
+from ctcore.model.attention import attend
+from ctcore.model.dropout import Dropout
+from ctcore.model.network import Layer
 from ctcore.reproduce.fits import Study, fit_model
 from ctcore.reproduce.models import MAIN, MODELS
 
@@ -87,9 +88,14 @@ def _pressing_train() -> Row:
 def _papers_fit() -> Row:
     """On one core, in this process. The peer does the same arithmetic."""
 
-    def fused(_: str, query: Tensor, key: Tensor, value: Tensor, present: Tensor) -> Tensor:
-        bias = ~present[:, None, None] * MASKED
-        return functional.scaled_dot_product_attention(query, key, value, bias)
+    def fused(
+        layer: Layer, x: Tensor, present: Tensor, dropout: Dropout | None, site: int
+    ) -> Tensor:
+        mixed = attend("softmax", *layer.split(x), present.flatten(0, 1)).transpose(1, 2)
+        update = (mixed.reshape(len(x), -1, x.shape[-1]) @ layer.merge).view_as(x)
+        return functional.layer_norm(
+            x + (dropout(update, site) if dropout else update), x.shape[-1:]
+        )
 
     def seconds() -> float:
         start = time.process_time()
@@ -99,7 +105,7 @@ def _papers_fit() -> Row:
     study = Study(*paper_cohort(PAPER_STUDY), "cpu")
     torch.set_num_threads(1)
     ours = seconds()
-    with patch.object(network, "attend", fused):
+    with patch.object(Layer, "forward", fused):
         peer = seconds()
     return (
         "One fit of the paper preset with TLS", f"{ours:.0f} s",

@@ -10,14 +10,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ctcore.model.attention import AttentionKind, attend, attend_to_tokens, attention_weights
+from ctcore.model.attention import AttentionKind, attend, attention_weights, key_bias
+from ctcore.model.cpu_attention import SelfAttention
 from ctcore.model.dropout import Dropout
 from ctcore.model.tokens import Tokens
 
 EMBEDDING_SPREAD = 0.4
 HEAD_SPREAD = 0.02
-# Folding multiplies the arithmetic by the number of heads, so it pays only in a narrow network.
-MOST_FOLDED = 32
+# Folding multiplies the arithmetic by the number of heads, so it pays only for small matrices.
+MOST_FOLDED_WIDTH, MOST_FOLDED_TOKENS = 32, 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,16 +60,22 @@ class Layer(nn.Module):
         return tuple(part.transpose(1, 2) for part in by_head.unbind(2))
 
     def forward(self, x: Tensor, present: Tensor, dropout: Dropout | None, site: int) -> Tensor:
-        narrow = self.kind == "softmax" and self.n_heads * x.shape[-1] <= MOST_FOLDED
-        update = (self._folded if narrow else self._by_head)(x, present.flatten(0, 1)).view_as(x)
+        *_, n_tokens, d_model = x.shape
+        if self.kind == "linear" or not x.is_cpu:
+            update = self._by_head(x, present).view_as(x)
+        elif self.n_heads * d_model <= MOST_FOLDED_WIDTH and n_tokens <= MOST_FOLDED_TOKENS:
+            update = self._folded(x, present).view_as(x)
+        else:
+            by_head = self.project.unflatten(-1, (3, self.n_heads, -1))
+            update = SelfAttention.apply(x, by_head, self.merge, key_bias(present, x))
         if dropout is not None:
             update = dropout(update, site)
         # No gain or bias: the projection or the head that follows would absorb them.
-        return functional.layer_norm(x + update, x.shape[-1:])
+        return functional.layer_norm(x + update, [d_model])
 
     def _by_head(self, x: Tensor, present: Tensor) -> Tensor:
         query, key, value = self.split(x)
-        mixed = attend(self.kind, query, key, value, present)
+        mixed = attend(self.kind, query, key, value, present.flatten(0, 1))
         return mixed.transpose(1, 2).reshape(len(x), -1, x.shape[-1]) @ self.merge
 
     def _folded(self, x: Tensor, present: Tensor) -> Tensor:
@@ -82,7 +89,8 @@ class Layer(nn.Module):
         asked = (query @ key.mT * query.shape[-1] ** -0.5).transpose(1, 2).flatten(2)
         merged = (value @ self.merge.view(n_members, self.n_heads, -1, d_model)).flatten(1, 2)
         queries = (x.flatten(1, 2) @ asked).view(-1, n_tokens * self.n_heads, d_model)
-        mixed = attend_to_tokens(queries, x.flatten(0, 1), present)
+        tokens, bias = x.flatten(0, 1), key_bias(present, x).flatten(0, 1)[..., None]
+        mixed = torch.baddbmm(bias, tokens, queries.mT).softmax(dim=1).mT @ tokens
         return mixed.view(n_members, -1, self.n_heads * d_model) @ merged
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 
@@ -21,11 +22,17 @@ class Tokens:
     def map(self, change: Callable[[Tensor], Tensor]) -> "Tokens":
         return Tokens(change(self.slot), change(self.value), change(self.present))
 
+    def to(self, device: torch.device) -> "Tokens":
+        return self.map(lambda part: part.to(device))
+
     def patients(self, rows: Tensor) -> "Tokens":
         return self.map(lambda part: part.index_select(1, rows))
 
     def packed(self) -> "Tokens":
         """The same tokens, moved to the front, with no more padding than the longest needs."""
-        length = max(int(self.present.sum(-1).max()), 1)
-        order = (~self.present).byte().argsort(dim=-1, stable=True)[..., :length]
-        return self.map(lambda part: part.gather(-1, order))
+        lengths = self.present.sum(-1, keepdim=True)
+        front = torch.arange(max(int(lengths.max()), 1)) < lengths
+        places = self.present.flatten().nonzero()[:, 0]
+        return self.map(
+            lambda part: part.new_zeros(front.shape).masked_scatter_(front, part.take(places))
+        )

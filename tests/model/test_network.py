@@ -68,3 +68,14 @@ def test_dropout_has_its_rate_and_keeps_the_mean():
     bank = mask_bank(0.3, 16)
     assert (bank == 0).float().mean(0).tolist() == pytest.approx([0.3] * 16, abs=1e-3)
     assert bank.mean(0).tolist() == pytest.approx([1] * 16, abs=1e-4)
+
+
+def test_folding_changes_neither_the_scores_nor_their_gradients(monkeypatch):
+    network, tokens = random_network("default", "softmax")
+    parameters = list(network.requires_grad_().parameters())
+    folded = network(tokens)
+    monkeypatch.setattr("ctcore.model.network.MOST_FOLDED_TOKENS", 0)
+    scores = folded, network(tokens)
+    torch.testing.assert_close(*scores)
+    gradients = (torch.autograd.grad(each.sin().sum(), parameters) for each in scores)
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

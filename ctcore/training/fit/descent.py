@@ -118,7 +118,7 @@ class _Batches:
         self.token_dropout = settings.token_dropout
         self.padding = max(len(member.outcome) for member in members)
         self.n_places = n_batches * math.ceil(self.padding / n_batches)
-        self.tokens = stack_tokens([m.tokens for m in members]).map(lambda part: part.to(device))
+        self.tokens = stack_tokens([m.tokens for m in members]).to(device)
         entries, exits = zip(*(member.outcome.ranks for member in members), strict=True)
         self.time = self._column(exits, -1)
         self.event = self._column([member.outcome.event for member in members], 0)

@@ -10,12 +10,14 @@ from typing import TypeVar
 import psutil
 import torch
 from threadpoolctl import threadpool_limits
+from torch.utils import deterministic
 
 from ctcore.errors import InputError
 from ctcore.notices import Notice
 
 Result = TypeVar("Result")
 
+CPU = torch.device("cpu")
 # A larger stack is no faster on a CPU, and a laptop has other work to do.
 CPU_BUDGET = 2**30
 SHARE_OF_FREE_MEMORY = 0.6
@@ -70,13 +72,16 @@ def _on_cpu(reason: str) -> Notice:
 def _deterministic() -> Iterator[None]:
     """Otherwise CUDA adds gradients up in no fixed order, and a seed does not fix the model."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    before = torch.get_deterministic_debug_mode()
+    before, filled = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
     # As use_deterministic_algorithms, which takes seconds to import a compiler that is not used.
     torch.set_deterministic_debug_mode("error")
+    # Nothing here reads memory before it is written.
+    deterministic.fill_uninitialized_memory = False
     try:
         yield
     finally:
         torch.set_deterministic_debug_mode(before)
+        deterministic.fill_uninitialized_memory = filled
 
 
 def _unsupported(name: str) -> str | None:
@@ -116,17 +121,17 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
 
 
-def n_workers(device: torch.device) -> int:
+def n_workers(device: torch.device = CPU) -> int:
     return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
 @contextmanager
-def thread_pool(n: int) -> Iterator[Callable]:
-    """A `map` over so many threads, which share the cores.
+def thread_pool(n: int | None = None) -> Iterator[Callable]:
+    """A `map` over so many threads, by default `n_workers`, which share the cores.
 
     The tensors are too small for the cores to share one operation well.
     """
-    n_threads = torch.get_num_threads()
+    n, n_threads = n or n_workers(), torch.get_num_threads()
     if n == 1:
         yield map
         return

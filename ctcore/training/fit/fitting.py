@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from operator import call
@@ -60,8 +61,8 @@ def fit_members(
         randoms = map(np.random.default_rng, seeds)
         prepared = [*each(table.prepare, range(len(rows)), randoms)]
         n_epochs = max(_schedule(member, settings)[0] for member in prepared)
-        checkpoints = np.linspace(1, n_epochs, N_CURVE_POINTS).round()
-        stacks = [_train_stack(stack, target) for stack in _stacks(prepared, target, workers)]
+        checkpoints = set(np.linspace(1, n_epochs, N_CURVE_POINTS).round()) if watch else set()
+        stacks = [_train_stack(s, target, checkpoints) for s in _stacks(prepared, target, workers)]
         watchers = [*each(partial(_watcher, table), range(len(rows)), prepared, watch or ())]
         for epoch in range(1, n_epochs + 1):
             losses = np.concatenate([*each(lambda stack: next(stack, []), stacks)])
@@ -69,7 +70,7 @@ def fit_members(
                 scores = [*each(call, watchers if epoch in checkpoints else ())]
                 held_out_c = float(np.nanmean(scores)) if np.isfinite(scores).any() else None
                 on_progress(Progress(stage, epoch, n_epochs, float(losses.mean()), held_out_c))
-        return Members(tuple(each(_finish, prepared)))
+        return Members(tuple(each(partial(_finish, device=target), prepared)))
 
 
 def _schedule(prepared: Prepared, settings: Settings) -> tuple[int, int]:
@@ -96,8 +97,13 @@ def _stacks(
             yield [prepared[index] for index in part]
 
 
-def _train_stack(prepared: Sequence[Prepared], device: torch.device) -> Iterator[Floats]:
-    """Each epoch's losses on the real patients. The members' networks then hold its weights."""
+def _train_stack(
+    prepared: Sequence[Prepared], device: torch.device, checkpoints: Container[int]
+) -> Iterator[Floats]:
+    """Each epoch's losses on the real patients.
+
+    The members' own networks are brought up to date at the checkpoints, and after the last epoch.
+    """
     networks, settings = [each.member.network for each in prepared], prepared[0].member.settings
     stack = Network.stacked(networks)
     simulated: list[Examples] = [each.simulated for each in prepared if each.simulated]
@@ -106,14 +112,17 @@ def _train_stack(prepared: Sequence[Prepared], device: torch.device) -> Iterator
         for _ in descend(stack, simulated, brief, device):
             pass
     settings = replace(settings, epochs=_schedule(prepared[0], settings)[0])
-    for losses in descend(stack, [each.examples for each in prepared], settings, device):
-        stack.copy_to(networks)
+    examples = [each.examples for each in prepared]
+    for epoch, losses in enumerate(descend(stack, examples, settings, device), start=1):
+        if epoch in checkpoints or epoch == settings.epochs:
+            stack.copy_to(networks)
         yield losses
 
 
-def _finish(prepared: Prepared) -> Member:
+def _finish(prepared: Prepared, device: torch.device) -> Member:
     member, examples = prepared.member, prepared.examples
-    terms = np.array([prepared.linear_risk, run_network(member.network, examples.tokens)])
+    network = deepcopy(member.network).to(device)
+    terms = np.array([prepared.linear_risk, run_network(network, examples.tokens)])
     if not np.isfinite(terms).all():
         raise InputError("Training diverged. Lower the learning rate.")
     return replace(member, blend=blend_of(member, terms, examples.outcome))

@@ -81,12 +81,12 @@ class Member:
         return Attention(weights, present)
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def run_network(network: Network, tokens: Tokens) -> Floats:
     """A single member's output for each patient, without dropout."""
     output = np.empty(tokens.slot.shape[1])
     for rows, batch in _by_length(tokens):
-        output[rows] = network(batch)[0].numpy()
+        output[rows] = network(batch.to(network.head.device))[0].cpu().numpy()
     return output
 
 
