@@ -5,7 +5,6 @@ learned from a large one. So each member has a ridge Cox or logistic fit beside 
 training rows and features, which scores the patients whom that member may score.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,10 +13,12 @@ import numpy as np
 from ctcore.cohort.cohort import Cohort
 from ctcore.survival.arrays import Floats, Mask, Rows
 from ctcore.survival.likelihood import Likelihood, Stratified, fit_ridge
+from ctcore.training.fit.devices import thread_pool
+from ctcore.training.fit.encoding import Encoded
+from ctcore.training.fit.knowledge import Lent
 from ctcore.training.fit.member import CELLS_AT_ONCE, Member
 from ctcore.training.fit.members import Members
-from ctcore.training.lending.borrowers import Borrowers
-from ctcore.training.schema import Values
+from ctcore.training.schema import Schema, Values
 
 ALONE, POOLED, WITH_PRIOR, WITH_ATLAS = NAMES = "cox", "cox_pooled", "cox_prior", "cox_atlas"
 # The weight of what is known beforehand starts from 1, with this standard deviation.
@@ -44,37 +45,52 @@ class Ridge:
         for index, member in enumerate(members.each):
             rows = np.arange(len(values)) if allowed is None else np.flatnonzero(allowed[index])
             for part in np.array_split(rows, len(rows) * values.shape[1] // CELLS_AT_ONCE + 1):
-                slots, amounts = _cells(member, values[part])
-                scores[index, part] = (self.coefficient[index, slots] * amounts).sum(axis=1)
+                encoded = _encode(member, values[part])
+                parts = self.coefficient[index, encoded.slot] * encoded.amounts(member.schema)
+                scores[index, part] = parts.sum(axis=1)
         if self.trust.any() and (expected := members.expected()):
             scores += self.trust[:, None] * expected.score(values, allowed)
         return scores + self.intercept[:, None]
 
 
 def fit_ridges(
-    members: Members, cohort: Cohort, rows: Sequence[Rows], pooled: Cohort | None
+    members: Members,
+    cohort: Cohort,
+    rows: Sequence[Rows],
+    pooled: Cohort | None,
+    lent: Sequence[Lent],
 ) -> dict[str, Ridge]:
     """A fit to each member's `rows`, and one more for each other thing that the model was given.
 
     Those are the `pooled` patients whom it pre-trained on, who keep a baseline of their own, and
-    the prior knowledge of the lexicon and an atlas.
+    the prior knowledge of the lexicon, with what an atlas has `lent` to each member.
     """
-    values = members.schema.values(cohort.table)
-    others = None if pooled is None else members.schema.values(pooled.table)
-    fits, prior = defaultdict(list), members.expected()
-    expected = None if prior is None else prior.score(values)
-    with_prior = WITH_ATLAS if isinstance(members, Borrowers) else WITH_PRIOR
-    for index, (member, training) in enumerate(zip(members.each, rows, strict=True)):
-        likelihood, x = cohort.outcome.take(training).likelihood, _design(member, values[training])
-        fits[ALONE].append(fit_likeliest(x, likelihood))
+    schema = members.schema
+    values = schema.values(cohort.table)
+    others = None if pooled is None else schema.values(pooled.table)
+
+    def fit(index: int) -> dict[str, tuple[Floats, float, float]]:
+        member, likelihood = members.each[index], cohort.outcome.take(rows[index]).likelihood
+        encoded = _encode(member, values[rows[index]])
+        x = _design(schema, encoded)
+        fits = {ALONE: fit_likeliest(x, likelihood)}
         if pooled is not None and others is not None:
+            everyone = np.vstack([x, _design(schema, _encode(member, others))])
             both = _stacked(likelihood, pooled.outcome.likelihood)
-            fits[POOLED].append(
-                fit_likeliest(np.vstack([x, _design(member, others)]), both, n_own=len(x))
-            )
-        if expected is not None:
-            fits[with_prior].append(fit_likeliest(x, likelihood, expected[index, training]))
-    return {name: Ridge(*map(np.array, zip(*each, strict=True))) for name, each in fits.items()}
+            fits[POOLED] = fit_likeliest(everyone, both, n_own=len(x))
+        if member.prior:
+            expected = member.with_coefficients(member.prior.expected).linear(schema, encoded)
+            if lent:
+                expected += lent[index].scores @ lent[index].trust
+            fits[WITH_ATLAS if lent else WITH_PRIOR] = fit_likeliest(x, likelihood, expected)
+        return fits
+
+    with thread_pool() as each:
+        fits = list(each(fit, range(len(members))))
+    return {
+        name: Ridge(*map(np.array, zip(*(found[name] for found in fits), strict=True)))
+        for name in fits[0]
+    }
 
 
 def fit_trust(expected: Floats, likelihood: Likelihood) -> float:
@@ -105,10 +121,10 @@ def fit_likeliest(
     return coefficient / spread, -float(scores.mean()) / spread, trust / spread
 
 
-def _design(member: Member, values: Values) -> Values:
+def _design(schema: Schema, encoded: Encoded) -> Values:
     """[patients, slots]."""
-    x = np.zeros((len(values), len(member.schema.slot_feature)), dtype=np.float32)
-    np.put_along_axis(x, *_cells(member, values), axis=1)
+    x = np.zeros((len(encoded.slot), len(schema.slot_feature)), dtype=np.float32)
+    np.put_along_axis(x, encoded.slot, encoded.amounts(schema), axis=1)
     return x
 
 
@@ -125,12 +141,7 @@ def _likeliest_penalty(x: Floats, likelihood: Likelihood, offset: Floats) -> tup
     return float(PENALTIES[best]), directions @ (pull / shrunk[best])
 
 
-def _cells(member: Member, values: Values) -> tuple[np.ndarray, Values]:
-    """[patients, features]: each cell's slot, and what multiplies that slot's coefficient.
-
-    A model may read more features than its members do, and those come last.
-    """
+def _encode(member: Member, values: Values) -> Encoded:
+    """A model may read more features than its members do, and those come last."""
     schema = member.schema
-    encoded = member.encoding.encode(schema, values[:, : len(schema.features)], member.settings)
-    indicator = (schema.kinds == "category") | (encoded.slot == schema.missing_slot)
-    return encoded.slot, np.where(indicator, np.float32(1), encoded.value)
+    return member.encoding.encode(schema, values[:, : len(schema.features)], member.settings)

@@ -29,7 +29,7 @@ from ctcore.training.checks import (
     check_size,
     training_cautions,
 )
-from ctcore.training.fit.devices import with_fallback
+from ctcore.training.fit.devices import thread_pool, with_fallback
 from ctcore.training.fit.fitting import fit_members
 from ctcore.training.fit.knowledge import Knowledge, unlearned
 from ctcore.training.fit.members import Members
@@ -42,7 +42,7 @@ from ctcore.training.prior import Prior, prior_for
 from ctcore.training.profiles import profiles_of
 from ctcore.training.recognition.lookalikes import lookalikes
 from ctcore.training.recognition.seen import TrainingCohort
-from ctcore.training.ridge import fit_ridges
+from ctcore.training.ridge import Ridge, fit_ridges
 from ctcore.training.schema import Values
 from ctcore.training.settings import Settings
 from ctcore.training.start import Starting, choose_start, seen_before
@@ -50,6 +50,8 @@ from ctcore.training.summary import PriorUsed, Summary, Transfer
 from ctcore.training.trained import Model
 from ctcore.training.use import ScoringOptions
 from ctcore.versions import versions
+
+WHOLE, UNAIDED = "whole", "unaided"
 
 
 def train(
@@ -161,18 +163,17 @@ def train(
     values = members.schema.values(by_variant.table)
     honest = outcome.take(fresh).n_informative >= MIN_EVENTS
     judged = fresh if honest else np.ones(len(cohort), dtype=bool)
-    terms = {
-        name: _by_repeat(part, values[judged], unseen[:, judged])
-        for name, part in (members.parts() or {"whole": members}).items()
-    }
-    by_repeat = np.sum([*terms.values()], axis=0)
+    pooled = None if pretrain_on is None else with_variant_columns(pretrain_on, members.schema)
+    ridges = fit_ridges(members, by_variant, rows, pooled, knowledge.lent)
+    scores = _held_out_scores(members, ridges, values[judged], unseen[:, judged])
+    by_repeat = np.sum([scores[name] for name in members.parts() or [WHOLE]], axis=0)
+    means = {name: each.mean(axis=0) for name, each in scores.items()}
     held_out = outcome.take(judged)
     calibration = held_out.calibrate(by_repeat.mean(axis=0)).shareable()
     risk = calibration.risk(by_repeat.mean(axis=0))
     gain = None
-    if (unaided := members.unaided()) and honest:
-        without = _by_repeat(unaided, values[judged], unseen[:, judged])
-        gain = c_index_gain(held_out, terms["linear"].mean(axis=0), without.mean(axis=0))
+    if UNAIDED in means and honest:
+        gain = c_index_gain(held_out, means["linear"], means[UNAIDED])
     summary = Summary(
         cohort=cohort.name,
         simulated=cohort.simulated or bool(start and start.summary.simulated),
@@ -212,13 +213,8 @@ def train(
     )
     sources += (TrainingCohort.of(cohort, folds, hashed),)
     parts = {
-        name: held_out.calibrate(terms[name].mean(axis=0)).shareable() for name in members.parts()
+        name: held_out.calibrate(means[name]).shareable() for name in (*members.parts(), *ridges)
     }
-    pooled = None if pretrain_on is None else with_variant_columns(pretrain_on, members.schema)
-    ridges = fit_ridges(members, by_variant, rows, pooled)
-    for name, ridge in ridges.items():
-        scores = ridge.score(members, values[judged], unseen[:, judged])
-        parts[name] = held_out.calibrate(np.nanmean(scores, axis=0)).shareable()
     return Model(
         members, calibration, _agreement(by_repeat), sources, summary, parts, ridges=ridges
     )
@@ -306,10 +302,20 @@ def _parent(start: Model, cohort: Cohort) -> Members:
     return Members(start.members.renamed(names).each)
 
 
-def _by_repeat(members: Members, values: Values, unseen: NDArray[np.bool_]) -> Floats:
-    """[repeats, patients]: the score from the one member of each repeat that never saw them."""
-    by_member = members.score(values, unseen)
-    return np.nansum(by_member.reshape(members.settings.n_repeats, -1, len(values)), axis=1)
+def _held_out_scores(
+    members: Members, ridges: Mapping[str, Ridge], values: Values, unseen: NDArray[np.bool_]
+) -> dict[str, Floats]:
+    """[repeats, patients] for each term and rival, from the members that never saw the patient."""
+    scorers = {name: part.score for name, part in (members.parts() or {WHOLE: members}).items()}
+    scorers |= {name: partial(ridge.score, members) for name, ridge in ridges.items()}
+    if unaided := members.unaided():
+        scorers[UNAIDED] = unaided.score
+    with thread_pool() as each:
+        by_member = each(lambda score: score(values, unseen), scorers.values())
+        return {
+            name: np.nansum(scores.reshape(members.settings.n_repeats, -1, len(values)), axis=1)
+            for name, scores in zip(scorers, by_member, strict=True)
+        }
 
 
 def _agreement(by_repeat: Floats) -> float:

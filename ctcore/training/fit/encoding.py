@@ -26,6 +26,11 @@ class Encoded:
     present: NDArray[np.bool_]
     known: NDArray[np.bool_]
 
+    def amounts(self, schema: Schema) -> Values:
+        """What multiplies a slot's coefficient: the value, or one for a level or a blank."""
+        indicator = (schema.kinds == "category") | (self.slot == schema.missing_slot)
+        return np.where(indicator, np.float32(1), self.value)
+
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
@@ -84,13 +89,20 @@ class Encoding:
 
     def encode(self, schema: Schema, values: Values, settings: Settings) -> Encoded:
         category, flag = schema.kinds == "category", schema.kinds == "flag"
-        first, missing = schema.first_slot.astype(np.int32), np.isnan(values)
-        level = np.where(category & ~missing, values, 0).astype(np.int32)
-        slot = np.where(missing, schema.missing_slot.astype(np.int32), first + level.clip(min=0))
-        known = self.learned[slot] & (level >= 0) & self.used
+        first, blank = (
+            slots.astype(np.int32) for slots in (schema.first_slot, schema.missing_slot)
+        )
+        missing, learned = np.isnan(values), self.learned & self.used[schema.slot_feature]
+        has_value, known_blank = ~missing & learned[first], missing & learned[blank]
+        slot, known = np.where(known_blank, blank, first), has_value | known_blank
+        for index in np.flatnonzero(category):
+            level = np.nan_to_num(values[:, index], nan=-1).astype(np.int32)
+            has_value[:, index] = (level >= 0) & learned[first[index] + level]
+            known[:, index] = has_value[:, index] | known_blank[:, index]
+            level = np.where(has_value[:, index], level, int(self.typical[index]))
+            slot[:, index] += level * ~known_blank[:, index]
 
-        value = np.where(known, values, self.typical)
-        slot = np.where(known, slot, first + np.where(category, self.typical, 0).astype(np.int32))
+        value = np.where(has_value, values, self.typical)
         for index in np.flatnonzero(self.used & (schema.kinds == "number")):
             value[:, index] = np.interp(value[:, index], self.knots[index], self.scores[index])
         if settings.shared_embedding:
@@ -98,7 +110,7 @@ class Encoding:
             value[:, category] /= (schema.missing_slot - schema.first_slot)[category]
         else:
             value[:, category] = 0
-        value[known & missing] = 0
+        value[known_blank] = 0
         value[:, flag & self.attended & ~self.used] = 1
 
         present = np.broadcast_to(self.attended, values.shape).copy()

@@ -45,7 +45,7 @@ class LinearTerm:
         return cls(by_slot, by_slot.copy(), pairs, np.zeros(MAX_PRODUCTS, dtype=np.float32))
 
     def __call__(self, schema: Schema, encoded: Encoded) -> Floats:
-        amounts = _amounts(schema, encoded)
+        amounts = encoded.amounts(schema)
         centre = np.bincount(schema.slot_feature, self.coefficient * self.mean).astype(np.float32)
         parts = (self.coefficient[encoded.slot] * amounts - centre) * encoded.known
         first, second = (
@@ -97,7 +97,7 @@ def fit_linear(
 
     With an `expectation` it is shrunk towards that too, and leaves room for the lent scores.
     """
-    term, amounts = LinearTerm.zero(schema), _amounts(schema, encoded)
+    term, amounts = LinearTerm.zero(schema), encoded.amounts(schema)
     slots = np.unique(encoded.slot[encoded.known]).astype(np.int64)
     feature, group = schema.slot_feature[slots], _groups(schema)[slots]
     totals = _columns(schema, encoded, amounts, slots, term.mean[slots]).sum(axis=0, dtype=float)
@@ -155,12 +155,6 @@ def _columns(
     feature = schema.slot_feature[slots]
     x = (encoded.slot[:, feature] == slots) * amounts[:, feature]
     return (x - means) * encoded.known[:, feature]
-
-
-def _amounts(schema: Schema, encoded: Encoded) -> Values:
-    """What multiplies a slot's coefficient: the value, or one for a level or a missing value."""
-    indicator = (schema.kinds == "category") | (encoded.slot == schema.missing_slot)
-    return np.where(indicator, np.float32(1), encoded.value)
 
 
 def _groups(schema: Schema) -> NDArray[np.int64]:

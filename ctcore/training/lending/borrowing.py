@@ -8,6 +8,7 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.survival.arrays import Floats, Rows
+from ctcore.training.fit.devices import thread_pool
 from ctcore.training.fit.knowledge import Lent
 from ctcore.training.fit.members import Members
 from ctcore.training.lending.borrowers import AtlasWeights, Borrowers
@@ -56,23 +57,23 @@ class Borrowing:
         folds = np.where([registry_of(i) in hashed for i in ids], hashed_folds(ids), -1)
         names = {lender.schema.names[target]: name for target, name in mapping.columns.items()}
         renamed = lender.schema.renamed(names)
-        lent, scales, means = [], [], []
-        for index, training in enumerate(rows):
-            position = index % len(lender.members)
+
+        def lend(index: int) -> tuple[Lent, Floats, Floats]:
+            training, position = rows[index], index % len(lender.members)
             scale = burden_scale(translated[training], len(lender.schema.levels[CANCER]))
             values = ranked(translated[training], scale)
             parts = lender.unseen_parts(position, values, folds[training])
             mean, member = parts.mean(axis=1), lender.members[position]
-            lent.append(
-                Lent(
-                    _scores(parts - mean[:, None]),
-                    np.array([1.0, immunotherapy_weight(values)[0]]),
-                    partial(_linear_scores, member, mapping, scale),
-                    replace(member, schema=renamed),
-                )
+            lent = Lent(
+                _scores(parts - mean[:, None]),
+                np.array([1.0, immunotherapy_weight(values)[0]]),
+                partial(_linear_scores, member, mapping, scale),
+                replace(member, schema=renamed),
             )
-            scales.append(scale)
-            means.append(mean)
+            return lent, scale, mean
+
+        with thread_pool() as each:
+            lent, scales, means = zip(*each(lend, range(len(rows))), strict=True)
         return cls(lender, mapping, read, lent, np.array(scales), np.array(means))
 
     def borrowers(self, members: Members) -> Borrowers:
