@@ -35,6 +35,15 @@ def test_stacked_members_equal_members_trained_alone(cohort, settings):
         assert scores(alone, cohort)[0] == pytest.approx(together, abs=2e-3)
 
 
+def test_equal_patients_tie_wherever_they_stand(cohort):
+    members = fit_members(cohort, ROWS[:1], preset("paper", epochs=1), device="cpu")
+    values = members.schema.values(cohort.table)
+    for n_copies in (3, 10, 37):
+        copies = members.score(np.tile(values[:7], (n_copies, 1))).reshape(n_copies, 7)
+        assert (copies == copies[0]).all()
+        assert copies[0] == pytest.approx(members.score(values)[0, :7], abs=1e-5)
+
+
 def test_several_threads_change_nothing(cohort, quick):
     before, each = torch.get_num_threads(), []
     for n_threads in (2, 1):

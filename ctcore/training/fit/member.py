@@ -46,7 +46,12 @@ class Member:
     prior: PriorFit | None = field(default=None, kw_only=True)
 
     def score(self, values: Values) -> Floats:
-        return self.blend[:2] @ self.terms(values, bool(self.blend[1])) + self.blend[2]
+        """Equal patients are scored once, since rounding depends on a row's place in a batch."""
+        seen: dict[bytes, int] = {}
+        twins = [seen.setdefault(row.tobytes(), index) for index, row in enumerate(values)]
+        distinct, places = np.unique(np.array(twins, dtype=int), return_inverse=True)
+        terms = self.terms(values[distinct], bool(self.blend[1]))
+        return (self.blend[:2] @ terms + self.blend[2])[places]
 
     def with_coefficients(self, coefficient: Values) -> "Member":
         """A member whose whole score is these coefficients, on this one's encoding."""
