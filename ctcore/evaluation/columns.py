@@ -89,7 +89,7 @@ def complete_covariates(
 ) -> tuple[Floats, Mask]:
     """The `covariate_matrix`, and who `among` the patients has every value. Someone must."""
     covariates = covariate_matrix(cohort, columns)
-    rows = among & ~np.isnan(covariates).any(axis=1)
+    rows = np.asarray(among & ~np.isnan(covariates).any(axis=1))
     if not rows.any():
         raise InputError("No patient has a value in all of these columns. Remove one.")
     return covariates, rows

@@ -52,12 +52,13 @@ class Layer(nn.Module):
         self.project = nn.Parameter(torch.zeros(n_members, d_model, 3 * d_model))
         self.merge = nn.Parameter(torch.zeros(n_members, d_model, d_model))
 
-    def split(self, x: Tensor) -> tuple[Tensor, ...]:
+    def split(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each [members * patients, heads, tokens, d_head]."""
         n_members, n_patients, n_tokens, _ = x.shape
         projected = x.flatten(1, 2) @ self.project
         by_head = projected.view(n_members * n_patients, n_tokens, 3, self.n_heads, -1)
-        return tuple(part.transpose(1, 2) for part in by_head.unbind(2))
+        query, key, value = (part.transpose(1, 2) for part in by_head.unbind(2))
+        return query, key, value
 
     def forward(self, x: Tensor, present: Tensor, dropout: Dropout | None, site: int) -> Tensor:
         *_, n_tokens, d_model = x.shape

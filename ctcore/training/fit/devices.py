@@ -10,7 +10,6 @@ from typing import TypeVar
 import psutil
 import torch
 from threadpoolctl import threadpool_limits
-from torch.utils import deterministic
 
 from ctcore.errors import InputError
 from ctcore.notices import Notice
@@ -72,16 +71,13 @@ def _on_cpu(reason: str) -> Notice:
 def _deterministic() -> Iterator[None]:
     """Otherwise CUDA adds gradients up in no fixed order, and a seed does not fix the model."""
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-    before, filled = torch.get_deterministic_debug_mode(), deterministic.fill_uninitialized_memory
+    before = torch.get_deterministic_debug_mode()
     # As use_deterministic_algorithms, which takes seconds to import a compiler that is not used.
     torch.set_deterministic_debug_mode("error")
-    # Nothing here reads memory before it is written.
-    deterministic.fill_uninitialized_memory = False
     try:
         yield
     finally:
         torch.set_deterministic_debug_mode(before)
-        deterministic.fill_uninitialized_memory = filled
 
 
 def _unsupported(name: str) -> str | None:
