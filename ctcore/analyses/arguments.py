@@ -36,11 +36,8 @@ def add_model_options(parser: argparse.ArgumentParser, *, training: bool = False
 
 def request_from(args: argparse.Namespace, task: str, options: OptionSet) -> Request:
     analysis, saved = ANALYSES[task], getattr(args, "model", None)
-    use = (
-        ScoringOptions.from_arguments(args)
-        if analysis.model or analysis.trains
-        else ScoringOptions()
-    )
+    has_model = analysis.model or analysis.trains
+    use = ScoringOptions.from_arguments(args) if has_model else ScoringOptions()
     if not analysis.trains:
         return Request(task=task, options=options, model=saved, use=use)
     recipe = Recipe.from_arguments(args)

@@ -53,19 +53,16 @@ def pairs(cohort: Cohort) -> list[Block]:
     shown = found.head(max(len(supported), MOST_PAIRS))
     together = shown["both"] > shown["expected"]
     n_carriers = cohort.table[pd.unique(shown[["a", "b"]].to_numpy().ravel())].sum()
+
+    def both_text(a: str, b: str, both: int) -> str:
+        cells = [[both, n_carriers[a] - both], [n_carriers[b] - both, 0]]
+        return count_text(both, hidden=bool(withheld(cells).any()))
+
     table = pd.DataFrame(
         {
             "Pair": shown["a"] + " and " + shown["b"],
             "Tendency": together.map({True: "together", False: "apart"}),
-            "With both": [
-                count_text(
-                    both,
-                    hidden=bool(
-                        withheld([[both, n_carriers[a] - both], [n_carriers[b] - both, 0]]).any()
-                    ),
-                )
-                for a, b, both in shown[["a", "b", "both"]].to_numpy()
-            ],
+            "With both": [both_text(*pair) for pair in shown[["a", "b", "both"]].to_numpy()],
             "Expected": shown["expected"].map("{:.1f}".format),
             "p": shown["p"].map(p_number),
             "q": shown["q"].map(p_number),
@@ -111,7 +108,7 @@ def replication(cohort: Cohort, markers: Sequence[str] = ()) -> list[Block]:
             "There (95% CI)": interval_text(row.there),
             "Verdict": row.verdict,
             "Atlas's patients": row.source,
-            "Carriers there": f"{'about ' * row.rounded}{row.n_carriers:,} of {row.n_patients:,}",
+            "Carriers there": _carriers(row),
         }
         for row in found.rows
     )
@@ -131,6 +128,10 @@ def replication(cohort: Cohort, markers: Sequence[str] = ()) -> list[Block]:
         *found.notices,
         Table(table, "replication", caption),
     ]
+
+
+def _carriers(row: Comparison) -> str:
+    return f"{'about ' if row.rounded else ''}{row.n_carriers:,} of {row.n_patients:,}"
 
 
 def _compared(row: Comparison) -> str:

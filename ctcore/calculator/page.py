@@ -44,11 +44,11 @@ def export_html(model: Model) -> bytes:
         )
     data = weights(model) | facts(model)
     data |= {"features": list(features(model)), "vocabulary": vocabulary(model)}
-    script = "\n".join([figure_script(), *(_own(f"scripts/{name}.js") for name in SCRIPTS)])
-    style = asset("patient.css") + _own("page.css")
+    script = "\n".join([figure_script(), *(_file(f"scripts/{name}.js") for name in SCRIPTS)])
+    style = asset("patient.css") + _file("page.css")
     page = (
         Environment(autoescape=True)
-        .from_string(_own("page.html"))
+        .from_string(_file("page.html"))
         .render(
             summary=model.summary,
             data=data,
@@ -68,7 +68,7 @@ def export_html(model: Model) -> bytes:
     return content
 
 
-def _own(name: str) -> str:
+def _file(name: str) -> str:
     return asset(name, "ctcore.calculator")
 
 

@@ -19,10 +19,7 @@ from ctcore.cli.destination import refuse_overwriting
 from ctcore.cli.output import SAID
 from ctcore.errors import InputError
 
-COMMANDS = (
-    "dashboard", "inspect", "reproduce",
-    "report", "export", "atlas", "download",
-)  # fmt: skip
+COMMANDS = ("dashboard", "inspect", "reproduce", "report", "export", "atlas", "download")
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -10,7 +10,6 @@ from ctcore.cli.output import notify, show_progress
 from ctcore.errors import InputError
 from ctcore.intake.options import ReadOptions
 from ctcore.notices import Notice, cautions, concerning
-from ctcore.training.use import ScoringOptions
 
 if TYPE_CHECKING:
     from ctcore.cohort.cohort import Cohort, Feature
@@ -38,7 +37,7 @@ def inputs_from(
         need_outcome = False
     model = request.open_model()
     if model and not request.recipe:
-        cohort, rest = scored_cohort(
+        cohort, rest = _scored_cohort(
             args, getattr(model, "scorer", model), need_outcome=need_outcome
         )
     else:
@@ -49,13 +48,6 @@ def inputs_from(
     return Inputs(
         cohort=cohort, rest=rest, model=model, on_progress=show_progress, scheduler=scheduler
     )
-
-
-def model_from(args: argparse.Namespace) -> "Model":
-    """The command's MODEL, as its options say that it is to be used."""
-    from ctcore.training.saved.storage import load_model
-
-    return load_model(args.model).using(**vars(ScoringOptions.from_arguments(args)))
 
 
 def cohort_from(
@@ -73,7 +65,7 @@ def cohort_from(
     return chosen, rest
 
 
-def scored_cohort(
+def _scored_cohort(
     args: argparse.Namespace, model: "Model", *, need_outcome: bool = True
 ) -> tuple["Cohort", "Cohort"]:
     """The patients that the model is to score, and the rest. It asks first if most is absent."""

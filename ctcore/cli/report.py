@@ -5,15 +5,12 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from ctcore.analyses.arguments import add_model_options
-from ctcore.analyses.request import Inputs
+from ctcore.analyses.arguments import add_model_options, request_from
 from ctcore.cli.inputs import (
     MODEL_HELP,
     add_cohort_options,
-    model_from,
-    scored_cohort,
+    inputs_from,
 )
-from ctcore.cli.output import show_progress
 from ctcore.intake.options import ReadOptions
 from ctcore.report.options import ReportOptions
 from ctcore.training.use import ScoringOptions
@@ -45,11 +42,8 @@ def run(args: argparse.Namespace) -> None:
 
     from ctcore.report.write import write_files
 
-    model = model_from(args)
-    cohort, rest = scored_cohort(args, model, need_outcome=args.patient is None)
-    inputs = Inputs(
-        cohort=cohort, rest=rest, model=model, on_progress=show_progress, scheduler=args.scheduler
-    )
+    request = request_from(args, "report", options)
+    inputs = inputs_from(args, request, need_outcome=args.patient is None)
     write_files(options, inputs, args.out, args.manuscript, args.patient, args.choices)
     print(f"Saved in {' and '.join(str(path) for path in (args.out, args.manuscript) if path)}")
 
@@ -66,10 +60,6 @@ def _follow(args: argparse.Namespace, choices: argparse.Namespace) -> None:
 
 def _command(args: argparse.Namespace, options: ReportOptions) -> str:
     places = [f"--{name}={path}" for name in ("out", "manuscript") if (path := getattr(args, name))]
-    flags = [
-        *options.reading,
-        *ScoringOptions.from_arguments(args).flags(),
-        *options.flags(),
-        *places,
-    ]
+    use = ScoringOptions.from_arguments(args)
+    flags = [*options.reading, *use.flags(), *options.flags(), *places]
     return shlex.join(["ctcore", "report", args.model, args.cohort, *flags])

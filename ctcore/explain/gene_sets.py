@@ -12,7 +12,8 @@ from ctcore.cohort.cohort import Feature
 from ctcore.cohort.pathways import pathways
 from ctcore.errors import InputError
 from ctcore.intake.formats.file import File
-from ctcore.intake.formats.tables import decode, read_table
+from ctcore.intake.formats.tables import read_table
+from ctcore.intake.formats.text import decode
 from ctcore.lexicon.genes import current_symbol, gene_columns
 from ctcore.lexicon.names import words
 

@@ -1,4 +1,4 @@
-"""The networks and the mean risk map as plain figures, for a manuscript."""
+"""The networks as a plain figure, for a manuscript."""
 
 import math
 from typing import Any

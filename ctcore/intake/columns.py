@@ -54,7 +54,7 @@ def resolve(names: Iterable[str], columns: Iterable[str], labels: Mapping[str, s
 def present(table: Table, name: str | None) -> str | None:
     """The column that an option names, if the table has it."""
     try:
-        return find_column(name, table.columns, table.labels) if name else None
+        return table.find(name) if name else None
     except InputError:
         return None
 

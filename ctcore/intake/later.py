@@ -193,13 +193,16 @@ def without_excluded(
         return cohort
     kept = kept | set(resolve(options.include, cohort.table, cohort.labels))
     only, excluded = set(map(plain_key, reading.features)), set(map(plain_key, reading.exclude))
-    off = {
-        name: Exclusion(name, "Switched off in the model's cohort")
-        for name in (feature.name for feature in cohort.features if feature.name not in kept)
-        if plain_key(name) in excluded or (only and plain_key(name) not in only)
-    }
-    features = tuple(feature for feature in cohort.features if feature.name not in off)
-    return replace(cohort, features=features, unused=(*cohort.unused, *off.values()))
+    keys = {f.name: plain_key(f.name) for f in cohort.features if f.name not in kept}
+    off = {name for name, key in keys.items() if key in excluded or (only and key not in only)}
+    return switched_off(cohort, off, "Switched off in the model's cohort")
+
+
+def switched_off(cohort: Cohort, names: Collection[str], reason: str) -> Cohort:
+    """The cohort with the features of these `names` among its unused columns, for that `reason`."""
+    features = tuple(feature for feature in cohort.features if feature.name not in names)
+    unused = (Exclusion(f.name, reason) for f in cohort.features if f.name in names)
+    return replace(cohort, features=features, unused=(*cohort.unused, *unused))
 
 
 def as_trained_on(
@@ -213,6 +216,6 @@ def as_trained_on(
     asked = [f for f in whole.features if f.name in wanted]
     idle = uninformative(whole.table[[f.name for f in asked]], {f.name for f in asked if f.gene})
     features = tuple(f for f in whole.features if f.name not in idle)
-    if idle and features and (own := replace(chosen, features=features)).digest == digest:
-        return own, replace(rest, features=features)
+    if idle and features and (trained := replace(chosen, features=features)).digest == digest:
+        return trained, replace(rest, features=features)
     return chosen, rest

@@ -21,7 +21,7 @@ from ctcore.lexicon.factors import Factor, Lexicon, read_lexicon, shipped_lexico
 from ctcore.lexicon.genes import gene_columns
 from ctcore.lexicon.headings import Candidate
 from ctcore.lexicon.meaning import Meaning, chief
-from ctcore.lexicon.names import counted, find_column
+from ctcore.lexicon.names import counted
 from ctcore.lexicon.recognise import headings_of, recognise_columns
 from ctcore.lexicon.sexes import SEX, spelled_out
 from ctcore.lexicon.stated import stated_direction, stated_factor, statements
@@ -50,11 +50,8 @@ def with_factors(
     genes = gene_columns(name for name, kind in typed.kinds.items() if kind == "flag")
     names = [name for name in typed.kinds if name not in genes and name not in skipped]
     labels = {name: table.labels.get(name, name) for name in names}
-    columns, headings = _with_units_in_cells(typed, table, options, mark, lexicon, labels)
-    factors = {
-        find_column(column, table.columns, table.labels): text
-        for column, text in statements(options.factor, "factor")
-    }
+    columns, headings = _with_units_in_cells(table, options, mark, lexicon, labels)
+    factors = {table.find(column): text for column, text in statements(options.factor, "factor")}
     for name in _sex_columns(typed, labels, factors, wanted, lexicon):
         cells, said = spelled_out(typed.values[name], labels[name], _learned_sexes(wanted))
         columns[name] = Column("category", cells.to_numpy(), tuple(said))
@@ -160,12 +157,7 @@ def _kind(numbers: np.ndarray, meaning: Meaning) -> Kind:
 
 
 def _with_units_in_cells(
-    typed: Typed,
-    table: Table,
-    options: ReadOptions,
-    mark: str | None,
-    lexicon: Lexicon,
-    labels: Mapping[str, str],
+    table: Table, options: ReadOptions, mark: str | None, lexicon: Lexicon, labels: dict[str, str]
 ) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns whose cells name a factor's units, read again, and headings with their unit."""
     index, columns, headings = headings_of(lexicon), {}, {}

@@ -6,6 +6,7 @@ from pathlib import Path
 from ctcore.cohort.cohort import Cohort, Exclusion
 from ctcore.cohort.select import split
 from ctcore.errors import InputError
+from ctcore.intake.later import switched_off
 from ctcore.intake.read import read_cohort
 
 PAPER_STUDY = "tmb_mskcc_2018"
@@ -38,12 +39,7 @@ def paper_cohort(path: Path | str) -> tuple[Cohort, Cohort]:
     frequent = genes.columns[genes.sum() >= MIN_GENE_FREQUENCY * mutated.sum()]
     kept = {*CLINICAL, *tmb, *frequent}
     left_out = (Exclusion(name, "No mutation") for name in genes.index[~mutated])
-    spare = (Exclusion(name, "Not in the paper's protocol") for name in names if name not in kept)
-    cohort = replace(
-        study.take(mutated.to_numpy()),
-        features=tuple(feature for feature in study.features if feature.name in kept),
-        excluded=(*study.excluded, *left_out),
-        unused=(*study.unused, *spare),
-        alterations=None,
-    )
+    cohort = switched_off(study, set(names) - kept, "Not in the paper's protocol")
+    cohort = cohort.take(mutated.to_numpy())
+    cohort = replace(cohort, excluded=(*study.excluded, *left_out), alterations=None)
     return split(cohort, [NSCLC])

@@ -15,7 +15,7 @@ from ctcore.errors import InputError, Question
 from ctcore.intake.genomics.samples import sample_order
 from ctcore.intake.notes import note
 from ctcore.intake.table import TOTAL, UNNAMED, Table
-from ctcore.lexicon.names import counted, find_column, listing, words
+from ctcore.lexicon.names import counted, listing, words
 from ctcore.notices import Notice
 
 NUMBERED = r" ?(id|identifier|no|nr|num|number|nummer|code|barcode|key)"
@@ -58,7 +58,7 @@ class Patients:
 
 def id_column(table: Table, wanted: str | None) -> str | None:
     if wanted:
-        return find_column(wanted, table.columns, table.labels)
+        return table.find(wanted)
     for pattern in PATIENT_IDS:
         for name in table.named(pattern):
             cells = table.text(name)

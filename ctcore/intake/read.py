@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ctcore.cohort.align import columns_for
-from ctcore.cohort.cohort import Cohort, Exclusion, Feature
+from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.meanings import labelled
 from ctcore.cohort.reading import Reading
 from ctcore.cohort.select import split
@@ -14,7 +14,7 @@ from ctcore.cohort.storage import SUFFIX, load_cohort
 from ctcore.cohort.target import ModelFeatures
 from ctcore.errors import InputError, Question
 from ctcore.intake.columns import resolve, with_missing
-from ctcore.intake.later import as_trained_on, carried, recorded, without_excluded
+from ctcore.intake.later import as_trained_on, carried, recorded, switched_off, without_excluded
 from ctcore.intake.meanings import with_directions
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.reader import Reader
@@ -89,15 +89,8 @@ def _reopen(path: Path, options: ReadOptions) -> tuple[Cohort, Cohort]:
         )
     cohort = load_cohort(path)
     if off := resolve(options.exclude, cohort.table, cohort.labels):
-        cohort = replace(
-            cohort,
-            features=tuple(f for f in cohort.features if f.name not in off),
-            unused=(
-                *cohort.unused,
-                *(Exclusion(f.name, "Switched off") for f in cohort.features if f.name in off),
-            ),
-            reading=replace(cohort.reading, exclude=(*cohort.reading.exclude, *off)),
-        )
+        reading = replace(cohort.reading, exclude=(*cohort.reading.exclude, *off))
+        cohort = replace(switched_off(cohort, off, "Switched off"), reading=reading)
     return split(replace(cohort, time_unit=options.time_unit or cohort.time_unit), options.where)
 
 
@@ -131,14 +124,10 @@ def from_source(
     if target:
         chosen, rest = as_trained_on(chosen, rest, cohort, kept, target.digest)
     if need_outcome:
-        _check_outcome(chosen)
+        if not chosen.outcome.n_informative:
+            raise chosen.outcome.nothing_to_learn(chosen.roles.event or "this file")
         numbers = [feature.name for feature in chosen.features if feature.kind == "number"]
         codes = code_warnings(chosen.table[[*numbers, *chosen.roles.time]])
         found = (*chosen.outcome.cautions(), *codes, *leak_warnings(chosen))
         chosen = replace(chosen, warnings=(*chosen.warnings, *found))
     return chosen, rest
-
-
-def _check_outcome(cohort: Cohort) -> None:
-    if not cohort.outcome.n_informative:
-        raise cohort.outcome.nothing_to_learn(cohort.roles.event or "this file")

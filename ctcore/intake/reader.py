@@ -45,7 +45,7 @@ from ctcore.intake.suggest.leaks import Followed, Leaks
 from ctcore.intake.suggest.periods import interval_columns
 from ctcore.intake.suggest.vocabulary import endpoint_in
 from ctcore.lexicon.meaning import aliases
-from ctcore.lexicon.names import counted, find_column, listing, words
+from ctcore.lexicon.names import counted, listing, words
 from ctcore.notices import Notice
 
 # Without these, a file is read for its usual endpoint.
@@ -217,7 +217,7 @@ class Reader:
 
     def _roles(self, found: OutcomeRows, landmark: float | None) -> Roles:
         endpoint, options, table = found.endpoint, self.options, self.table
-        strata = options.strata and find_column(options.strata, table.columns, table.labels)
+        strata = options.strata and table.find(options.strata)
         if strata in endpoint.columns:
             raise InputError(
                 f"{strata} is the outcome, so it cannot give the strata.", options=["strata"]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Exclusion
 from ctcore.intake.cells import tidy
 from ctcore.intake.notes import note
-from ctcore.lexicon.names import listing, words
+from ctcore.lexicon.names import find_column, listing, words
 from ctcore.notices import Notice
 
 Keep = Callable[[str], bool] | None
@@ -110,6 +110,10 @@ class Table:
             return self
         others = (Exclusion(f"Row {line}", reason) for line in self.lines[~rows])
         return replace(self.take(np.flatnonzero(rows)), skipped=(*self.skipped, *others))
+
+    def find(self, name: str) -> str:
+        """The column that a user means by this name or display name."""
+        return find_column(name, self.columns, self.labels)
 
     def named(self, pattern: str) -> list[str]:
         """The columns whose words match."""

@@ -69,6 +69,12 @@ def impact_panels() -> Panels:
     return panels
 
 
+@cache
+def cancer_genes() -> frozenset[str]:
+    """Those of any MSK-IMPACT panel."""
+    return frozenset().union(*impact_panels().values())
+
+
 def panel_key(name: str) -> str:
     """`MSK-IMPACT 341` and `impact341` are one panel."""
     return re.sub(r"^MSK(?=IMPACT)", "", re.sub(r"[\W_]", "", name.upper()))
@@ -87,7 +93,7 @@ def parse_panel(name: str, text: str) -> Panels:
 
 def gene_columns(flags: Iterable[str]) -> set[str]:
     """The 0/1 columns named as genes: known cancer genes and, beside those, symbols like them."""
-    known = frozenset().union(*impact_panels().values())
+    known = cancer_genes()
     symbols = {name for name in flags if SYMBOL.fullmatch(name)}
     if not symbols & known:
         return set()

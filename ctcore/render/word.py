@@ -62,11 +62,10 @@ def _blank(title: str) -> WordFile:
     about.created = about.modified = now
     page.page_width, page.page_height = map(Mm, PAGE_MM)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(MARGIN_MM)
+    normal = word.styles["Normal"]
     for name, (size, bold) in STYLES.items():
         if name not in word.styles:
-            word.styles.add_style(name, word.styles["Normal"].type).base_style = word.styles[
-                "Normal"
-            ]
+            word.styles.add_style(name, normal.type).base_style = normal
         style = word.styles[name]
         for inherited in style.element.xpath(".//w:rFonts | .//w:pBdr"):
             inherited.getparent().remove(inherited)

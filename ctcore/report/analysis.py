@@ -93,8 +93,8 @@ def analyse(options: ReportOptions, inputs: Inputs) -> Analysis:
     judged = judged_patients(cohort, recognition)
     _check(cohort, judged, options)
 
-    own = next((line for line in requests if _judges(requests[line], model, cohort)), "")
-    others = {line: request for line, request in requests.items() if line != own}
+    comparison = next((line for line in requests if _judges(requests[line], model, cohort)), "")
+    others = {line: request for line, request in requests.items() if line != comparison}
     chosen = [
         carry_out(line, at_horizon(request, options.horizon), inputs)
         for line, request in others.items()
@@ -105,8 +105,8 @@ def analyse(options: ReportOptions, inputs: Inputs) -> Analysis:
     by_risk = _or_why_not(lambda: run_risk_groups.run(asked, inputs))
     if isinstance(by_risk, RiskGroups):
         options.named(by_risk.strata.names)  # refuse names that clash, before the long work
-    evaluation, record = _evaluation(own, requests.get(own), options, inputs)
-    records = {each.line: each.record for each in chosen if each.record} | {own: record}
+    evaluation, record = _evaluation(comparison, requests.get(comparison), options, inputs)
+    records = {each.line: each.record for each in chosen if each.record} | {comparison: record}
 
     horizon = None
     if cohort.outcome.timed:

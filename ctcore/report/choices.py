@@ -33,8 +33,8 @@ def choices_files(flags: Sequence[str], lines: Sequence[str]) -> tuple[str, dict
         path = Path(value).expanduser()
         if path.suffix.lower() not in (".json", ".gmt") or not path.is_file():
             return last_name(word)
-        own = found[1] if (found := COPY.fullmatch(path.name)) else path.name
-        copies[name := f"input-{len(copies) + 1:02}-{own}"] = path.read_bytes()
+        original = found[1] if (found := COPY.fullmatch(path.name)) else path.name
+        copies[name := f"input-{len(copies) + 1:02}-{original}"] = path.read_bytes()
         return flag + name
 
     rows: list[list[str]] = []

@@ -57,13 +57,11 @@ def paragraphs(analysis: Analysis) -> list[Block]:
     if isinstance(by_risk, RiskGroups):
         texts.append(strata_tables.method_text(by_risk.strata))
     texts.append(_conventions(cohort))
-    if not analysis.options.command:
-        return [
-            *map(Sentence, texts),
-            Sentence("It was written by ctcore.write_report, from Python."),
-        ]
-    repeat = Sentence("This command repeats the run, from the same model and file:")
-    return [*map(Sentence, texts), repeat, Sentence(analysis.options.command, "code")]
+    if command := analysis.options.command:
+        texts.append("This command repeats the run, from the same model and file:")
+    else:
+        texts.append("It was written by ctcore.write_report, from Python.")
+    return [*map(Sentence, texts), Sentence(command, "code")]
 
 
 def in_short(analysis: Analysis, others: Sequence[str]) -> dict[str, list[str]]:
@@ -97,8 +95,8 @@ def in_short(analysis: Analysis, others: Sequence[str]) -> dict[str, list[str]]:
 def always(analysis: Analysis) -> list[str]:
     """The limits of any such study. Nothing competes with death from any cause."""
     cohort = analysis.cohort
-    own = "" if cohort.endpoint == endpoint_label(OS) else cohort.outcome.terms.limitation
-    return [*ALWAYS, *filter(None, [own])]
+    of_outcome = "" if cohort.endpoint == endpoint_label(OS) else cohort.outcome.terms.limitation
+    return [*ALWAYS, *filter(None, [of_outcome])]
 
 
 def endpoint_text(cohort: Cohort) -> str:
@@ -262,10 +260,7 @@ def limits(analysis: Analysis) -> list[Block]:
     # One advises the user, and the other counts the features in another way.
     said = [notice for notice in said if notice.code not in ("sample_size", "features_unused")]
     said += [] if analysis.size.enough else [Notice("sample_size", analysis.size.verdict)]
-    return [
-        *said,
-        Points(always(analysis)),
-    ]
+    return [*said, Points(always(analysis))]
 
 
 def record(model: Model, cohort: Cohort) -> list[Block]:

@@ -80,11 +80,10 @@ def write_reproduction(study: Study, finished: Finished, folder: Path) -> pd.Dat
     )
     if study.epochs:
         subtitle += f" A trial run: every transformer trained for {study.epochs} epochs."
-    title, filled = (
-        "The paper's study, run again",
-        [section for section in sections if section.blocks],
+    filled = [section for section in sections if section.blocks]
+    html = as_html(
+        Document("The paper's study, run again", subtitle, filled, study.nsclc.simulated)
     )
-    html = as_html(Document(title, subtitle, filled, study.nsclc.simulated))
     write_atomically(folder / REPORT, html.encode())
     for name, table in tables.items():
         write_atomically(folder / f"{name}.csv", csv_bytes(table))

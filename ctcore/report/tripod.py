@@ -82,13 +82,10 @@ def checklist(analysis: Analysis) -> list[Block]:
         rows.append((item, topic, status, known.get(item, ""), to_write))
     table = pd.DataFrame(rows, columns=["Item", "Topic", "Status", "From this run", "To write"])
     n_open = int((table["Status"] != FILLED).sum())
+    caption = "The TRIPOD+AI items, in words that are not the statement's own."
     return [
         Sentence(f"{n_open} of the {len(ITEMS)} items still need the author."),
-        Table(
-            table,
-            "TRIPOD AI checklist",
-            "The TRIPOD+AI items, in words that are not the statement's own.",
-        ),
+        Table(table, "TRIPOD AI checklist", caption),
     ]
 
 
@@ -144,9 +141,10 @@ def _from_the_run(analysis: Analysis) -> dict[str, str]:
     if cohort.licence:
         known["18e"] = "Their licence is under Record."
     if not isinstance(evaluation, Evaluation):
-        return {
-            item: text for item, text in known.items() if "Outside" not in text
-        } | dict.fromkeys(("12e", "23a"), "Not estimable: too few patients are held out.")
+        known = {item: text for item, text in known.items() if "Outside" not in text}
+        return known | dict.fromkeys(
+            ("12e", "23a"), "Not estimable: too few patients are held out."
+        )
     c_index = interval_text(evaluation.models[TRANSFORMER].harrell_c, ".3f", prefix="95% CI ")
     known["8a"] += f" Probabilities are of {evaluation.event_text}."
     known["12e"] = "See Methods."

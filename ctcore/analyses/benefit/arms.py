@@ -35,7 +35,7 @@ def as_trial(
     control: object,
     *,
     randomised: bool = False,
-    propensity: Sequence[str] | None = None,
+    propensity: bool | Sequence[str] | None = None,
 ) -> Trial:
     """The two values of the column `arm`. `propensity` asks for weights, and may name columns."""
     cohort.require_outcome()
@@ -49,6 +49,8 @@ def as_trial(
         cohort = cohort.take(cells.notna().to_numpy())
     treated = (cells.dropna() == names[1]).to_numpy()
     _check_events(cohort, treated, arm, names)
+    if isinstance(propensity, bool):
+        propensity = () if propensity else None
     confounders = None if propensity is None else vocabulary.columns(propensity)
     if arm in (confounders or ()):
         raise InputError(f"The propensity is the chance of {arm}, so it cannot be learned from it.")

@@ -55,6 +55,10 @@ class Card:
     p: float | None
     said: tuple[str, ...]
 
+    @property
+    def passed(self) -> bool:
+        return self.p is not None and self.p < LEVEL
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Stored:
@@ -101,7 +105,7 @@ class BenefitModel(Fitted):
         recognition = self.scorer.recognise(cohort)
         benefit = self.scorer.risk(self.scorer.values(cohort), recognition.members)
         scores = pd.DataFrame({"patient_id": cohort.ids, "benefit": benefit})
-        if self.card.p is not None and self.card.p < LEVEL:
+        if self.card.passed:
             scores["predicted_to_benefit"] = benefit > 0
         return scores.assign(held_out=recognition.held_out)
 
@@ -141,8 +145,6 @@ class BenefitModel(Fitted):
         """
         from ctcore.analyses.benefit.validation import validate_signature
 
-        if isinstance(propensity, bool):
-            propensity = () if propensity else None
         return validate_signature(self, cohort, arm, control, randomised, propensity, at_baseline)
 
     def save(self, folder: str | Path) -> None:

@@ -107,8 +107,6 @@ def find_benefit(
     settings, seed, device, on_progress
         As in `train`, for the signature.
     """
-    if isinstance(propensity, bool):
-        propensity = () if propensity else None
     trial = as_trial(cohort, arm, control, randomised=randomised, propensity=propensity)
     benefit = with_markers(trial, markers, at_baseline, gene_sets)
     if not signature or obstacle(trial):

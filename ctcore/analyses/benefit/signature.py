@@ -82,13 +82,9 @@ class Signature:
                 "The signature finds no clear sign that the effect varies between patients "
                 f"(held-out {p_text(self.p)}). Its scores may be noise, so it labels nobody."
             )
-        terms = self.trial.cohort.outcome.terms
-        chosen, rest = map(terms.shown, self.effects.values())
         return (
             f"The signature shows that the effect varies (held-out {p_text(self.p)}): the "
-            f"{terms.shown_ratio} is {interval_text(chosen, prefix='95% CI ')} "
-            f"among the {chosen.n_patients:,} predicted to benefit, and {interval_text(rest)} "
-            f"among the other {rest.n_patients:,}."
+            f"{effects_text(self.trial, self.effects)}."
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -113,6 +109,17 @@ class Signature:
         )
         notices = tuple(map(Notice.from_record, record["notices"]))
         return cls(trial, scores, prognosis, record["used"], notices)
+
+
+def effects_text(trial: Trial, effects: dict[str, Ratio]) -> str:
+    """The treatment's effect in a signature's two groups, from the ratio's name on."""
+    terms = trial.cohort.outcome.terms
+    chosen, rest = map(terms.shown, effects.values())
+    return (
+        f"{terms.shown_ratio} is {interval_text(chosen, prefix='95% CI ')} among the "
+        f"{chosen.n_patients:,} predicted to benefit, and {interval_text(rest)} among the other "
+        f"{rest.n_patients:,}"
+    )
 
 
 def _widened(ratio: Ratio, share: float) -> Ratio:

@@ -57,6 +57,12 @@ class Trial:
     def weighted(self) -> bool:
         return self.confounders is not None
 
+    @property
+    def fewest_events(self) -> int:
+        """The informative events of the arm that has fewer."""
+        outcome = self.cohort.outcome
+        return min(outcome.take(arm).n_informative for arm in (self.treated, ~self.treated))
+
     def among(self, cohort: Cohort) -> Self:
         """The trial of some of its patients, whose propensities are learned from them alone."""
         rows = self.cohort.table.index.get_indexer(cohort.table.index)

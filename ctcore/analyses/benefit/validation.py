@@ -12,7 +12,7 @@ from ctcore.analyses.benefit.arms import arms_of, as_trial, possible_arms
 from ctcore.analyses.benefit.benefit import FEWEST_EVENTS
 from ctcore.analyses.benefit.model import BenefitModel, Card
 from ctcore.analyses.benefit.run import with_markers
-from ctcore.analyses.benefit.signature import BENEFIT, REST
+from ctcore.analyses.benefit.signature import BENEFIT, REST, effects_text
 from ctcore.analyses.benefit.trial import Trial
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
@@ -24,7 +24,7 @@ from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.ratios import Ratio
 from ctcore.survival.significance import LEVEL
-from ctcore.survival.wording import interval_text, p_text, patients_text
+from ctcore.survival.wording import p_text, patients_text
 from ctcore.training.trained import STATED_NEW
 
 
@@ -56,7 +56,7 @@ class SignatureValidation:
     @property
     def masks(self) -> dict[str, Mask]:
         """Empty if the signature passed in neither trial, or sets only a handful apart here."""
-        chosen, passed = self.scores > 0, self.card.p is not None and self.card.p < LEVEL
+        chosen, passed = self.scores > 0, self.card.passed
         large = min(chosen.sum(), (~chosen).sum()) >= SMALLEST_CELL
         return {BENEFIT: chosen, REST: ~chosen} if large and (passed or self.confirmed) else {}
 
@@ -66,7 +66,7 @@ class SignatureValidation:
 
     def describe(self) -> str:
         """Whether the signature holds in this trial, and the effect in its two groups."""
-        cohort, terms = self.trial.cohort, self.trial.cohort.outcome.terms
+        cohort = self.trial.cohort
         where = f"in these {patients_text(len(cohort), cohort.simulated)}"
         if math.isnan(self.p):
             return f"The signature cannot be tested {where}: its scores do not vary in both arms."
@@ -82,12 +82,7 @@ class SignatureValidation:
             answer += f"with higher scores gained more {test}."
         if not self.effects:
             return answer
-        chosen, rest = map(terms.shown, self.effects.values())
-        return (
-            f"{answer} The {terms.shown_ratio} is {interval_text(chosen, prefix='95% CI ')} among "
-            f"the {chosen.n_patients:,} predicted to benefit, and {interval_text(rest)} among the "
-            f"other {rest.n_patients:,}."
-        )
+        return f"{answer} The {effects_text(self.trial, self.effects)}."
 
     def to_json(self) -> dict[str, Any]:
         """Every figure, as `ctcore evaluate --json` prints it for a signature."""
@@ -112,7 +107,7 @@ def validate_signature(
     arm: str | None,
     control: object,
     randomised: bool,
-    propensity: Sequence[str] | None,
+    propensity: bool | Sequence[str] | None,
     at_baseline: Sequence[str],
 ) -> SignatureValidation:
     """See `BenefitModel.validate`."""
@@ -135,10 +130,7 @@ def validate_signature(
         new, arm or _arm_of(card, new), control, randomised=randomised, propensity=propensity
     )
     outcome = trial.cohort.outcome
-    if (
-        min(outcome.take(rows).n_informative for rows in (trial.treated, ~trial.treated))
-        < FEWEST_EVENTS
-    ):
+    if trial.fewest_events < FEWEST_EVENTS:
         raise InputError(
             f"To test a signature, each arm needs {FEWEST_EVENTS} {outcome.terms.needed}."
         )
@@ -190,15 +182,15 @@ def _arm_of(card: Card, cohort: Cohort) -> str:
 
 def _differences(card: Card, trial: Trial) -> list[Notice]:
     """Of this trial from the signature's own."""
-    own, here = ([*map(plain_key, (of.treatment, of.control))] for of in (card, trial))
-    if own == here[::-1]:
+    learned, here = ([*map(plain_key, (of.treatment, of.control))] for of in (card, trial))
+    if learned == here[::-1]:
         raise InputError(
             f"The signature is of who benefits from {card.treatment}, so the control must be "
             f"{card.control}.",
             options=["control"],
         )
     notices = []
-    if own != here:
+    if learned != here:
         text = (
             f"The signature was learned for {card.treatment} against {card.control}, and is tested "
             f"here for {trial.treatment} against {trial.control}."
@@ -210,7 +202,7 @@ def _differences(card: Card, trial: Trial) -> list[Notice]:
             f"“{trial.cohort.endpoint}”."
         )
         notices.append(Notice("other_endpoint", text))
-    if card.p is None or card.p >= LEVEL:
+    if not card.passed:
         text = "The signature did not pass its test in its own trial."
         notices.append(Notice("failed_before", text))
     return notices

@@ -65,12 +65,8 @@ def _compare(options: Options, inputs: Inputs) -> Evaluation:
         raise InputError("A centre's result is that of a saved model.", options=["model"])
     if options.result:
         refuse_foreign(Path(options.result), "a validation's result", is_result)
-    as_it_is: dict[str, Any] = {
-        "model": saved,
-        "seed": inputs.seed,
-        "on_progress": inputs.on_progress,
-    }
-    how = inputs.training() if inputs.recipe else as_it_is
+    as_it_is = {"model": saved, "seed": inputs.seed, "on_progress": inputs.on_progress}
+    how: dict[str, Any] = inputs.training() if inputs.recipe else as_it_is
     evaluation = evaluate(
         cohort, plan=options, others=inputs.rest, scheduler=inputs.scheduler, **how
     )

@@ -57,24 +57,25 @@ function variantFields(onChange) {
 
 function numberField(feature, onChange) {
   const { column, label, low, high, meaning } = feature;
-  const { factor, unit: own } = meaning ?? {};
-  const units = own && meaning.key !== "age" ? Object.keys(factor.sizes) : [];
+  const { factor, unit: modelUnit } = meaning ?? {};
+  const units = modelUnit && meaning.key !== "age" ? Object.keys(factor.sizes) : [];
   const note = element("small", {});
   const input = numberInput({
     placeholder: "Not known",
     value: isKnown(typed.values[column]) ? short(typed.values[column]) : "",
   });
-  let unit = own;
+  let unit = modelUnit;
   const read = () => {
     const given = typedNumber(input);
-    const number = own ? rescaled(given, factor.sizes[unit] / factor.sizes[own]) : given;
+    const number = modelUnit ? rescaled(given, factor.sizes[unit] / factor.sizes[modelUnit]) : given;
     const measure = meaning?.form === "measure" && factor.range;
     const impossible =
-      isKnown(number) && (measure ? !isPossible(number, factor, own) : meaning && isOffTheScale(number, factor));
+      isKnown(number) &&
+      (measure ? !isPossible(number, factor, modelUnit) : meaning && isOffTheScale(number, factor));
     const unread = (input.value.trim() && !isKnown(given)) || Math.abs(number) > 3e38;
     typed.values[column] = impossible || unread ? NaN : number;
     note.textContent =
-      number < low || number > high ? `Outside the usual ${short(low, 3)} to ${short(high, 3)} ${own ?? ""}` : "";
+      number < low || number > high ? `Outside the usual ${short(low, 3)} to ${short(high, 3)} ${modelUnit ?? ""}` : "";
     if (impossible || unread)
       note.textContent = `${unread ? "Not a plain number" : "Impossible"}, so taken as not known`;
   };
@@ -83,14 +84,14 @@ function numberField(feature, onChange) {
     onChange(feature);
   };
   input.id = `feature-${column}`;
-  const name = units.length > 1 ? label.replace(` (${own})`, "") : label;
+  const name = units.length > 1 ? label.replace(` (${modelUnit})`, "") : label;
   input.setAttribute("aria-label", name);
   const choice =
     units.length > 1 &&
     dropDown(
       `Unit of ${name}`,
       units.map((each) => [each, each]),
-      own,
+      modelUnit,
       (chosen) => {
         unit = chosen;
         input.oninput();

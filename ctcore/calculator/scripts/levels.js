@@ -98,13 +98,13 @@ function nShared(a, b) {
 function onModelLevels(heading, cells, { kind, meaning }) {
   const { factor, targets, itself, form } = meaning;
   const same = [meaning.heading, meaning.name].some((name) => wordsOf(name) === wordsOf(heading));
-  const own = new Map(targets.map(([level, place]) => [levelKey(level), place]));
+  const placeByKey = new Map(targets.map(([level, place]) => [levelKey(level), place]));
   const [spelled, approximate] = [new Map(), new Set()];
   for (const [text, place] of targets.length && (itself || namesFactor(heading, meaning))
     ? placesIn(heading, cells, factor)
     : []) {
     const key = levelKey(text);
-    if (!isKnown(place) || own.get(key) === place || (same && own.has(key))) continue;
+    if (!isKnown(place) || placeByKey.get(key) === place || (same && placeByKey.has(key))) continue;
     // IIIC is nearer to IIIA than to IV. Of two levels in one place, the one spelled more alike.
     const distance = ([level, at]) =>
       1e3 * (Math.floor(at) !== Math.floor(place)) +

@@ -19,8 +19,8 @@ function otherEndpoint({ headings }, { time, status }) {
   // PFS_months beside death is no overall survival, nor is OS_months beside DSS_status.
   const likeliest = (names) => names.find((name) => name !== "Overall survival") ?? names[0];
   const found = likeliest(named(headings[status], headings[time]));
-  const own = [named(OUTCOME.endpoint), named(OUTCOME.columns.status, OUTCOME.columns.time)].map(likeliest);
-  return OUTCOME.timed && !own.includes(found) ? found : undefined;
+  const learned = [named(OUTCOME.endpoint), named(OUTCOME.columns.status, OUTCOME.columns.time)].map(likeliest);
+  return OUTCOME.timed && !learned.includes(found) ? found : undefined;
 }
 
 // Each value of the status column, with its meaning if that is beyond doubt, or else null.

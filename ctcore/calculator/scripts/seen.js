@@ -101,13 +101,13 @@ function recognise(table, read, ids) {
     const { folds, suspects } = sketch ? bySketch(sketch, ids, spelled, !read.some((column) => column?.rescaled)) : {};
     unchecked ||= !folds && !suspects && !registry && !hashed.length;
     unseen = unseen.map((members, row) => {
-      const { registry: own, spelling } = known[row];
+      const { registry: issuer, spelling } = known[row];
       if (folds) return members.filter((m) => folds[row][Math.floor(m / MODEL.nFolds)] === m % MODEL.nFolds);
-      if (hashed.includes(own) && MODEL.nFolds === MODEL.recognition.nHashedFolds) {
+      if (hashed.includes(issuer) && MODEL.nFolds === MODEL.recognition.nHashedFolds) {
         const fold = Number(BigInt(`0x${sha256(spelling).slice(0, 16)}`) % BigInt(MODEL.nFolds));
         return members.filter((m) => m % MODEL.nFolds === fold);
       }
-      return (own && [registry, ...hashed].includes(own)) || suspects?.[row] ? [] : members;
+      return (issuer && [registry, ...hashed].includes(issuer)) || suspects?.[row] ? [] : members;
     });
   }
   return { unseen, unchecked };

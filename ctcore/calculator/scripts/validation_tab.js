@@ -132,12 +132,12 @@ function figureText({ value, low, high }, digits) {
 }
 
 function resultParts({ models, patients, horizon, times }, leftOut, doubts) {
-  const [{ measure }, [own, ...rivals]] = [OUTCOME.terms, Object.values(models)];
+  const [{ measure }, [judged, ...rivals]] = [OUTCOME.terms, Object.values(models)];
   const best = rivals.reduce((first, other) => (other.c_index.value > first.c_index.value ? other : first), rivals[0]);
   const verdict =
     best &&
     ["It is behind", "No clear difference from", "It is ahead of"][1 + (best.lead.low > 0) - (best.lead.high < 0)];
-  const [at, ratio] = [isKnown(horizon) ? ` by ${horizon} ${OUTCOME.clock}` : "", own.observed_expected];
+  const [at, ratio] = [isKnown(horizon) ? ` by ${horizon} ${OUTCOME.clock}` : "", judged.observed_expected];
   const inStrata = opened.cohort.labels.some(Boolean) ? `, within ${OUTCOME.strata}` : "";
   const events = OUTCOME.timed ? "events" : "non-responders";
   const calibration =
@@ -146,12 +146,12 @@ function resultParts({ models, patients, horizon, times }, leftOut, doubts) {
       : `The number of ${events}${at} is not clearly different from what it predicts.`;
   return [
     paragraph(
-      `${measure} ${figureText(own.c_index, 3)} on ${counted(patients, "patient")}${inStrata}${own.c_index.low > 0.5 ? "" : ", which is not shown to beat chance"}.`,
+      `${measure} ${figureText(judged.c_index, 3)} on ${counted(patients, "patient")}${inStrata}${judged.c_index.low > 0.5 ? "" : ", which is not shown to beat chance"}.`,
       "answer",
     ),
     paragraph(
       [
-        best && `${verdict} ${best.label}: ${own.c_index.value.toFixed(3)} against ${best.c_index.value.toFixed(3)}.`,
+        best && `${verdict} ${best.label}: ${judged.c_index.value.toFixed(3)} against ${best.c_index.value.toFixed(3)}.`,
         isKnown(ratio.value) && calibration,
         leftOut,
       ]
@@ -161,10 +161,10 @@ function resultParts({ models, patients, horizon, times }, leftOut, doubts) {
     ...doubts.map((text) => paragraph(text, "caution")),
     grid(
       ["With 95% intervals", measure, "The transformer's lead", "Calibration slope", "Observed over expected"],
-      [own, ...rivals].map((model) => [
+      [judged, ...rivals].map((model) => [
         model.label,
         figureText(model.c_index, 3),
-        model !== own && figureText(model.lead, 3),
+        model !== judged && figureText(model.lead, 3),
         figureText(model.slope, 2),
         figureText(model.observed_expected, 2),
       ]),
@@ -175,7 +175,7 @@ function resultParts({ models, patients, horizon, times }, leftOut, doubts) {
     ),
     times.length && element("h2", {}, "Risk groups, at the training cohort's thirds"),
     times.length &&
-      element("div", { className: "pair" }, ...[own, best].filter(Boolean).map((model) => groupsPicture(model, times))),
+      element("div", { className: "pair" }, ...[judged, best].filter(Boolean).map((model) => groupsPicture(model, times))),
     times.length &&
       paragraph(
         `${OUTCOME.timed ? "Solid lines are observed, and dashed ones predicted." : "Bars are observed, and black marks predicted."} A point that would rest on fewer than ${PROTOCOL.fewest.cell} patients is left out.`,

@@ -19,7 +19,6 @@ from ctcore.figures.printing.units import (
     colour,
     colours,
     n_points,
-    title_of,
     weight,
     words,
 )
@@ -43,20 +42,15 @@ def draw_trace(ax: Axes, trace: Spec, place: Place, dashes: Any) -> Artist | Non
         return _bars(ax, trace, x, y)
     if trace.get("fill") == "toself":
         return ax.fill(x, y, color=colour(trace["fillcolor"]), linewidth=0)[0]
-    mode, line, marker = (
-        trace.get("mode", "markers"),
-        trace.get("line", {}),
-        trace.get("marker", {}),
-    )
+    mode = trace.get("mode", "markers")
+    line, marker = trace.get("line", {}), trace.get("marker", {})
     if "text" in mode:
         _labels(ax, trace, x, y)
     if mode == "text":
         return None
     size = marker.get("size", 6)
     style: Spec = {
-        "color": colour(line.get("color"))
-        if "color" in line
-        else colours(marker.get("color"), n)[0],
+        "color": colour(line["color"]) if "color" in line else colours(marker.get("color"), n)[0],
         "linestyle": LINE_STYLES.get(line.get("dash"), dashes) if "lines" in mode else "none",
         "linewidth": 0.8 * POINTS * line.get("width", 2),
         "marker": MARKERS.get(marker.get("symbol", ""), "o") if "markers" in mode else "none",
@@ -110,7 +104,7 @@ def _heatmap(ax: Axes, trace: Spec, place: Place) -> None:
     for axis, n in zip("yx", z.shape, strict=True):
         place(axis, trace.get(axis, np.arange(n)))
     scale = [(stop, colour(shade)) for stop, shade in trace["colorscale"]]
-    cells = ax.pcolormesh(
+    ax.pcolormesh(
         *(np.arange(n + 1) - 0.5 for n in z.shape[::-1]),
         z,
         cmap=LinearSegmentedColormap.from_list("scale", scale),
@@ -120,9 +114,6 @@ def _heatmap(ax: Axes, trace: Spec, place: Place) -> None:
     )
     for row in range(1, len(z)) if trace.get("ygap") else ():
         ax.axhline(row - 0.5, color="white", linewidth=POINTS * trace["ygap"])
-    if trace.get("showscale", True):
-        bar = ax.figure.colorbar(cells, cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)))
-        bar.set_label(title_of(trace.get("colorbar", {})))
 
 
 def draw_shape(shape: Spec, paper: Axes, frames: dict[tuple[str, str], Axes]) -> None:

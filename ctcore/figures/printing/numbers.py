@@ -4,15 +4,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ctcore.figures.printing.units import Spec, axis_of, n_points, title_of, words
+from ctcore.figures.printing.units import Spec, axis_of, n_points, specs_of, title_of, words
 
 
 def numbers_of(figure: go.Figure) -> pd.DataFrame:
     """A row for each point. A trace's `meta` says what its points are, beside its name."""
-    layout, traces = (
-        figure.layout.to_plotly_json(),
-        [trace.to_plotly_json() for trace in figure.data],
-    )
+    layout, traces = specs_of(figure)
     parts = [_points(trace, layout) for trace in traces if trace.get("fill") != "toself"]
     filled = [part.dropna(axis=1, how="all") for part in parts if part["x"].notna().any()]
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame({"x": [], "y": []})

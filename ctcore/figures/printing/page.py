@@ -18,7 +18,7 @@ from matplotlib.font_manager import fontManager
 from ctcore.figures.printing.crowding import collide, thin_numbers
 from ctcore.figures.printing.frames import LETTERS_PER_INCH, Frames
 from ctcore.figures.printing.marks import draw_annotation, draw_shape, draw_trace
-from ctcore.figures.printing.units import FONT_SIZE, INK, POINTS, Spec, title_of, words
+from ctcore.figures.printing.units import FONT_SIZE, INK, POINTS, Spec, specs_of, title_of, words
 from ctcore.figures.style import NARROW
 
 DPI, MM_PER_INCH = 300, 25.4
@@ -70,10 +70,7 @@ def print_figure(
 
     The `stamp` is printed above it. The `notices` go into each file's description.
     """
-    layout, traces = (
-        figure.layout.to_plotly_json(),
-        [trace.to_plotly_json() for trace in figure.data],
-    )
+    layout, traces = specs_of(figure)
     usual, files = min(layout["height"] * POINTS / 72 * MM_PER_INCH, TALLEST_MM), {}
     sizes = [(widths_mm[1], usual * stretch) for stretch in STRETCHES]
     if not _is_wide(layout, traces):

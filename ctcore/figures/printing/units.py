@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 import numpy as np
+import plotly.graph_objects as go
 from matplotlib.colors import to_hex, to_rgba
 
 from ctcore.figures.style import LOW
@@ -19,8 +20,13 @@ LINE_STYLES: dict[str | None, Any] = {"dot": (0, (1, 1.6)), "dash": (0, (4, 2))}
 Spec = dict[str, Any]
 
 
-def colour(value: object, default: str = INK) -> tuple[float, float, float, float]:
-    text = str(value or default)
+def specs_of(figure: go.Figure) -> tuple[Spec, list[Spec]]:
+    """Its layout and its traces, as plain dictionaries."""
+    return figure.layout.to_plotly_json(), [trace.to_plotly_json() for trace in figure.data]
+
+
+def colour(value: object) -> tuple[float, float, float, float]:
+    text = str(value or INK)
     if text.startswith("rgb"):
         red, green, blue, *alpha = map(float, re.findall(r"[\d.]+", text))
         rgba = to_rgba((red / 255, green / 255, blue / 255), *alpha)

@@ -5,10 +5,7 @@ import re
 from ctcore.errors import InputError
 from ctcore.intake.formats import excel, parquet, r, readstat, text
 from ctcore.intake.formats.file import File
-from ctcore.intake.formats.text import decode
 from ctcore.intake.table import Keep, Table
-
-__all__ = ["decode", "read_table"]
 
 # Each has START, a pattern for its first bytes, and `read(file, sheet, keep)`. Text takes the rest.
 FORMATS = (excel, parquet, readstat, r, text)

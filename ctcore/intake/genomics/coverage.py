@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from ctcore.lexicon.genes import impact_panels
+from ctcore.lexicon.genes import cancer_genes
 
 # So many genes, or calls, are enough to tell what kind of assay gave them.
 FEWEST_TO_TELL = 20
@@ -23,7 +23,7 @@ def covered_genes(
     they also were unless the calls plainly come from a much smaller panel.
     """
     counts = calls.dropna(subset="gene").drop_duplicates(["sample", "gene"])["gene"].value_counts()
-    outside = ~counts.index.isin(frozenset().union(*impact_panels().values()))
+    outside = ~counts.index.isin(cancer_genes())
     exome = len(counts) >= FEWEST_TO_TELL and outside.mean() > EXOME_SHARE
     complete = counts.sum() >= FEWEST_TO_TELL and (counts == 1).sum() < SINGLES_SHARE * counts.sum()
     small_panel = complete and 2 * counts.index.isin(wanted).sum() < len(wanted)

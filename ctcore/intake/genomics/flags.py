@@ -47,7 +47,7 @@ def read_genomics(
     join: Join,
     options: ReadOptions,
     also: Sequence[str],
-    same_assay: bool = True,
+    same_assay: bool,
 ) -> Genomics:
     """`also` names a model's genes, which get a column even if no patient has them altered.
 
@@ -111,9 +111,8 @@ def _mutations(
     assay = replace(assay, samples=assay.samples or calls.sequenced or None)
     panel_of = join.panel_of(assay, samples, options.all_sequenced)
     rows, class_notices = counting(calls, options.variants)
-    unknown = panel_of.dropna()[
-        lambda names: ~names.map(panel_key).isin([*join.panels, *WHOLE_EXOME])
-    ]
+    named = panel_of.dropna()
+    unknown = named[~named.map(panel_key).isin([*join.panels, *WHOLE_EXOME])]
     covered = covered_genes(calls.rows, also, same_assay=same_assay)
     panels = join.panels | dict.fromkeys(map(panel_key, unknown.unique()), covered)
     flags = _flags(join.patients(rows), None, panel_of, panels, also, notices)
@@ -207,10 +206,8 @@ def _flags(
         flags[(panel_of == name).to_numpy()] = np.where(covered, 0, np.nan)
     for rows, value in ((unmeasured, np.nan), (altered, 1)):
         if rows is not None:
-            row, column = (
-                panel_of.index.get_indexer(rows["patient"]),
-                genes.get_indexer(rows["gene"]),
-            )
+            row = panel_of.index.get_indexer(rows["patient"])
+            column = genes.get_indexer(rows["gene"])
             flags[row[column >= 0], column[column >= 0]] = value
     return pd.DataFrame(flags, index=panel_of.index, columns=genes, copy=False)
 

@@ -137,11 +137,8 @@ class Join:
         )
         said_not = names.str.fullmatch(NO_ASSAY).eq(True) if names.notna().any() else names.notna()
         # A word that is no known panel, and whose patients have not one call, names no assay.
-        real = {
-            *names[listed],
-            *(n for n in names.dropna().unique() if panel_key(n) in self.panels),
-        }
-        had_panel = names.notna() & names.isin(real) & (assay.samples is None)
+        known = [name for name in names.dropna().unique() if panel_key(name) in self.panels]
+        had_panel = names.notna() & names.isin([*names[listed], *known]) & (assay.samples is None)
         assayed = listed | ((had_panel | everyone) & ~said_not)
         usual = assay.panel or self.default_panel
         return names.where(names.notna() & ~said_not, usual).where(assayed)

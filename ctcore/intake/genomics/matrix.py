@@ -75,12 +75,8 @@ def read_matrix(
         raise InputError(f"{name} holds no numbers.")
     check_shape(name, len(join.index), values.shape[1])
     if unmatched := [sample for sample in values.index.dropna() if sample not in layout.known]:
-        count = counted(len(unmatched), "sample")
-        said, private = (
-            f"{count} in the matrix match no patient.",
-            f"In {name}: {listing(unmatched)}.",
-        )
-        notices.append(note("unmatched_samples", said, private=private))
+        said = f"{counted(len(unmatched), 'sample')} in the matrix match no patient."
+        notices.append(note("unmatched_samples", said, private=f"In {name}: {listing(unmatched)}."))
     chosen = _one_each(name, layout, join.index, notices)
     counts = options.counts != "keep" and _are_counts(values)
     values = values.reindex(chosen.to_numpy()).set_axis(join.index)
@@ -141,10 +137,7 @@ def _sides(table: Table) -> Iterator[tuple[str | None, dict[str, str]]]:
 
 def _features(name: str, table: Table, samples: set[str]) -> pd.Series:
     """The rows' names: gene symbols if there are any, and else the first column of no sample."""
-    others = [
-        *table.named(ANNOTATIONS),
-        *(column for column in table.columns if column not in samples),
-    ]
+    others = table.named(ANNOTATIONS) + [name for name in table.columns if name not in samples]
     if not others:
         raise InputError(f"{name} needs a column that names its rows.")
     first, genes = table.text(others[0]), genes_of(table)

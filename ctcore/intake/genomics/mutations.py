@@ -16,8 +16,8 @@ from ctcore.intake.notes import note
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.patients import PATIENT_IDS
 from ctcore.intake.table import GENE_AS_DATE, Table
-from ctcore.lexicon.genes import ENTREZ, current_symbol, entrez_symbol, impact_panels
-from ctcore.lexicon.names import counted, find_column, listing, words
+from ctcore.lexicon.genes import ENTREZ, cancer_genes, current_symbol, entrez_symbol
+from ctcore.lexicon.names import counted, listing, words
 from ctcore.lexicon.variants import (
     FUSION,
     NOT_CODING,
@@ -130,9 +130,7 @@ def read_fusions(table: Table) -> pd.DataFrame:
     within = ends[0] == ends[-1].where(ends[-1].notna(), ends[0]) if len(ends) > 1 else False
     for name in table.named("fusion"):
         within |= table.text(name).map(lambda text: "intragenic" in str(text).lower())
-    classes = pd.Series(FUSION, samples.index).mask(
-        pd.Series(within, samples.index), "rearrangement"
-    )
+    classes = pd.Series(within, samples.index).map({True: "rearrangement", False: FUSION})
     rows = pd.concat(pd.DataFrame({"sample": samples, "gene": g, "variant": classes}) for g in ends)
     return rows.assign(gene=_each(rows["gene"], symbol_of)).dropna().drop_duplicates()
 
@@ -169,11 +167,7 @@ def _changes(table: Table) -> pd.Series | None:
         pairs = zip(acids.fillna(""), position.fillna(""), strict=True)
         spelled = (re.fullmatch(r"([A-Z*])/([A-Z*]) (\d+)(/\d+)?", f"{a} {at}") for a, at in pairs)
         found.append(pd.Series([m and m[1] + m[3] + m[2] for m in spelled], dtype=object))
-    return (
-        reduce(lambda a, b: a.fillna(b.astype(TEXT)), found[1:], found[0].astype(TEXT))
-        if found
-        else None
-    )
+    return reduce(pd.Series.fillna, (cells.astype(TEXT) for cells in found)) if found else None
 
 
 def _named(table: Table, key: str) -> list[str]:
@@ -183,11 +177,10 @@ def _named(table: Table, key: str) -> list[str]:
 def _sample_column(table: Table, clinical: Table, options: ReadOptions) -> str | None:
     """The column with the most ids of the clinical table. Numbers count only under a usual name."""
     if options.sample_column:
-        return find_column(options.sample_column, table.columns, table.labels)
+        return table.find(options.sample_column)
     ids = {cell: cell for _, cells in id_columns(clinical) for cell in cells}
-    ids |= {
-        c: c for name in clinical.named("|".join(PATIENT_IDS)) for c in clinical.text(name).dropna()
-    }
+    for name in clinical.named("|".join(PATIENT_IDS)):
+        ids |= {cell: cell for cell in clinical.text(name).dropna()}
     usual, shares = _named(table, "sample"), {}
     for name in dict.fromkeys([*usual, *table.columns]):
         values = table.columns[name].drop_null().unique()[:SAMPLED].to_pylist()
@@ -202,21 +195,18 @@ def _sample_column(table: Table, clinical: Table, options: ReadOptions) -> str |
 def _genes(table: Table, options: ReadOptions) -> pd.Series | None:
     """From the column that is named so, or else from one that is mostly cancer genes."""
     if options.gene_column:
-        return table.shared_text(find_column(options.gene_column, table.columns, table.labels))
+        return table.shared_text(table.find(options.gene_column))
     if (genes := genes_of(table)) is not None:
         return genes
-    known = frozenset().union(*impact_panels().values())
     columns = (table.shared_text(name) for name in table.columns)
-    return next((cells for cells in columns if cells.isin(known).mean() > 0.5), None)
+    return next((cells for cells in columns if cells.isin(cancer_genes()).mean() > 0.5), None)
 
 
 def _specimens(table: Table, sample: str) -> pd.Series:
     """Each row's sample, with what else in the file tells one of a patient's from another."""
     names = table.shared_text(sample)
-    for other in [
-        *(n for n in _named(table, "sample")[:1] if n != sample),
-        *_named(table, "moment")[:1],
-    ]:
+    usual = [name for name in _named(table, "sample")[:1] if name != sample]
+    for other in [*usual, *_named(table, "moment")[:1]]:
         cells = table.shared_text(other)
         names = names.where(cells.isna(), names + " " + cells.fillna(""))
     return names
@@ -246,9 +236,8 @@ def counting(calls: Calls, variants: Sequence[str]) -> tuple[pd.DataFrame, list[
         wanted = ["nonsynonymous"]
     for choice in map(words, wanted):
         if choice == "nonsynonymous":
-            keep |= any_term(classes, NOT_CODING, matching=False) | (
-                rows["gene"] == "TERT"
-            ) & any_term(classes, PROMOTER)
+            keep |= any_term(classes, NOT_CODING, matching=False)
+            keep |= (rows["gene"] == "TERT") & any_term(classes, PROMOTER)
         elif choice in ("truncating", "all"):
             keep |= any_term(classes, TRUNCATING if choice == "truncating" else ".*")
         elif (chosen := any_term(classes, choice)).any():

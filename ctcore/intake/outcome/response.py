@@ -12,13 +12,13 @@ from ctcore.intake.suggest.endpoints import Endpoint
 from ctcore.intake.suggest.responses import NO_RESPONSE, Meaning, meaning_of
 from ctcore.intake.suggest.vocabulary import UNSTATED, has, outcome_name
 from ctcore.intake.table import Table
-from ctcore.lexicon.names import YES_NO, find_column, listing, words
+from ctcore.lexicon.names import YES_NO, listing, words
 
 ANSWERS = YES_NO | {"1": 1.0, "0": 0.0}
 
 
 def read_response(table: Table, options: ReadOptions) -> OutcomeRows:
-    name = find_column(str(options.response), table.columns, table.labels)
+    name = table.find(str(options.response))
     status = table.text(name)
     keys, shown = value_keys(status)
     meanings = _meanings(name, table.labels.get(name, ""), list(shown))

@@ -94,12 +94,8 @@ def _check_scales(times: dict[str, pd.Series], *, stated: bool) -> None:
     if min(events.count(), others.count()) >= MIN_GROUP:
         apart |= others.min() > 3 * events.max() or events.min() > 3 * others.max()
         if not stated and None in map(unit_in, times):
-            low, high = LIKELY_RATIOS
-            apart |= (
-                not low * events.quantile(0.9)
-                <= others.quantile(0.9)
-                <= high * events.quantile(0.9)
-            )
+            low, high = (ratio * events.quantile(0.9) for ratio in LIKELY_RATIOS)
+            apart |= not low <= others.quantile(0.9) <= high
     if apart:
         raise InputError(
             f"{first} and {second} seem to be on different scales, so they cannot make one time. "

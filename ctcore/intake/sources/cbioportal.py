@@ -13,12 +13,13 @@ import pyarrow as pa
 from ctcore.errors import InputError, Question
 from ctcore.intake.formats.archive import Files, matching
 from ctcore.intake.formats.file import File
-from ctcore.intake.formats.tables import decode, read_table
+from ctcore.intake.formats.tables import read_table
+from ctcore.intake.formats.text import decode
 from ctcore.intake.genomics.copy_number import CopyNumbers, read_copy_numbers
 from ctcore.intake.genomics.mutations import read_calls, read_fusions
 from ctcore.intake.notes import note
 from ctcore.intake.options import ReadOptions
-from ctcore.intake.sources.source import Assay, Producer, SourceFiles
+from ctcore.intake.sources.source import Assay, SourceFiles
 from ctcore.intake.table import Table
 from ctcore.lexicon.genes import Panels, parse_panel
 from ctcore.lexicon.names import listing
@@ -130,8 +131,8 @@ class _Study:
     def source(self, options: ReadOptions) -> SourceFiles:
         table, matrix = self._clinical(), self._table("panels")
         (maf, about_maf), (cna, about_cna) = self._part("mutations"), self._part("cna")
-        calls, about_fusions = None, self.found("fusions")
-        fusions = self._fusions(about_fusions)
+        calls, fusion_files = None, self.found("fusions")
+        fusions, about_sv = self._fusions(fusion_files), next(iter(fusion_files.values()), {})
         copy_number = self._copy_number(cna, options) if cna else None
         if maf and not options.mutations:
             calls = read_calls(maf, table, options)
@@ -151,10 +152,7 @@ class _Study:
             profiled=self._assay("cna", about_cna, matrix, "cna|gistic"),
             fusions=fusions,
             searched_for_fusions=self._assay(
-                "(sv|fusions?)",
-                next(iter(about_fusions.values()), {}),
-                matrix,
-                "structural variants?|sv",
+                "(sv|fusions?)", about_sv, matrix, "structural variants?|sv"
             ),
             panels=read_panels(
                 self.files[path]
@@ -258,6 +256,3 @@ def _fields(content: bytes) -> Fields:
     except InputError:
         return {}
     return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
-
-
-PRODUCER = Producer(load)

@@ -7,7 +7,6 @@ from ctcore.cohort.select import parse
 from ctcore.errors import Question
 from ctcore.intake.notes import note
 from ctcore.intake.options import ReadOptions
-from ctcore.intake.sources.source import Producer
 from ctcore.intake.suggest.names import DATE
 from ctcore.intake.suggest.vocabulary import ENDPOINTS, OS, endpoint_label
 from ctcore.intake.table import Hints, Table
@@ -66,6 +65,3 @@ def _choose(found: dict[str, str], wanted: str | None) -> str:
             return code
     problem = f"The file has no endpoint {wanted}." if wanted else "The file has several endpoints."
     raise Question(f"{problem} Which PARAMCD should be used?", "endpoint", found)
-
-
-PRODUCER = Producer(hints=hints)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ctcore.intake.formats.archive import Files, matching
 from ctcore.intake.formats.tables import read_table
 from ctcore.intake.options import ReadOptions
-from ctcore.intake.sources.source import Producer, SourceFiles
+from ctcore.intake.sources.source import SourceFiles
 from ctcore.intake.suggest.names import AFTER_BASELINE
 from ctcore.intake.table import Hints, Table
 from ctcore.lexicon.names import words
@@ -51,6 +51,3 @@ def _joined(left: Table, right: Table, key: str) -> Table:
     keys = right.text(key)
     first = pd.Series(keys.index, index=keys)[~keys.duplicated().to_numpy()]
     return left.beside(right.take(left.text(key).map(first).fillna(-1).to_numpy(dtype=np.int64)))
-
-
-PRODUCER = Producer(load, hints)

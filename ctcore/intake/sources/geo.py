@@ -15,7 +15,7 @@ from ctcore.intake.formats.file import File
 from ctcore.intake.formats.rows import Row, from_rows
 from ctcore.intake.formats.text import open_rows
 from ctcore.intake.options import ReadOptions
-from ctcore.intake.sources.source import Producer, SourceFiles
+from ctcore.intake.sources.source import SourceFiles
 from ctcore.intake.table import Table, from_columns
 
 Fields = list[list[str]]
@@ -88,6 +88,3 @@ def _characteristics(name: str, fields: Fields) -> Table:
     cells = ([column.get(i) for i in range(len(samples))] for column in columns.values())
     arrays = [tidy(pa.array(column, pa.large_string())) for column in cells]
     return from_columns(list(columns), arrays, np.arange(len(samples)) + 1)
-
-
-PRODUCER = Producer(load)

@@ -16,7 +16,9 @@ from ctcore.intake.sources import cbioportal, cdisc, gdc, geo, redcap, seer
 from ctcore.intake.sources.source import SourceFiles
 from ctcore.intake.table import Table
 
-PRODUCERS = tuple(module.PRODUCER for module in (cbioportal, gdc, geo, redcap, cdisc, seer))
+# Each gives None for another producer's files, or no hints for another's table.
+LOADERS = (cbioportal.load, gdc.load, geo.load)
+HINTS = (gdc.hints, redcap.hints, cdisc.hints, seer.hints)
 
 
 def load_source(path: Path, options: ReadOptions) -> SourceFiles:
@@ -33,7 +35,7 @@ def load_source(path: Path, options: ReadOptions) -> SourceFiles:
     for panel in options.panels:
         with open_files(Path(panel).expanduser()) as files:
             source = replace(source, panels=source.panels | cbioportal.read_panels(files.values()))
-    hints = reduce(or_, (producer.hints(source.table) for producer in PRODUCERS))
+    hints = reduce(or_, (hints_for(source.table) for hints_for in HINTS))
     stem = re.sub(rf"({EXTENSION}|\.tar\.gz|\.tgz|\.zip)$", "", path.resolve().name, flags=re.I)
     return replace(
         source,
@@ -44,8 +46,8 @@ def load_source(path: Path, options: ReadOptions) -> SourceFiles:
 
 
 def _source(name: str, files: Files, options: ReadOptions) -> SourceFiles:
-    for producer in PRODUCERS:
-        if source := producer.load(files, options):
+    for load in LOADERS:
+        if source := load(files, options):
             return source
     mafs = matching(files, r".*mutations?|.*(?=\.maf)")
     if len(mafs) == 1 and len(files) > 1:

@@ -1,6 +1,5 @@
 """REDCap's exports, which have a row for each record and event or repeating form."""
 
-from ctcore.intake.sources.source import Producer
 from ctcore.intake.table import Hints, Table
 
 VISIT = r"redcap event name|(redcap )?repeat instance"
@@ -8,6 +7,3 @@ VISIT = r"redcap event name|(redcap )?repeat instance"
 
 def hints(table: Table) -> Hints:
     return Hints(visits=bool(table.named(VISIT)))
-
-
-PRODUCER = Producer(hints=hints)

@@ -1,6 +1,5 @@
 """Case listings of SEER, the NCDB and other registries that follow NAACCR."""
 
-from ctcore.intake.sources.source import Producer
 from ctcore.intake.table import Hints, Table
 
 REGISTRY = r"puf .*|.*vital status recode.*|patient id number|rx summ .*|sequence number( central)?"
@@ -12,6 +11,3 @@ DOUBT = "Cancer registries write 0 for dead, but the file may have been recoded.
 def hints(table: Table) -> Hints:
     statuses = table.named(r".*\bvital\b.*") if table.named(REGISTRY) else []
     return Hints(doubts=dict.fromkeys(statuses, DOUBT), categories=tuple(table.named(CODED)))
-
-
-PRODUCER = Producer(hints=hints)

@@ -1,15 +1,13 @@
-"""What was found at a path, and what a producer of files can say about its own."""
+"""What was found at a path."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ctcore.intake.formats.archive import Files
 from ctcore.intake.genomics.copy_number import CopyNumbers
 from ctcore.intake.genomics.mutations import Calls
-from ctcore.intake.options import ReadOptions
-from ctcore.intake.table import Hints, Table
+from ctcore.intake.table import Table
 from ctcore.lexicon.genes import Panels
 
 
@@ -46,11 +44,3 @@ class SourceFiles:
     panels: Panels = field(default_factory=dict)
     matrices: dict[str, Table] = field(default_factory=dict)
     matrix_files: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Producer:
-    """`load` gives None for another's files, and `hints` nothing for another's table."""
-
-    load: Callable[[Files, ReadOptions], SourceFiles | None] = lambda files, options: None
-    hints: Callable[[Table], Hints] = lambda table: Hints()

@@ -62,9 +62,8 @@ class Candidates:
             return []
         inside, outside = who @ self.filled, (among & ~who) @ self.filled
         most = 0.5 if who.mean() <= 0.7 else 1 - SLIPS
-        only = (outside <= SLIPS * min(who.sum(), (among & ~who).sum())) & (
-            inside >= most * who.sum()
-        )
+        slips = SLIPS * min(who.sum(), (among & ~who).sum())
+        only = (outside <= slips) & (inside >= most * who.sum())
         return list(self.names[only & _unlikely(inside, who, among, FALSE_ALARMS / len(only))])
 
     def subgroups(self, who: Mask, among: Mask) -> dict[str, Mask]:
@@ -85,9 +84,8 @@ class Candidates:
         tests = [(known, share), (known & ~clock.ended, share)]
         # With another origin, every time falls short by about the same amount.
         tests += [(rows, (1 - share) * clock.time) for rows, _ in tests]
-        if (
-            share > 1
-        ).sum() >= MIN_GROUP:  # a longer endpoint, whose event is this one's if both end
+        # A longer endpoint, whose event is this one's if both end.
+        if (share > 1).sum() >= MIN_GROUP:
             tests.append((share == 1, clock.ended.astype(float)))
         area = np.max([self._areas(rows, score) for rows, score in tests], axis=0)
         area = np.maximum.reduceat(area, self.first) * (self.n_levels <= STATUS_LEVELS)

@@ -31,7 +31,7 @@ from ctcore.intake.suggest.vocabulary import (
     unit_in,
 )
 from ctcore.intake.table import Table
-from ctcore.lexicon.names import find_column, listing, words
+from ctcore.lexicon.names import listing, words
 from ctcore.notices import Notice
 
 # As in DeepSurv's data sets, and as Stata's stset adds them.
@@ -70,17 +70,10 @@ def choose_endpoint(
     `intervals` are the columns that start and stop each of a patient's rows, if there are such.
     """
     names = outcome_columns(table)
-    time, start, event, entry, contact = (
-        find_column(name, table.columns, table.labels) if name else None
-        for name in (
-            options.time,
-            options.start,
-            options.event,
-            None if options.entry == NONE else options.entry,
-            options.last_contact,
-        )
-    )
-    ends = [find_column(name, table.columns, table.labels) for name in options.end]
+    stated = options.time, options.start, options.event, options.last_contact
+    time, start, event, contact = (table.find(name) if name else None for name in stated)
+    entry = table.find(options.entry) if options.entry and options.entry != NONE else None
+    ends = [table.find(name) for name in options.end]
     names = {c: name for c, name in names.items() if c not in (entry, *(intervals or ()))}
     timed = any(name.role == "time" for name in names.values())
     if intervals and (
@@ -101,13 +94,8 @@ def choose_endpoint(
     if contact and fills:
         times = (times[0], contact)
     if not times:
-        start, ends = choose_dates(
-            table,
-            key,
-            start,
-            ends,
-            event or next((c for c, n in names.items() if n.role == "status"), None),
-        )
+        status = event or next((c for c, n in names.items() if n.role == "status"), None)
+        start, ends = choose_dates(table, key, start, ends, status)
         times = tuple(sorted(ends, key=is_contact))
         n_event_times = sum(not is_contact(name) for name in times)
         notices.append(note("time_from_dates", f"Time runs from {start} to {' or '.join(times)}."))
@@ -160,16 +148,12 @@ def outcome_columns(table: Table) -> dict[str, OutcomeName]:
             names[letters[time]] = OutcomeName(UNSTATED, "time", False)
             names[letters[status]] = OutcomeName(UNSTATED, "status", False)
     plain = {(name.role, name.endpoint) for name in names.values() if not name.loose}
-    return _completed(
-        table,
-        {
-            column: name
-            for column, name in names.items()
-            if not (
-                name.loose and plain & {(name.role, UNSTATED), (name.role, name.endpoint or OS)}
-            )
-        },
-    )
+    outranked = {
+        column
+        for column, name in names.items()
+        if name.loose and plain & {(name.role, UNSTATED), (name.role, name.endpoint or OS)}
+    }
+    return _completed(table, {c: name for c, name in names.items() if c not in outranked})
 
 
 def _completed(table: Table, names: dict[str, OutcomeName]) -> dict[str, OutcomeName]:

@@ -61,8 +61,8 @@ def _to_repeat(analysis: Analysis) -> dict[str, bytes]:
     retrain = options.retrain or analysis.is_own_cohort
     # Left alone, the horizon would move with the data.
     horizon = options.horizon if isinstance(analysis.evaluation, str) else analysis.horizon
-    own = replace(without_analyses(options), retrain=retrain, horizon=horizon)
-    flags = [*reading, *analysis.model.use.flags(), *own.flags()]
+    repeated = replace(without_analyses(options), retrain=retrain, horizon=horizon)
+    flags = [*reading, *analysis.model.use.flags(), *repeated.flags()]
     text, copies = choices_files(flags, chosen_lines(options))
     model = {MODEL: export_model(analysis.model)} if analysis.is_retrained else {}
     return {CHOICES: without_ids(text, cohort).encode(), **copies, **model}

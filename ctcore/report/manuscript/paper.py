@@ -50,9 +50,8 @@ class Draft:
         cited = [block for finding in self.usual for block in finding.cited]
 
         def named(names: Sequence[str]) -> list[tuple[Item, None]]:
-            own = (block for block in cited if isinstance(block, Chart | Table))
-            ordered = sorted((b for b in own if b.name in names), key=lambda b: names.index(b.name))
-            return [(block, None) for block in ordered]
+            shown = [block for block in cited if isinstance(block, Chart | Table)]
+            return [(block, None) for name in names for block in shown if block.name == name]
 
         yield from ((text, None) for text in self.cautions)
         yield from named(FIRST)
