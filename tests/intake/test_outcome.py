@@ -58,6 +58,7 @@ def test_usual_names_need_no_option(tmp_path, time, status, unit, endpoint):
         ("1.0", "0.0", "os_status"),
         ("Yes", "No", "died"),
         ("DOD", "AWD", "status"),
+        ("Muerta", "Viva", "status"),
         ("2, Dead", "1, Alive", "status"),
         ("event", "censored", "censor"),
         ("Dead", "Lost to follow-up", "vital status"),
@@ -119,10 +120,19 @@ def test_codes_that_another_column_contradicts_are_asked_about(tmp_path, column,
             read(tmp_path, recoded(event, censored).assign(**witness))
 
 
-@pytest.mark.parametrize("name", ["no_event", "lost", "lebt", "status_0dead_1alive"])
+@pytest.mark.parametrize(
+    "name", ["no_event", "lost", "lebt", "status_0dead_1alive", "zensiert", "Supervivencia"]
+)
 def test_naming_a_column_does_not_settle_its_direction(tmp_path, name):
     with pytest.raises(Question, match="Which of them"):
         read(tmp_path, recoded("0", "1", name), event=name)
+
+
+def test_a_forms_yes_and_no_are_asked_about_in_other_languages_too(tmp_path):
+    with pytest.raises(Question, match="Which of them"):
+        read(tmp_path, recoded("1", "2", "exitus"), event="exitus")
+    with pytest.raises(Question, match="mean a response"):
+        read(tmp_path, recoded("1", "0", "sin_respuesta"), response="sin_respuesta")
 
 
 def test_a_code_for_unknown_is_no_time(tmp_path):
@@ -228,13 +238,15 @@ def test_dates_that_read_two_ways_are_asked_about(tmp_path):
     )
 
 
-def test_a_date_of_death_stands_for_the_status(tmp_path):
+@pytest.mark.parametrize("no_date", ["", "0", "1900-01-01 00:00:00", "9999-12-31"])
+def test_a_date_of_death_stands_for_the_status(tmp_path, no_date):
     cohort = read(
         tmp_path,
         "record_id,date_of_surgery,date_of_death,last_follow_up\n"
-        "a,2020-01-01,2020-01-11,2020-01-05\nb,2020-01-01,,2020-01-21\nc,2020-01-01,,2020-13-45\n",
+        f"a,2020-01-01,2020-01-11,2020-01-05\nb,2020-01-01,{no_date},2020-01-21\n"
+        "c,2020-01-01,,2020-13-45\nd,2020-01-01,2020-01-31,\n",
     )
-    assert (list(cohort.time), list(cohort.event)) == ([10, 20], [True, False])
+    assert (list(cohort.time), list(cohort.event)) == ([10, 20, 30], [True, False, True])
     assert "No readable date" in reasons(cohort.excluded)["c"]
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.errors import InputError, Question
 from ctcore.intake.cells import MISSING_CODES
+from ctcore.intake.dates import are_dates
 from ctcore.intake.notes import note
 from ctcore.intake.options import BLANK_STATUSES, ReadOptions
 from ctcore.intake.outcome.intervals import join_intervals, superseded
@@ -160,7 +161,9 @@ def _implied(
     if options.competing_values:
         raise InputError("A competing event needs a status column.", options=["competing", "event"])
     names = endpoint.time[: endpoint.n_event_times]
-    written = [table.text(name).str.contains(r"\d").eq(True) for name in names]
+    # A time may be 0, but a date of only zeros is an empty one.
+    digit = "[1-9]" if endpoint.start and are_dates(table.text(endpoint.start)) else r"\d"
+    written = [table.text(name).str.contains(digit).eq(True) for name in names]
     event, marks = pd.concat(written, axis=1).any(axis=1).astype(float), " or ".join(names)
     said = f"There is no status column, so a patient with {marks} had the event."
     notices.append(note("implied_status", said))

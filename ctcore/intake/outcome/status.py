@@ -24,17 +24,27 @@ LEGENDS = (
 )
 
 # Under these names, 1 is as likely to mean that all is well.
-GOOD_NEWS = r"(overall )?surv(ival)?|.* free|(no|not|non) .*"
-WELL = rf"{CENSOR}|\d*(alive|living)\d*|survived|survivors?|lost|ltfu|lebt|lebend|vivant|vivo"
-DEAD = r"dead|deceased|died|death|expired|tot|verstorben|décédé|fallecido"
+GOOD_NEWS = (
+    r"(overall )?surv(ival)?|.* free|(no|not|non) .*|(gesamt)?(ü|ue)berleben|overleving"
+    r"|(survie|supervivencia|sobrevida|sopravvivenza)( globale?)?"
+)
+ALIVE = r"lebt|lebend|vivante?|viv[ao]|vivente|levend"
+WELL = (
+    rf"{CENSOR}|(zen|cenz|gecens)\w+|\d*(alive|living)\d*|survived|survivors?|lost|ltfu|{ALIVE}"
+    r"|\w*berlebt"
+)
+DEAD = (
+    r"dead|deceased|died|death|expired|to[dt]|verstorben|d[ée]c[ée]d[ée]e?|d[ée]c[èe]s|fallecid[ao]"
+    r"|muert[aeo]|exitus|[óo]bito|mort[ao]|decedut[ao]|decesso|overleden"
+)
 MEANINGS = {
     "event": r"event|event occurred|failure|failed|uncensored",
     "death": rf"({DEAD})|dod|({DEAD}) (of|from|with) (disease|cancer|tumou?r)",
     "other death": rf"doc|doo|({DEAD}) (of |from )?(other|unknown|tumou?r free|without)( \w+)*",
     "progression": r"(progress(ed|ion)|recur(red|rence)|relapsed?)( (or )?\w+)?(?<!free)|pd",
     "none": (
-        r"(alive|living)(?!.*(dead|with|relapse|recur|progress)).*|censored|censor|lebt|lebend"
-        r"|vivant|vivo|ned|lost( to follow ?up)?|ltfu|(no|not|non) (event|dead|progress\w+"
+        rf"(alive|living)(?!.*(dead|with|relapse|recur|progress)).*|censored|censor|{ALIVE}"
+        r"|ned|lost( to follow ?up)?|ltfu|(no|not|non) (event|dead|progress\w+"
         r"|recur\w+|relaps\w+)|(disease|progression|event|relapse|recurrence) ?free"
     ),
     "alive with disease": r"awd|alive with(out)? (disease|cancer|tumou?r)",

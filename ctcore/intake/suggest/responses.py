@@ -12,7 +12,10 @@ Meaning = Literal["response", "none", "not evaluable"]
 
 RESPONSE = r"respon(se|der|ders|ded)|resp|bor|orr|i?r?recist|benefit|dcb"
 # Under these names, 1 may well mean that the patient did not respond.
-NO_RESPONSE = r"non?|not|nonrespon\w+|nr|ndb|pd|progress\w*|resist\w*|refractory|fail\w*"
+NO_RESPONSE = (
+    r"non?|not|nonrespon\w+|nr|ndb|pd|progres\w*|resist\w*|refract\w+|fail\w*|residual|poor"
+    r"|without|sin|sem|sans|senza|kein\w*|geen"
+)
 EFFECT = r"(response|remission|responder)"
 # RECIST and its immune variants, and the criteria for lymphoma, myeloma and pathology.
 MEANINGS: dict[Meaning, str] = {
