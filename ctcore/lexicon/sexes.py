@@ -1,12 +1,12 @@
 """A column of sexes in initials. M is a woman in Spanish, and a man wherever else we meet it."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 
 from ctcore.errors import InputError
-from ctcore.lexicon.names import words
+from ctcore.lexicon.names import level_key, words
 from ctcore.notices import Notice
 
 SEX = "sex"
@@ -63,6 +63,7 @@ def spelled_out(
     return cells, []
 
 
-def is_m_in_doubt(levels: Container[str]) -> bool:
-    """For a column that was never spelled out, by the `level_key` of its values."""
-    return "male" in levels and "female" not in levels and ("h" in levels or "v" in levels)
+def is_m_in_doubt(levels: Iterable[str]) -> bool:
+    """For levels that were never spelled out, such as those of a legend in a heading."""
+    keys = set(map(level_key, levels))
+    return "male" in keys and "female" not in keys and bool(keys & {"h", "v"})

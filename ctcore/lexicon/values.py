@@ -186,7 +186,7 @@ def _as_levels(
     texts = {key: plain(spelled.get(key, key)) for key in counts.index}
     texts = {key: text for key, text in texts.items() if not UNKNOWN.fullmatch(text)}
     meaning, on_scale = replace(meaning, form="levels"), partial(place_of, factor)
-    if not texts or (meaning.factor == SEX and is_m_in_doubt(texts)):
+    if not texts or (meaning.factor == SEX and is_m_in_doubt(texts.values())):
         return None
     if all(text.isdigit() for text in texts.values()):
         # Numbers that are held as text follow the rules for numbers.

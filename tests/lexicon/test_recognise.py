@@ -72,6 +72,7 @@ def test_a_factor_is_known_by_its_heading_and_its_unit_by_its_values(heading, ce
         ("karnofsky", [0, 1, 2, 3, 4]),
         ("karnofsky", [0, 10, 20, 20, 40]),
         ("sex", [1, 2, 2, 1]),
+        ("sexo (1=M, 2=H)", [1, 1, 1, 2]),
         ("gender", [0, 1, 1, 0]),
         ("ulceration", [1, 2, 2, 1]),
         ("tumour-infiltrating neutrophils", [3.2, 4.1, 7.9]),

@@ -58,6 +58,10 @@ function placesIn(heading, cells, factor) {
   const legend = legendOf(heading);
   const texts = distinct(filled(cells)).map((text) => [text, legend.get(plainKey(text)) ?? text]);
   const unsure = factor.yes_no && !factor.codes && texts.some(([, said]) => plainKey(said) === "2");
+  // In a legend such as "1=M, 2=H", M may be a woman.
+  const keys = [...legend.values()].map(levelKey);
+  if (keys.includes("male") && !keys.includes("female") && keys.some((key) => /^[hv]$/.test(key)))
+    return new Map(texts.map(([text]) => [text, NaN]));
   return new Map(texts.map(([text, said]) => [text, unsure && /^\d/.test(said) ? NaN : placeOf(factor, said)]));
 }
 
