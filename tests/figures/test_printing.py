@@ -3,6 +3,7 @@ import re
 from itertools import combinations
 
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 from PIL import Image
 
@@ -10,7 +11,7 @@ from ctcore.figures.forest import Row, forest_figure
 from ctcore.figures.printing.numbers import numbers_of
 from ctcore.figures.printing.page import print_figure
 from ctcore.figures.printing.units import colour
-from ctcore.figures.style import risk_colours
+from ctcore.figures.style import risk_colours, styled
 from ctcore.figures.survival import kaplan_meier_figure
 from ctcore.survival.concordance import Estimate
 from ctcore.survival.kaplan_meier import kaplan_meier
@@ -21,7 +22,7 @@ CURVES = {name: kaplan_meier([2, 5, 7 + n, 13], [1, 0, 1, 0]) for n, name in enu
 
 
 def test_risk_groups_can_be_told_apart_in_grey():
-    greys = [np.dot(colour(own)[:3], [0.299, 0.587, 0.114]) for own in risk_colours(3)]
+    greys = [np.dot(colour(shade)[:3], [0.299, 0.587, 0.114]) for shade in risk_colours(3)]
     assert min(abs(a - b) for a, b in combinations(greys, 2)) > 0.15
     printed = print_figure(kaplan_meier_figure(CURVES, note="Log-rank p = 0.5"), WIDTHS)
     svg = printed.files["svg"].decode()
@@ -35,6 +36,16 @@ def test_long_labels_stay_on_the_paper_and_lacking_letters_are_reported():
     pixels = np.array(Image.open(io.BytesIO(printed.files["png"])).convert("L"))
     assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255 > pixels[:, :40].min()
     assert printed.width_mm == 183 and not printed.legible
+
+
+def test_a_label_above_its_point_is_not_printed_on_it():
+    def label_box(position):
+        point = go.Scatter(x=[12], y=[1], text=["G12"], mode="markers+text", textposition=position)
+        with drawn_labels() as pictures:
+            print_figure(styled(go.Figure(point)), WIDTHS)
+        return dict(pictures[0])["G12"]
+
+    assert label_box("top center").y0 >= label_box("middle center").y1 - 2
 
 
 def test_the_numbers_are_those_of_the_curves():

@@ -26,6 +26,13 @@ from ctcore.figures.printing.units import (
 MARKERS = {
     "square": "s", "diamond": "D", "line-ns-open": "|", "triangle-down": "v", "triangle-right": ">",
 }  # fmt: skip
+# For each place of a point's label: its alignment, and its distance from the point.
+BESIDE = {
+    "middle center": ("center", (0, 0)),
+    "middle right": ("left", (6, 0)),
+    "middle left": ("right", (-6, 0)),
+    "top center": ("center", (0, 7)),
+}
 # From an axis, `x` or `y`, and a trace's values along it, to numbers.
 Place = Callable[[str, Any], np.ndarray]
 
@@ -90,11 +97,9 @@ def _labels(ax: Axes, trace: Spec, x: np.ndarray, y: np.ndarray) -> None:
     shades = colours(trace.get("textfont", {}).get("color"), len(x))
     sides = np.broadcast_to(trace.get("textposition", "middle center"), len(x))
     for *point, text, shade, side in zip(x, y, trace["text"], shades, sides, strict=True):
-        align, gap = {"right": ("left", 6), "left": ("right", -6)}.get(
-            side.split()[1], ("center", 0)
-        )
+        align, gap = BESIDE[side]
         ax.annotate(
-            words(text), (point[0], point[1]), (gap, 0), textcoords="offset points", ha=align,
+            words(text), (point[0], point[1]), gap, textcoords="offset points", ha=align,
             va="center", color=shade, annotation_clip=False,
         )  # fmt: skip
 
