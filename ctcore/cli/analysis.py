@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ctcore.analyses import ANALYSES
 from ctcore.analyses.arguments import add_model_options, request_from
-from ctcore.cli.inputs import (
-    MODEL_HELP,
-    add_cohort_options,
-    inputs_from,
-)
+from ctcore.cli.inputs import MODEL_HELP, add_cohort_options, inputs_from
 from ctcore.cli.output import notify, print_json
 from ctcore.errors import InputError
 from ctcore.files import write_atomically

@@ -6,11 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctcore.analyses.arguments import add_model_options, request_from
-from ctcore.cli.inputs import (
-    MODEL_HELP,
-    add_cohort_options,
-    inputs_from,
-)
+from ctcore.cli.inputs import MODEL_HELP, add_cohort_options, inputs_from
 from ctcore.intake.options import ReadOptions
 from ctcore.report.options import ReportOptions
 from ctcore.training.use import ScoringOptions

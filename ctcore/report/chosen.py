@@ -52,9 +52,11 @@ def chosen_lines(options: ReportOptions) -> list[str]:
     if options.flags(*formula):
         requests.append(request("regress", *formula))
     if options.by is not None:
-        own = {name: getattr(options, f"by_{name}") for name in ("horizon", "cutoff", "subgroups")}
-        own["randomised"] = options.randomised and options.arm in (None, options.by)
-        requests.append(request("groups", "by", "adjust", "screen", "gene_sets", **own))
+        renamed = {
+            name: getattr(options, f"by_{name}") for name in ("horizon", "cutoff", "subgroups")
+        }
+        renamed["randomised"] = options.randomised and options.arm in (None, options.by)
+        requests.append(request("groups", "by", "adjust", "screen", "gene_sets", **renamed))
     if options.arm is not None:
         names = "arm", "control", "markers", "randomised", "propensity", "gene_sets", "signature"
         requests.append(request("benefit", *names))

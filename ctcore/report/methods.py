@@ -5,12 +5,7 @@ from dataclasses import asdict, replace
 
 import pandas as pd
 
-from ctcore.analyses.blocks import (
-    Block,
-    Points,
-    Sentence,
-    Table,
-)
+from ctcore.analyses.blocks import Block, Points, Sentence, Table
 from ctcore.analyses.compare import sentences
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.analyses.train.present import pretraining_text

@@ -7,12 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ctcore.analyses.blocks import (
-    Block,
-    Chart,
-    Sentence,
-    Table,
-)
+from ctcore.analyses.blocks import Block, Chart, Sentence, Table
 from ctcore.analyses.regress.run import Regressed
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.cohort.cohort import Cohort, Feature

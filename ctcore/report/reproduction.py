@@ -7,12 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ctcore.analyses.blocks import (
-    Block,
-    Chart,
-    Sentence,
-    Table,
-)
+from ctcore.analyses.blocks import Block, Chart, Sentence, Table
 from ctcore.errors import InputError
 from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import OPTIMAL, stratify

@@ -2,11 +2,7 @@
 
 import pandas as pd
 
-from ctcore.analyses.blocks import (
-    Block,
-    Sentence,
-    Table,
-)
+from ctcore.analyses.blocks import Block, Sentence, Table
 from ctcore.cohort.summary import counts_text, design_text
 from ctcore.evaluation.results import TRANSFORMER, Evaluation
 from ctcore.evaluation.validate.outside import recalibrations

@@ -227,10 +227,8 @@ class Benefit:
 
 def obstacle(trial: Trial) -> str | None:
     """Why no signature can be learned."""
-    outcome = trial.cohort.outcome
-    fewest = min(outcome.take(arm).n_informative for arm in (trial.treated, ~trial.treated))
-    if fewest < FEWEST_EVENTS:
-        needed = f"{FEWEST_EVENTS} {outcome.terms.needed}"
+    if trial.fewest_events < FEWEST_EVENTS:
+        needed = f"{FEWEST_EVENTS} {trial.cohort.outcome.terms.needed}"
         return f"No signature is learned: that needs {needed} in each arm."
     if next(markers(trial.cohort), None) is None:
         return "No signature is learned: no baseline feature varies in enough patients."

@@ -5,13 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ctcore.intake.suggest.checks import (
-    MIN_GROUP,
-    as_numbers,
-    auc,
-    threshold,
-    z_scores,
-)
+from ctcore.intake.suggest.checks import MIN_GROUP, as_numbers, auc, threshold, z_scores
 from ctcore.intake.suggest.clocks import SLIPS, Clock
 from ctcore.intake.suggest.companions import BY_CHANCE
 from ctcore.intake.suggest.ranks import spearman

@@ -145,10 +145,10 @@ def _patients(analysis: Analysis, sections: Mapping[str, Section], table_1: Tabl
 
 
 def _risk_groups(analysis: Analysis, sections: Mapping[str, Section]) -> Finding:
-    groups, own = analysis.risk_groups, [sections[parts.RISK_GROUPS]]
-    main = _named(own, "risk groups")
+    groups, homes = analysis.risk_groups, [sections[parts.RISK_GROUPS]]
+    main = _named(homes, "risk groups")
     if not (isinstance(groups, RiskGroups) and main) or math.isnan(groups.strata.log_rank_p):
-        return _as_it_stands(own[0])
+        return _as_it_stands(homes[0])
     strata, cohort = groups.strata, analysis.cohort
     names = analysis.options.named(strata.names)
     test = strata_tables.log_rank_text(strata)
@@ -168,9 +168,9 @@ def _risk_groups(analysis: Analysis, sections: Mapping[str, Section]) -> Finding
     claims += [(text, ()) for text in _cautions(adjusted)]
     if strata.proportional_hazards_p < strata_tables.LEVEL:
         claims.append((in_the_past(strata_tables.proportional_hazards_text(strata)), ()))
-    if curve := _named(own, "competing event"):
+    if curve := _named(homes, "competing event"):
         claims.append(("The competing event's incidence was estimated in the same groups.", curve))
-    return Finding(parts.RISK_GROUPS, claims, _cautions(*own))
+    return Finding(parts.RISK_GROUPS, claims, _cautions(*homes))
 
 
 def _performance(analysis: Analysis, sections: Mapping[str, Section]) -> Finding:
@@ -178,15 +178,15 @@ def _performance(analysis: Analysis, sections: Mapping[str, Section]) -> Finding
     if not isinstance(evaluation, Evaluation):
         return _as_it_stands(sections[parts.COMPARISON])
     titles = parts.COMPARISON, present_compare.CALIBRATION, present_compare.DECISIONS
-    own = [sections.get(title) for title in titles]
+    homes = [sections.get(title) for title in titles]
     first, *others = _discrimination(evaluation)
-    claims: list[tuple[str, Sequence[Block]]] = [(first, _named(own, "discrimination"))]
+    claims: list[tuple[str, Sequence[Block]]] = [(first, _named(homes, "discrimination"))]
     claims += [(text, ()) for text in others if text]
-    if curve := [block for block in _named(own, "calibration") if isinstance(block, Chart)]:
+    if curve := [block for block in _named(homes, "calibration") if isinstance(block, Chart)]:
         claims.append((_calibration(evaluation), curve))
-    if curves := _named(own, "decision curves"):
+    if curves := _named(homes, "decision curves"):
         claims.append(("Decision curves give the net benefit of acting on the model.", curves))
-    return Finding("Performance", claims, _cautions(*own))
+    return Finding("Performance", claims, _cautions(*homes))
 
 
 def _discrimination(evaluation: Evaluation) -> Iterator[str]:
