@@ -4,13 +4,13 @@ import textwrap
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ctcore.atlas.findings import TREATMENTS
 from ctcore.figures.forest import Row, forest_figure
-from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled, translucent
+from ctcore.figures.parts import band
+from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
 from ctcore.figures.survival import time_ticks
 from ctcore.survival.concordance import Estimate
 
@@ -79,17 +79,8 @@ def beside_figure(ratios: pd.DataFrame, ratio: str) -> go.Figure:
 
 
 def _curve_traces(points: pd.DataFrame, name: str, colour: str) -> Iterator[go.Scatter]:
-    months = points["months"].to_numpy()
-    yield go.Scatter(
-        x=np.append(months, months[::-1]),
-        y=np.append(points["high"], points["low"][::-1]),
-        mode="lines",
-        fill="toself",
-        fillcolor=translucent(colour, 0.15),
-        line={"width": 0},
-        showlegend=False,
-        hoverinfo="skip",
-    )
+    months, low, high = (points[name].to_numpy() for name in ("months", "low", "high"))
+    yield go.Scatter(band(months, low, high, colour))
     yield go.Scatter(
         x=months,
         y=points["alive"],

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from ctcore.figures.parts import IN_LEGEND, tiles
 from ctcore.figures.style import (
     ACCENT,
     HIGH,
@@ -44,24 +45,10 @@ def oncoprint_figure(flags: pd.DataFrame) -> go.Figure:
         ("Not assayed", translucent(MIDDLE, 0.45)),
     ]
     codes = drawn.fillna(len(states) - 1).to_numpy(dtype=np.int8).T
-    edges = np.linspace(0, 1, len(states) + 1)
-    figure = go.Figure(
-        go.Heatmap(
-            z=codes,
-            y=names,
-            zmin=-0.5,
-            zmax=len(states) - 0.5,
-            colorscale=[
-                (edge, colour) for i, (_, colour) in enumerate(states) for edge in edges[i : i + 2]
-            ],
-            showscale=False,
-            ygap=3,
-            hoverinfo="skip",
-        )
-    )
+    figure = go.Figure(tiles(codes, names, [colour for _, colour in states], ygap=3))
     for name, colour in (states[code] for code in np.unique(codes)):
         marker = {"color": colour, "symbol": "square", "size": 12}
-        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=name)
+        figure.add_trace(IN_LEGEND | {"mode": "markers", "marker": marker, "name": name})
     sampled = f", of whom {len(drawn):,} are drawn" if len(drawn) < len(flags) else ""
     return styled(
         figure,

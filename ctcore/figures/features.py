@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 
 from ctcore.explain.results import Explanation
 from ctcore.explain.risk.contrasts import GENE_CONTRAST
+from ctcore.figures.parts import IN_LEGEND, row_axis, whiskers
 from ctcore.figures.style import (
     ACCENT,
     CATEGORIES,
@@ -111,7 +112,7 @@ def _rows_figure(
     """A panel for each column that has values."""
     known, risks, table = measures_of(explanation), table, explanation.shown(table)
     measures = [known[column] for column in columns if table[column].notna().any()]
-    rows: dict[str, Any] = label_axis(labels.tolist(), longest) | {"showgrid": True}
+    rows = row_axis([wrapped(label, longest) for label in labels], showgrid=True)
     if any(measure.signed for measure in measures):
         rows["ticktext"] = [
             _with_contrast(*both, longest)
@@ -156,7 +157,7 @@ def _rows_figure(
 
 def _key(explanation: Explanation) -> list[dict[str, Any]]:
     colours = (LOW, HIGH) if explanation.terms.opposite else (HIGH, LOW)
-    nowhere = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    nowhere = IN_LEGEND | {"mode": "markers"}
     return [
         nowhere | {"name": f"{verb} {explanation.subject}", "marker": {"color": colour, "size": 8}}
         for verb, colour in zip(("Raises", "Lowers"), colours, strict=True)
@@ -169,18 +170,6 @@ def _three_ticks(values: pd.DataFrame) -> list[float]:
     unit = 10 ** np.floor(np.log10(reach))
     tick = unit * (reach // unit)
     return [-tick, 0, tick]
-
-
-def label_axis(labels: list[str], longest: int = LONGEST_LABEL) -> dict[str, Any]:
-    """An axis of rows from the top down. Rows go by position, since two labels may be alike."""
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [wrapped(label, longest) for label in labels],
-        "range": [len(labels) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "automargin": True,
-    }
 
 
 def _with_contrast(label: str, contrast: object, longest: int) -> str:
@@ -218,8 +207,7 @@ def _panel(
 
 def _whiskers(table: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:
     ends = table.reindex(columns=[column, f"{column}_low", f"{column}_high"])
-    value, low, high = ends.to_numpy(dtype=float).T
-    return {"array": high - value, "arrayminus": value - low, "width": 0, "color": colour}
+    return whiskers(*ends.to_numpy(dtype=float).T, color=colour)
 
 
 def trends_figure(trends: pd.DataFrame, groups: tuple[str, ...], title: str) -> go.Figure:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import plotly.graph_objects as go
 
-from ctcore.figures.style import ACCENT, NEUTRAL, plain, rows_height, styled, wrapped
+from ctcore.figures.parts import row_axis, upright_line, whiskers
+from ctcore.figures.style import ACCENT, plain, rows_height, styled, wrapped
 from ctcore.survival.wording import Interval, interval_text
 
 ROW_HEIGHT, MARGINS = 28, 110
@@ -53,12 +54,11 @@ def forest_figure(
     for colour in dict.fromkeys(row.colour for row in rows):
         places = [place for place, row in enumerate(rows) if row.colour == colour]
         value, low, high = np.array([_drawable(rows[place].estimate) for place in places]).T
-        whiskers = {"array": high - value, "arrayminus": value - low, "width": 0, "color": colour}
         traces.append(
             go.Scatter(
                 x=value,
                 y=places,
-                error_x=whiskers,
+                error_x=whiskers(value, low, high, color=colour),
                 mode="markers",
                 marker={"color": colour, "size": 9, "symbol": "square"},
                 hovertext=[texts[place] for place in places],
@@ -67,15 +67,6 @@ def forest_figure(
         )
     # An axis is drawn only if a trace uses it.
     traces.append(go.Scatter(x=[None], y=[0], yaxis="y2", hoverinfo="skip"))
-    axis = {
-        "tickvals": list(range(len(rows))),
-        "range": [len(rows) - 0.5, -0.5],
-        "showgrid": False,
-        "zeroline": False,
-        "automargin": True,
-        "fixedrange": True,
-    }
-    line = {"type": "line", "x0": reference, "x1": reference, "y0": 0, "y1": 1, "yref": "paper"}
     return styled(
         go.Figure(traces),
         height=rows_height(labels, ROW_HEIGHT) + MARGINS,
@@ -84,9 +75,9 @@ def forest_figure(
             "title": plain(title),
             **({"type": "log", "tickvals": _ratio_ticks(rows)} if ratio else {}),
         },
-        yaxis={**axis, "ticktext": labels},
-        yaxis2={**axis, "ticktext": texts, "side": "right", "overlaying": "y"},
-        shapes=[] if reference is None else [{**line, "line": {"color": NEUTRAL, "dash": "dot"}}],
+        yaxis=row_axis(labels, fixedrange=True),
+        yaxis2=row_axis(texts, fixedrange=True, side="right", overlaying="y"),
+        shapes=[] if reference is None else [upright_line(reference)],
     )
 
 

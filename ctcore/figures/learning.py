@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from ctcore.evaluation.compare.verdict import CHANCE
+from ctcore.figures.parts import level_line
 from ctcore.figures.style import ACCENT, NEUTRAL, plain, styled
 from ctcore.progress import Progress
 
@@ -31,17 +32,8 @@ def learning_figure(steps: Sequence[Progress]) -> go.Figure:
                 **shared,
             )
         )
-    chance = {
-        "type": "line",
-        "xref": "x2 domain",
-        "yref": "y2",
-        "x0": 0,
-        "x1": 1,
-        "y0": CHANCE,
-        "y1": CHANCE,
-        "line": {"color": NEUTRAL, "dash": "dot", "width": 1},
-        "label": {"text": "chance", "textposition": "end", "yanchor": "bottom"},
-    }
+    label = {"text": "chance", "textposition": "end", "yanchor": "bottom"}
+    chance = level_line(CHANCE) | {"xref": "x2 domain", "yref": "y2", "label": label}
     return styled(
         go.Figure(traces),
         height=320,

@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from ctcore.evaluation.columns import level_text
 from ctcore.evaluation.regression.table import RatioTable
 from ctcore.figures.forest import NEAR_ONE, RATIO_TICKS, Row, forest_figure
-from ctcore.figures.style import ACCENT, GUIDE, NARROW, plain, styled, translucent
+from ctcore.figures.parts import band, level_line
+from ctcore.figures.style import ACCENT, NARROW, plain, styled
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.concordance import Z_95
 
@@ -45,11 +46,9 @@ def spline_figure(table: RatioTable, place: int) -> go.Figure:
     value = x @ table.fit.coefficients[columns]
     margin = Z_95 * np.sqrt((x @ covariance * x).sum(axis=1))
     ratio, low, high = np.exp([value, value - margin, value + margin])
-    band = {"fill": "toself", "fillcolor": translucent(ACCENT), "line": {"width": 0}}
-    outline = {"x": np.append(grid, grid[::-1]), "y": np.append(high, low[::-1])}
     limits = np.column_stack([low, high])
     traces = [
-        go.Scatter(**outline, **band, mode="lines", hoverinfo="skip"),
+        go.Scatter(band(grid, low, high, ACCENT)),
         go.Scatter(x=grid, y=ratio, customdata=limits, mode="lines", line={"color": ACCENT}),
     ]
     near_one = NEAR_ONE[0] < low.min() and high.max() < NEAR_ONE[-1]
@@ -64,7 +63,5 @@ def spline_figure(table: RatioTable, place: int) -> go.Figure:
             "type": "log",
             "tickvals": NEAR_ONE if near_one else RATIO_TICKS,
         },
-        shapes=[
-            {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "line": GUIDE}
-        ],
+        shapes=[level_line(1)],
     )

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from plotly.subplots import make_subplots
 
 from ctcore.figures.forest import MARGINS, RATIO_TICKS, ROW_HEIGHT
-from ctcore.figures.style import ACCENT, CATEGORIES, GUIDE, NEUTRAL, plain, styled
+from ctcore.figures.parts import upright_line, whiskers
+from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, styled
 
 N_RANKED = 20
 N_NAMED = 4
@@ -22,15 +23,13 @@ def boxes_figure(
         go.Box(x=values, name=plain(label), boxmean=not ratio, marker={"size": 3, "color": ACCENT})
         for label, values in samples.items()
     ]
-    figure = styled(
+    return styled(
         go.Figure(traces),
         height=ROW_HEIGHT * len(samples) + MARGINS,
         showlegend=False,
         xaxis={"title": title, **({"type": "log", "tickvals": RATIO_TICKS} if ratio else {})},
         yaxis={"autorange": "reversed", "dtick": 1},
-    )
-    return figure.add_shape(
-        type="line", x0=reference, x1=reference, y0=0, y1=1, yref="paper", line=GUIDE
+        shapes=[upright_line(reference)],
     )
 
 
@@ -38,7 +37,7 @@ def vis_figure(ranking: pd.DataFrame) -> go.Figure:
     """The median VIS and its quartiles over the splits, beside mutation frequency."""
     top = ranking.head(N_RANKED)
     labels = top["label"].map(plain)
-    quartiles = {"array": top["q3"] - top["vis"], "arrayminus": top["vis"] - top["q1"], "width": 0}
+    quartiles = whiskers(top["vis"], top["q1"], top["q3"])
     figure = make_subplots(cols=2, shared_yaxes=True, horizontal_spacing=0.05)
     points = go.Scatter(x=top["vis"], y=labels, mode="markers", error_x=quartiles)
     figure.add_trace(points.update(marker_color=ACCENT), 1, 1)

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from ctcore.explain.networks.graphs import Drawing
 from ctcore.figures.network import network_data
+from ctcore.figures.parts import IN_LEGEND
 from ctcore.figures.style import HIGH, NEUTRAL, styled, translucent, wrapped
 
 LONGEST_LABEL = 38
@@ -74,7 +75,6 @@ def _nodes(nodes: list[dict[str, Any]], longest: int) -> dict[str, Any]:
 def _keys(legend: dict[str, Any]) -> list[dict[str, Any]]:
     what, *ends = legend["colour"]
     lines = legend["signs"] or [(NEUTRAL, "attention"), (legend["accent"], "supported by outcomes")]
-    nowhere = {"type": "scatter", "x": [None], "y": [None]}
     edges = [
         {"mode": "lines", "line": {"color": shade, "dash": dash}, "name": f"Pair: {name}"}
         for (shade, name), dash in zip(
@@ -85,4 +85,4 @@ def _keys(legend: dict[str, Any]) -> list[dict[str, Any]]:
         {"mode": "markers", "marker": {"color": shade, "size": 10}, "name": f"{what}: {end}"}
         for shade, end in zip((legend["palette"][0], legend["palette"][-1]), ends, strict=True)
     ]
-    return [nowhere | key for key in (*edges, *nodes)]
+    return [IN_LEGEND | key for key in (*edges, *nodes)]

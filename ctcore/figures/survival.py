@@ -9,7 +9,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from ctcore.figures.options import USUAL, Style
-from ctcore.figures.style import plain, risk_colours, rows_height, styled, translucent, wrapped
+from ctcore.figures.parts import band, row_axis
+from ctcore.figures.style import plain, risk_colours, rows_height, styled, wrapped
 from ctcore.survival.arrays import Floats, Rows
 from ctcore.survival.kaplan_meier import Curve
 
@@ -66,16 +67,7 @@ def kaplan_meier_figure(
             "range": [-0.02 * top, 1.03 * top],
             "domain": [1 - CURVE_HEIGHT / height, 1],
         },
-        yaxis2={
-            "domain": [0, table_top],
-            "range": [len(curves) - 0.5, -0.5],
-            "tickvals": list(range(len(curves))),
-            "ticktext": rows,
-            "showgrid": False,
-            "zeroline": False,
-            "automargin": True,
-            "fixedrange": True,
-        },
+        yaxis2=row_axis(rows, domain=[0, table_top], fixedrange=True),
         annotations=[
             {**corner, "text": "Number at risk", "x": 0, "y": table_top, "yanchor": "bottom"},
             {**corner, "text": note_lines(note), "y": 1, **side},
@@ -187,15 +179,7 @@ def _curve_traces(
     shared = {"type": "scatter", "legendgroup": plain(name), "name": plain(name)}
     quiet = {**shared, "showlegend": False, "hoverinfo": "skip"}
     return [
-        {
-            **quiet,
-            "x": np.concatenate([upper_x, lower_x[::-1]]),
-            "y": np.concatenate([upper, lower[::-1]]),
-            "mode": "lines",
-            "fill": "toself",
-            "fillcolor": translucent(colour, 0.15),
-            "line": {"width": 0},
-        },
+        shared | band(upper_x, lower, upper, colour, low_x=lower_x),
         {
             **shared,
             "x": times[steps],

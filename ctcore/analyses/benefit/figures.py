@@ -13,6 +13,7 @@ from ctcore.evaluation.strata_tables import ratio_text
 from ctcore.figures.forest import MARGINS, ROW_HEIGHT, Row, forest_figure
 from ctcore.figures.options import Style
 from ctcore.figures.outcomes import outcome_figure
+from ctcore.figures.parts import row_axis
 from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, rows_height, styled, wrapped
 from ctcore.markers.screen import Finding
 from ctcore.markers.tables import ratio_heading
@@ -92,11 +93,7 @@ def balance_figure(trial: Trial) -> go.Figure:
         figure,
         height=rows_height(labels, ROW_HEIGHT - 6) + MARGINS + 20,
         xaxis={"title": "Standardised difference, treatment less control"},
-        yaxis={
-            "tickvals": places,
-            "ticktext": labels,
-            "range": [len(shown) - 0.5, -0.5],
-        },
+        yaxis=row_axis(labels, showgrid=True),
     )
 
 

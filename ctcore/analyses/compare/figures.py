@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 
 from ctcore.evaluation.results import TRANSFORMER, Evaluation, NetBenefit, Subgroup
 from ctcore.figures.forest import Row, forest_figure
-from ctcore.figures.style import ACCENT, CATEGORIES, GUIDE, NEUTRAL, plain, styled, translucent
+from ctcore.figures.parts import band, level_line, whiskers
+from ctcore.figures.style import ACCENT, CATEGORIES, GUIDE, NEUTRAL, plain, styled
 from ctcore.survival.concordance import CHANCE, Estimate
 
 # A decision curve ends where no model's net benefit is this share of the largest.
@@ -37,10 +38,7 @@ def calibration_figure(evaluation: Evaluation, names: Sequence[str]) -> go.Figur
         value, low, high = _columns(seen)
         shared = {"name": plain(model.label), "legendgroup": name}
         if len(x) and not place:
-            band = {"fill": "toself", "fillcolor": translucent(colours[name], 0.15)}
-            outline = {"x": [*x, *x[::-1]], "y": [*high, *low[::-1]], "line": {"width": 0}}
-            quiet = {"mode": "lines", "showlegend": False, "hoverinfo": "skip"}
-            traces.append(go.Scatter(**shared, **band, **outline, **quiet))
+            traces.append(go.Scatter(band(x, low, high, colours[name]), **shared))
         if len(x):
             line = {"color": colours[name], "width": 2.2}
             limits = {"customdata": np.column_stack([low, high]), "meta": "smoothed"}
@@ -124,12 +122,11 @@ def auc_figure(evaluation: Evaluation, names: Sequence[str]) -> go.Figure:
         trace.update(customdata=times, hovertemplate="%{y:.3f} at %{customdata:.4g}")
     lows = [auc.low for name in names for auc in evaluation.models[name].auc_curve]
     lowest = min(filter(math.isfinite, lows), default=0)
-    line = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": CHANCE, "y1": CHANCE}
     return styled(
         go.Figure(traces),
         xaxis={"title": f"Time ({evaluation.time_unit or 'unit unknown'})"},
         yaxis={"title": "AUC for events up to this time", "range": [min(lowest, 0.4) - 0.02, 1]},
-        shapes=[{**line, "line": GUIDE}],
+        shapes=[level_line(CHANCE)],
         annotations=_unless(times, "The AUC over time is not estimable."),
     )
 
@@ -192,7 +189,7 @@ def _with_intervals(
     return go.Scatter(
         x=x,
         y=value,
-        error_y={"array": high - value, "arrayminus": value - low, "width": 0, "thickness": 1.2},
+        error_y=whiskers(value, low, high, thickness=1.2),
         mode="lines+markers",
         name=plain(evaluation.models[name].label),
         line={"color": colour},

@@ -13,6 +13,7 @@ from ctcore.figures.cohort import MAX_COLUMNS, oncoprint_figure
 from ctcore.figures.forest import Row, forest_figure
 from ctcore.figures.options import USUAL, Style
 from ctcore.figures.outcomes import outcome_figure
+from ctcore.figures.parts import IN_LEGEND, tiles
 from ctcore.figures.strata import subgroup_ratio_figure
 from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, translucent, wrapped
 from ctcore.markers.screen import Finding
@@ -65,20 +66,11 @@ def group_oncoprint(groups: Groups, style: Style = USUAL) -> go.Figure:
     group = groups.strata.group[groups.cohort.table.index.get_indexer(flags.index)] % len(names)
     colours = style.coloured(groups.names, COLOURS)
     colours.append(translucent(NEUTRAL, 0.3))
-    edges = np.linspace(0, 1, len(names) + 1)
-    figure.add_heatmap(
-        z=[group[:: -(-len(group) // MAX_COLUMNS)]],
-        y=["Group"],
-        yaxis="y2",
-        zmin=-0.5,
-        zmax=len(names) - 0.5,
-        colorscale=[(edge, shade) for i, shade in enumerate(colours) for edge in edges[i : i + 2]],
-        showscale=False,
-        hoverinfo="skip",
-    )
+    drawn = group[:: -(-len(group) // MAX_COLUMNS)]
+    figure.add_trace(tiles([drawn], ["Group"], colours, yaxis="y2"))
     for place in np.unique(group):
         marker, name = {"color": colours[place], "size": 11}, wrapped(names[place], 40)
-        figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, name=name)
+        figure.add_trace(IN_LEGEND | {"mode": "markers", "marker": marker, "name": name})
     height = figure.layout.height + 2 * BAND_HEIGHT
     band = BAND_HEIGHT / (height - 120)
     order = "by group" if risk is None else "from the lowest held-out risk to the highest"
