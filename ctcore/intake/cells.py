@@ -5,6 +5,7 @@ import string
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -17,11 +18,16 @@ from ctcore.intake.notes import note
 from ctcore.lexicon.names import YES_NO, counted, level_key, listing
 from ctcore.notices import Notice
 
-# What databases and spreadsheets write where a date was left empty.
+# What databases and spreadsheets write where a date was left empty, and the ways to spell a day.
+EMPTY_DAYS = (date(1899, 12, 30), date(1900, 1, 1), date(9999, 12, 31))
+DATE_FORMS = (
+    "{0:%Y-%m-%d}", "{0:%Y/%m/%d}", "{0:%d/%m/%Y}", "{0:%m/%d/%Y}", "{0.month}/{0.day}/{0.year}",
+    "{0:%d.%m.%Y}", "{0:%d-%m-%Y}", "{0:%d-%b-%Y}", "{0.day}-{0:%b-%Y}", "{0:%d%b%Y}",
+    "{0:%d %b %Y}", "{0.day} {0:%b %Y}", "{0:%b} {0.day}, {0.year}", "{0:%B} {0.day}, {0.year}",
+)  # fmt: skip
 NO_DATES = [
-    "0000-00-00", "00/00/0000", "00.00.0000", "1899-12-30", "30/12/1899", "12/30/1899",
-    "30.12.1899", "1900-01-00", "00/01/1900", "1/0/1900", "00.01.1900", "1900-01-01", "01/01/1900",
-    "1/1/1900", "01.01.1900", "9999-12-31", "31/12/9999", "12/31/9999", "31.12.9999", "99/99/9999",
+    "0000-00-00", "00/00/0000", "00.00.0000", "1900-01-00", "00/01/1900", "1/0/1900", "00.01.1900",
+    "99/99/9999", *(form.format(day).lower() for day in EMPTY_DAYS for form in DATE_FORMS),
 ]  # fmt: skip
 MIDNIGHTS = ("", " 0:00", " 00:00", " 00:00:00", " 00:00:00.000", "t00:00:00")
 # "None" is not here: it is a real answer to "which treatment?". Nor is "-", which pairs with "+".
@@ -37,7 +43,7 @@ MISSING = pa.array(
         "not_applicable", "[not_available]", "[not_applicable]",
         "#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?",
         *(f".{letter}" for letter in string.ascii_lowercase),  # Stata's and SAS's kinds of missing
-        *(date + time for date in NO_DATES for time in MIDNIGHTS),
+        *(day + time for day in NO_DATES for time in MIDNIGHTS),
     ],
     pa.large_string(),
 )  # fmt: skip

@@ -238,7 +238,7 @@ def test_dates_that_read_two_ways_are_asked_about(tmp_path):
     )
 
 
-@pytest.mark.parametrize("no_date", ["", "0", "1900-01-01 00:00:00", "9999-12-31"])
+@pytest.mark.parametrize("no_date", ["", "0", "1900-01-01 00:00:00", "9999/12/31", "1 Jan 1900"])
 def test_a_date_of_death_stands_for_the_status(tmp_path, no_date):
     cohort = read(
         tmp_path,
