@@ -13,7 +13,8 @@ from ctcore.workspace.entry import Entry
 from ctcore.workspace.requests import request_of
 from dashboard import state, ui
 
-_POLL_SECONDS = 1.0
+# A job's end is looked for more often than its charts are drawn.
+_DRAW_SECONDS, _POLL_SECONDS = 1.0, 0.35
 
 ShowSteps = Callable[[list[Progress]], None]
 
@@ -108,7 +109,7 @@ def _stopped(job: Entry, how: jobs.State) -> None:
             st.rerun()
 
 
-@st.fragment(run_every=_POLL_SECONDS)
+@st.fragment(run_every=_DRAW_SECONDS)
 def _live(job: Entry, show_steps: ShowSteps | None) -> None:
     workspace = state.view().workspace
     if jobs.state_of(workspace, job) not in jobs.ACTIVE:

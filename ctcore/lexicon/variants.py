@@ -123,12 +123,18 @@ def protein_changes(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(whole)) or (protein_change(text),)
 
 
-@lru_cache(maxsize=2**16)
 def kind_of(variant_class: str, change: str) -> str:
     """One of `KINDS`, or `UNCLASSIFIED`. `change` is from `protein_change`."""
-    terms = [*map(words, SEVERAL_TERMS.split(variant_class))]
-    for patterns, texts in ((KINDS, terms), (KIND_OF_CHANGE, [change])):
-        for kind, pattern in patterns.items():
-            if any(re.fullmatch(pattern, text) for text in texts):
-                return kind
-    return UNCLASSIFIED
+    return _kind_of_class(variant_class) or _first_fit(KIND_OF_CHANGE, [change]) or UNCLASSIFIED
+
+
+@lru_cache(maxsize=2**16)
+def _kind_of_class(variant_class: str) -> str | None:
+    return _first_fit(KINDS, [*map(words, SEVERAL_TERMS.split(variant_class))])
+
+
+def _first_fit(patterns: dict[str, str], texts: list[str]) -> str | None:
+    for kind, pattern in patterns.items():
+        if any(re.fullmatch(pattern, text) for text in texts):
+            return kind
+    return None

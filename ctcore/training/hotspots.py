@@ -89,8 +89,8 @@ def _mutations(cohort: Cohort, genes: Sequence[str]) -> pd.DataFrame:
     """These genes' mutations, with the hotspot or class that each is as its `variant`, or ""."""
     if cohort.alterations is None:
         return pd.DataFrame(columns=["gene"])
-    rows = cohort.alterations.described(genes)
-    rows = rows[(rows["assay"] == MUTATION) & rows["patient"].isin(cohort.table.index)]
+    rows = cohort.alterations.of(cohort.ids).described(genes)
+    rows = rows[rows["assay"] == MUTATION]
     change, kind = rows["change"].astype(str), rows["kind"]
     hotspot = change.where((kind == "missense") & change.str.fullmatch(SUBSTITUTION), "")
     return rows.assign(variant=kind.where(kind.isin(CLASSES), hotspot))

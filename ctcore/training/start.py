@@ -54,9 +54,9 @@ def choose_start(
     prior = prior_for(cohort, use)
     if start is not None or cohort.simulated:
         return Start(start, prior)
-    if not map_columns(_shipped_atlas().schema, cohort, ScoringOptions()).n_genes:
+    if not map_columns(shipped_atlas().schema, cohort, ScoringOptions()).n_genes:
         return Start(None, prior)
-    atlas = _shipped_atlas().using(**vars(use))
+    atlas = shipped_atlas().using(**vars(use))
     if obstacle := _obstacle(atlas, cohort, settings):
         return Start(None, prior, (obstacle,))
     return Start(atlas, prior, by_default=True)
@@ -80,7 +80,8 @@ def seen_before(
 
 
 @cache
-def _shipped_atlas() -> Model:
+def shipped_atlas() -> Model:
+    """The atlas that training starts from by default."""
     return load_model(ATLAS)
 
 

@@ -1,5 +1,6 @@
 """The process that runs one job, which it reads from its input. `launcher` starts it."""
 
+import gc
 import json
 import os
 import sys
@@ -30,8 +31,7 @@ _USUAL_MODULES = (
 def main() -> None:
     os.umask(0o077)
     if launcher.WARM in sys.argv:
-        for module in _USUAL_MODULES:
-            import_module(module)
+        warm_up()
     if not (order := sys.stdin.read()):
         return
     os.environ["CTCORE_HOME"], job_id = json.loads(order)
@@ -41,6 +41,19 @@ def main() -> None:
         time.sleep(_POLL_SECONDS)
     with FileLock(workspace.root / ".running", mode=0o600):
         carry_out(workspace, job)
+
+
+def warm_up() -> None:
+    """Load what a usual job needs, whatever its cohort."""
+    from ctcore.lexicon.factors import shipped_lexicon
+    from ctcore.training.start import shipped_atlas
+
+    for module in _USUAL_MODULES:
+        import_module(module)
+    shipped_lexicon()
+    shipped_atlas()
+    # The garbage collector need not go through all that again and again.
+    gc.freeze()
 
 
 def carry_out(workspace: Workspace, job: Entry) -> None:
