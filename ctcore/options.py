@@ -164,6 +164,8 @@ class OptionSet:
             if value is None:
                 if declared.default == ():
                     object.__setattr__(self, declared.name, ())
+            elif declared.container is Sequence and isinstance(value, bool):  # the flag alone
+                object.__setattr__(self, declared.name, () if value else declared.default)
             elif declared.container in (Sequence, tuple):
                 several = isinstance(value, Iterable) and not isinstance(value, str)
                 object.__setattr__(self, declared.name, tuple(value) if several else (value,))
