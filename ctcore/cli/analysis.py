@@ -59,10 +59,11 @@ def show(args: argparse.Namespace, result: Any, cohort: "Cohort | None") -> None
         return
 
     from ctcore.analyses.blocks import flattened
+    from ctcore.figures.options import USUAL
     from ctcore.render.text import as_text
 
     present = ANALYSES[args.command].module("present")
-    blocks = list(flattened(present.blocks(result)))
+    blocks = list(flattened(present.blocks(result, USUAL)))
     notify(block for block in blocks if isinstance(block, Notice) and block not in reading_notes)
     if args.report:
         from ctcore.render.html import result_html

@@ -49,6 +49,11 @@ def test_the_flags_of_options_give_them_back(options):
     assert type(options).from_arguments(arguments) == options
 
 
+def test_true_stands_for_a_flag_without_its_columns():
+    asked = [ReportOptions(arm="arm", control="a", propensity=answer) for answer in (True, False)]
+    assert [options.flags("propensity") for options in asked] == [["--propensity"], []]
+
+
 def test_a_stored_job_cannot_name_a_place_to_write():
     stored = {"task": "train", "options": {"out": "elsewhere"}, "recipe": {}}
     assert Request.from_json(stored).options.out is None
@@ -67,7 +72,7 @@ def test_a_new_analysis_needs_only_its_folder_and_its_line(tmp_path, monkeypatch
         "options": SimpleNamespace(Options=Options),
         "run": SimpleNamespace(run=run),
         "present": SimpleNamespace(
-            title=lambda _: "Count", blocks=lambda result: [Sentence(f"{result.n} have it.")]
+            title=lambda _: "Count", blocks=lambda result, style: [Sentence(f"{result.n} have it.")]
         ),
     }
     for name, module in modules.items():

@@ -83,7 +83,8 @@ def _whiskers(ax: Axes, trace: Spec, x: np.ndarray, y: np.ndarray) -> None:
 
 
 def _bars(ax: Axes, trace: Spec, x: np.ndarray, y: np.ndarray) -> Artist:
-    shades, flat = colours(trace["marker"]["color"], len(x)), trace.get("orientation") == "h"
+    shades = colours(trace.get("marker", {}).get("color"), len(x))
+    flat = trace.get("orientation") == "h"
     width = trace.get("width", 0.95 * np.diff(y if flat else x).min(initial=1))
     style: Spec = {"color": shades, "alpha": trace.get("opacity")}
     if flat:
