@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ctcore.analyses.blocks import SIMULATED
-from dashboard import blocks, pages, sidebar, state, ui
+from dashboard import blocks, echo, pages, sidebar, state, ui
 
 # A survival curve. Streamlit would fetch a named icon from the internet.
 ICON = (
@@ -22,6 +22,7 @@ page = st.navigation(
     },
     expanded=True,
 )
+echo.begin_run()
 state.refresh()
 with st.sidebar:
     sidebar.show()

@@ -26,6 +26,7 @@ from ctcore.workspace import choices, cohorts, jobs
 from ctcore.workspace.commands import command_line
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import Unreadable, Workspace
+from dashboard import echo
 
 if TYPE_CHECKING:
     from ctcore.training.trained import Model
@@ -203,24 +204,28 @@ def kept(name: str, *, per_model: bool = True) -> str:
     """Declare a control, just before drawing it: `st.selectbox(..., key=kept("name"))`.
 
     Its value, which JSON must be able to hold, outlasts a change of tab or page, `st.stop()` and
-    a reload. A browser that draws a control afresh shows its default unless it is told otherwise,
-    so it is told on every run, and what it shows is always what the page computed from.
+    a reload. What the browser shows is always what the page computed from.
     """
     control = key(name, per_model=per_model)
+    stayed = echo.declare(control)
     if control in st.session_state or control in view().choices:
         value = recall(name, per_model=per_model)
         with suppress(StreamlitWidgetAlreadyInstantiatedError):
-            st.session_state[control] = value
-            # This also drops Streamlit's older copy, which would return once the control is hidden.
-            remember(name, value, per_model=per_model)
-            st.session_state[control] = value
+            echo.show(control, value, stayed=stayed)
+            _save(control, value)
     return control
 
 
 def remember(name: str, value: object, *, per_model: bool = True) -> None:
     """Keep a choice for `recall`. It also sets the control of that name, if yet to be drawn."""
-    control, plain = key(name, per_model=per_model), json.loads(json.dumps(value))
-    st.session_state.pop(control, None)
+    control = key(name, per_model=per_model)
+    if st.session_state.get(control, value) != value:
+        echo.drop(control)
+    _save(control, value)
+
+
+def _save(control: str, value: object) -> None:
+    plain = json.loads(json.dumps(value))
     if control not in view().choices or view().choices[control] != plain:
         view().choices[control] = plain
         with suppress(OSError):  # on a full disk the choice lasts for this page only

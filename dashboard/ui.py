@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial, wraps
+from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -20,7 +21,7 @@ from ctcore.figures.export import csv_bytes, file_name
 from ctcore.figures.style import PAPER_LAYOUT
 from ctcore.notices import Notice, cautions
 from ctcore.workspace import drafts
-from dashboard import state
+from dashboard import echo, state
 
 _HERE = Path(__file__).parent
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -65,10 +66,13 @@ def run_as_fragment(page: Callable[[], None]) -> None:
     """
     frame = state.view()
     said, notes = [*frame.notices], [*frame.notes]
+    n_earlier = count()
 
     @st.fragment
     @wraps(page)
     def run() -> None:
+        if next(n_earlier):
+            echo.begin_run()
         state.view().notices[:], state.view().notes[:] = said, notes
         with guard():
             page()

@@ -19,12 +19,26 @@ def open_model(app):
     return app.sidebar.selectbox[1].value
 
 
-def test_a_filter_outlasts_a_change_of_page():
+def test_a_filter_outlasts_a_change_of_page_and_is_never_sent_back_over_a_newer_one():
     stock(example()[1])
     app = open_page("cohort")
     labelled(app.multiselect, "Filter by").select("sex").run()
     labelled(app.multiselect, "Sex").select("Male").run()
-    assert labelled(go(go(app, "library"), "cohort").multiselect, "Sex").value == ["Male"]
+    assert not any(box.proto.set_value for box in app.multiselect)
+    sex = labelled(go(go(app, "library"), "cohort").multiselect, "Sex")
+    assert sex.value == ["Male"] and sex.proto.set_value
+    assert not labelled(sex.select("Female").run().multiselect, "Sex").proto.set_value
+
+
+def test_a_value_that_the_page_set_is_sent_until_the_browser_has_it():
+    model, cohort = example()
+    stock(cohort, model)
+    first, second = cohort.ids[204:206]
+    app = open_page("patient").text_input[0].set_value(f" {first} ").run()
+    assert app.text_input[0].value == first and app.text_input[0].proto.set_value
+    # This may have been typed before the first arrived.
+    assert app.text_input[0].set_value(second).run().text_input[0].proto.set_value
+    assert not app.run().text_input[0].proto.set_value and app.text_input[0].value == second
 
 
 def test_a_model_that_a_job_makes_opens_only_on_the_train_page_or_by_a_click():
