@@ -1,5 +1,6 @@
 """One patient on one printed page."""
 
+from dataclasses import replace
 from datetime import date
 
 from ctcore.analyses.explain import patient as present
@@ -12,11 +13,12 @@ from ctcore.render.html import as_html
 from ctcore.training.trained import Model
 
 
-def patient_report(model: Model, cohort: Cohort, patient_id: str) -> str:
-    """The page of one of a cohort's patients, as HTML."""
+def patient_report(model: Model, cohort: Cohort, patient_id: str, cutoff: str = "median") -> str:
+    """The page of one of a cohort's patients, as HTML. `cutoff` divides the risk groups."""
     patient = run(Options(patient=patient_id), Inputs(cohort=cohort, model=model)).patient
     assert patient is not None
-    return patient_page(patient, cohort)
+    explanation = replace(patient.explanation, cutoff=cutoff)
+    return patient_page(replace(patient, explanation=explanation), cohort)
 
 
 def patient_page(patient: Patient, cohort: Cohort | None) -> str:

@@ -18,6 +18,7 @@ from ctcore.workspace.requests import request_of, same_work
 from dashboard import blocks, job_panel, matching, state, ui
 from dashboard.job_panel import record_of
 from dashboard.views.patient.search import search
+from dashboard.views.patient.tables import cutoff
 from dashboard.views.report import options
 
 TASK = "report"
@@ -75,7 +76,7 @@ def one_patient() -> None:
     st.subheader("One patient", anchor=False)
     st.write("One page: their risk and what drives it. It shows their id and values.")
     if patient := search(cohort):
-        summary = partial(patient_report, model, cohort, patient)
+        summary = partial(patient_report, model, cohort, patient, cutoff())
         ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
 
 
