@@ -56,7 +56,9 @@ def fit(model_id: str, cohort: Cohort, scope: str = "", *, scoring: bool = True)
     if scoring and use == before and not match.columns:
         model.values(cohort)  # says that nothing fits
     if scoring and match.mostly_absent and not use.allow_absent:
-        st.warning(f"{match.describe_absence()} Match its features above, or choose another model.")
+        no_genes = any(f.gene for f in match.absent) and not any(f.gene for f in cohort.features)
+        remedy = "Add the patients' mutations" if no_genes else "Match its features above"
+        st.warning(f"{match.describe_absence()} {remedy}, or choose another model.")
         if st.button("Score these patients all the same", key=f"allow {name}"):
             use = replace(use, allow_absent=True)
         elif use == before:

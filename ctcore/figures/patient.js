@@ -67,7 +67,7 @@ function attentionControls(parent, { attention: layers, members }, onChange) {
 }
 
 function curveOf({ times, ticks, lines, band, title, clock, height }, width) {
-  const [left, right, top, bottom] = [62, width - 12, 32, height - AXIS];
+  const [left, right, top, bottom] = [62, width - 20, 32, height - AXIS];
   const across = (time) => left + (right - left) * (time - times[0]) / ((times.at(-1) - times[0]) || 1);
   const down = (share) => bottom - (bottom - top) * share;
   const corners = (y) => y.slice(0, y.includes(null) ? y.indexOf(null) : undefined).flatMap((share, step) => (

@@ -1,7 +1,7 @@
 // Groups' curves with their bands, censoring ticks and numbers at risk, from survival.py.
 FIGURES.groups = ({ groups, ticks, times, shares, rising, note, title, clock, row, height }, width) => {
   const left = Math.max(62, ...groups.flatMap(({ label }) => label.map((text) => widthOf(text) + 16)));
-  const [right, top, bottom] = [width - 12, 32, height - row * groups.length - AXIS - 32];
+  const [right, top, bottom] = [width - 20, 32, height - row * groups.length - AXIS - 32];
   const across = (time) => left + (right - left) * (time - times[0]) / (times[1] - times[0]);
   const down = (share) => bottom - (bottom - top) * (share - shares[0]) / (shares[1] - shares[0]);
   const points = ([x, y]) => x.map((time, place) => `${across(time).toFixed(1)} ${down(y[place]).toFixed(1)}`);

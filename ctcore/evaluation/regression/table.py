@@ -149,11 +149,10 @@ class RatioTable:
         analysed, n_columns = self.analysed, self.x.shape[1]
         found = []
         if n_lost := len(self.outcome) - len(analysed):
+            gaps = [place for place, term in enumerate(self.terms) if not term.known.all()]
             text = (
                 f"The adjusted figures leave out {counted(n_lost, 'patient')} without a value for "
-                "one of these: {}."
-            )
-            gaps = [place for place, term in enumerate(self.terms) if not term.known.all()]
+            ) + ("one of these: {}." if len(gaps) > 1 else "{}.")
             few = n_lost <= FEW_LEFT_OUT * len(self.outcome)
             found += self._about("lack_covariates", text, gaps, "note" if few else "caution")
         if analysed.n_informative < EVENTS_PER_TERM * n_columns:

@@ -25,6 +25,8 @@ from ctcore.lexicon.variants import FUSION
 from ctcore.notices import Level, Notice
 
 WHOLE_EXOME = {"WES", "WXS", "WGS", "WXSWGS"}
+# Up to this share of a cohort may lack sequencing without changing a result's reading.
+FEW_UNSEQUENCED = 0.02
 # Past this many cells, flags take half the memory as single floats, which hold them exactly.
 MANY_CELLS = 10_000_000
 
@@ -123,7 +125,11 @@ def _mutations(
         )
         if assay.samples is None:
             said += " If everyone was sequenced, say so."
-            notices.append(Notice("unsequenced", said, columns=flags, options=["all_sequenced"]))
+            few = absent <= FEW_UNSEQUENCED * len(panel_of) and not also
+            level: Level = "note" if few else "caution"
+            notices.append(
+                Notice("unsequenced", said, level=level, columns=flags, options=["all_sequenced"])
+            )
         else:
             notices.append(note("unsequenced", said))
     notices += [*calls.notices, *class_notices]

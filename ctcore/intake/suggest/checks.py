@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.intake.cells import MISSING_CODES
-from ctcore.lexicon.names import counted, listing
+from ctcore.lexicon.names import listing
 from ctcore.notices import Notice
 from ctcore.outcomes import Outcome
 from ctcore.survival.concordance import Pairs
@@ -164,10 +164,10 @@ def _telling_gaps(gaps: pd.DataFrame, outcome: Outcome) -> list[Notice]:
     if outcome.terms.opposite:
         shares, fate = 1 - shares, "responded"
     without, recorded = shares
+    which = f"{len(names):,} features ({listing(names, 5)})" if len(names) > 1 else names[0]
     said = (
-        f"Missing values go with the outcome in {counted(len(names), 'feature')} "
-        f"({listing(names, 5)}): {without:.0%} of patients with no value for "
-        f"{names[0]} {fate}, against {recorded:.0%} of the others. This can come "
+        f"Missing values go with the outcome in {which}: {without:.0%} of patients with no "
+        f"value for {names[0]} {fate}, against {recorded:.0%} of the others. This can come "
         "from a change of panel or practice, or from values recorded only in survivors."
     )
     return [Notice("telling_gaps", said, columns=names)]

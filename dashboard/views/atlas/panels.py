@@ -77,8 +77,8 @@ def beside(findings: Findings, schema: Schema) -> None:
     patients = with_cancer(cohort, context[0])
     identity = (state.key("beside the atlas", per_model=False), context)
     ratios = state.once(identity, lambda: findings.beside(patients, *context))
-    some = f" with {context[0]}" if len(patients) < len(cohort) else ""
-    st.write(f"**{describe_agreement(ratios)}** Yours are the {len(patients):,} patients{some}.")
+    some = f"Yours are the {len(patients):,} patients with {context[0]}."
+    st.write(f"**{describe_agreement(ratios)}** {some if len(patients) < len(cohort) else ''}")
     ui.notices(beside_notices(patients))
     ui.figure(beside_figure(ratios, cohort.outcome.terms.ratio), "beside the atlas")
     st.caption("Both are crude ratios of mutated against wild type, and are associations.")

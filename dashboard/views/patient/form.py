@@ -21,7 +21,7 @@ FIELDS_IN_A_ROW, MOST_LISTED = 4, 10
 NOT_KNOWN = "Not known"
 
 
-def edit(model: Model, start: Values, name: str) -> Values:
+def edit(model: Model, start: Values, name: str, others_are: str = "stay as they are") -> Values:
     """`start`, with the user's changes. A wide model has fields for its strongest features."""
     values = start.copy()
     genes = [i for i, f in enumerate(model.features) if f.gene and f.kind == "flag"]
@@ -42,7 +42,7 @@ def edit(model: Model, start: Values, name: str) -> Values:
         values[genes], values[unknown], values[mutated] = 0, np.nan, 1
         _variants(model, values, start, name)
     if n_hidden := (~model.schema.is_variant).sum() - len(genes) - len(others) - len(fixed):
-        st.caption(f"These are the strongest features. The other {n_hidden:,} stay as they are.")
+        st.caption(f"These are the strongest features. The other {n_hidden:,} {others_are}.")
     return values
 
 
@@ -50,12 +50,12 @@ def typed_patient(model: Model) -> tuple[Values, str]:
     """The values in a blank form, and the patient's stratum."""
     if not model.is_atlas:
         st.caption("The form starts at the usual values. Clear whatever is not known.")
-        return edit(model, blank_form(model), "form"), _stratum(model)
+        return edit(model, blank_form(model), "form", "have their usual values"), _stratum(model)
     use, cancers = (
         matching.ask_assumptions(model, ScoringOptions(), "form"),
         model.schema.levels[CANCER],
     )
-    values = edit(model, blank_form(model), "form")
+    values = edit(model, blank_form(model), "form", "count as not known")
     cancer = cancers.index(use.cancer) if use.cancer else len(cancers)
     if use.cancer:
         values[CANCER] = cancer
@@ -148,5 +148,6 @@ def _genes(model: Model, label: str, genes: list[int], chosen: np.ndarray, name:
         default=[column for column in genes if chosen[column]],
         format_func=lambda column: model.features[column].label,
         placeholder="None",
+        wrap=True,
         key=state.kept(f"{name}/{label}"),
     )

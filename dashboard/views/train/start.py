@@ -54,7 +54,9 @@ def ask(cohort: Cohort) -> Request:
 def _from_knowledge(cohort: Cohort) -> Request:
     known, n_genes = [], _n_genes_in_atlas()
     if n_factors := _n_known_factors():
-        known.append(f"the usual effects of {counted(n_factors, 'clinical factor')}")
+        # The atlas speaks for some of them, so the result would give another count.
+        factors = "clinical factors" if n_genes else counted(n_factors, "clinical factor")
+        known.append(f"the usual effects of {factors}")
     if n_genes:
         known.append(f"the atlas, which knows {counted(n_genes, 'gene')}")
     st.caption(
