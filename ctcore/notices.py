@@ -68,6 +68,11 @@ class Notice(str):
         """Without its private details, for a file that may be handed on."""
         return self.from_record(self.to_record() | {"text": self.text or WITHHELD, "private": ""})
 
+    def moved(self, places: Mapping[int, int]) -> "Notice":
+        """For a table in which each of its rows has this new place, or else is gone."""
+        rows = sorted({places[row] for row in self.rows if row in places})
+        return self.from_record(self.to_record() | {"rows": rows}) if self.rows else self
+
     def to_record(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "rows"}
 

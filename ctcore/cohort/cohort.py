@@ -205,7 +205,11 @@ class Cohort:
         """
         positions = np.arange(len(self))[np.asarray(rows)]
         outcome = self.outcome.take(positions) if self.has_outcome else None
-        return replace(self, table=self.table.iloc[positions], known_outcome=outcome)
+        part = replace(self, table=self.table.iloc[positions], known_outcome=outcome)
+        if not any(notice.rows for notice in self.warnings):
+            return part
+        places = {row: place for place, row in enumerate(positions.tolist())}
+        return replace(part, warnings=tuple(notice.moved(places) for notice in self.warnings))
 
     @cached_property
     def digest(self) -> str:

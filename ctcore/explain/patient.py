@@ -24,6 +24,7 @@ from ctcore.explain.subjects import Subjects, doubts_about, kept, layer_number, 
 from ctcore.lexicon.names import joined, listing
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Floats, Mask
+from ctcore.training.matching import OFF_SCALE
 from ctcore.training.schema import Values
 from ctcore.training.trained import Model
 
@@ -183,18 +184,16 @@ def _added_factors(subjects: Subjects, row: int) -> list[AddedFactor]:
 
 def _file_notices(subjects: Subjects, row: int) -> tuple[Notice, ...]:
     """What concerns this patient. A wrong unit may show only in the file as a whole."""
-    model, faults = subjects.model, subjects.faults
-    others = [
-        notice
-        for notice in subjects.file_notices
-        if notice not in faults and (not notice.rows or row in notice.rows)
-    ]
+    model, cohort = subjects.model, subjects.cohort
+    own = [notice for notice in subjects.file_notices if not notice.rows or row in notice.rows]
+    own += [notice for notice in cohort.warnings if row in notice.rows]
+    faults = [notice for notice in own if notice in subjects.faults]
     if not faults or model.is_atlas:  # An atlas ranks values within the whole file.
-        return (*faults, *others)
-    alone = subjects.cohort.take([row])
-    whole, said = model.match(subjects.cohort), model.match(alone).rescaled
-    units = [whole.faults[name][-1] for name in whole.rescaled if name not in said]
-    return (*model.check(alone), *units, *others)
+        return tuple(own)
+    alone = model.check(cohort.take([row]))
+    said = {notice.columns for notice in alone if notice.code == OFF_SCALE}
+    units = [n for n in faults if n.code == OFF_SCALE and n.columns not in said]
+    return (*alone, *units, *(notice for notice in own if notice not in faults))
 
 
 def explain_values(

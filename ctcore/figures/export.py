@@ -30,7 +30,7 @@ def csv_bytes(frame: pd.DataFrame, notices: Iterable[str] = ()) -> bytes:
 def with_cautions(patients: pd.DataFrame, notices: Iterable[Notice]) -> pd.DataFrame:
     """The table with a last column, if needed, of the cautions that concern each row's patient."""
     said: list[list[str]] = [[] for _ in range(len(patients))]
-    for notice in cautions(notices):
+    for notice in sorted(cautions(notices), key=lambda notice: not notice.rows):
         for row in notice.rows or range(len(patients)):
             said[row].append(notice.on_screen)
     return patients.assign(**{NOTICES: [*map(" ".join, said)]}) if any(said) else patients

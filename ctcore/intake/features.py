@@ -105,6 +105,8 @@ def feature_table(
         said = f"The study's {listing(source.matrix_files, 4)} can be added."
         notices.append(note("matrix_offered", said, options=["matrix"]))
     labels = {final(name): label for name, label in source.table.labels.items()} | genomics.labels
+    places = dict(zip(join.chosen.rows, join.index.get_indexer(join.chosen.ids), strict=True))
+    of_cells = [about(said, map(final, said.columns)).moved(places) for said in typed.notices]
     return FeatureTable(
         pd.concat(parts, axis=1, copy=False),
         kinds,
@@ -114,7 +116,7 @@ def feature_table(
         renamed,
         {final(name): reason for name, reason in source.table.hints.set_aside.items()},
         [final(name) for name in from_later_rows(typed.values, join.chosen)],
-        [*(about(notice, map(final, notice.columns)) for notice in typed.notices), *notices],
+        [*of_cells, *notices],
         {final(name): m for name, m in typed.meanings.items() if final(name) not in genes},
         {name: tuple(map(final, parts)) for name, parts in typed.derived.items()},
         genomics.alterations,

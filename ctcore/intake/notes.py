@@ -10,4 +10,4 @@ note = partial(Notice, level="note")
 
 def about(notice: Notice, columns: Iterable[str]) -> Notice:
     """The same notice, of other columns. With none, it concerns the whole cohort."""
-    return Notice.from_record(notice.to_record() | {"columns": tuple(columns)})
+    return Notice.from_record(vars(notice) | {"columns": tuple(columns)})

@@ -24,8 +24,9 @@ def cleaned(name: str, numbers: Numbers, meaning: Meaning) -> tuple[Numbers, lis
         result = Converted(np.where(off, np.nan, numbers), np.zeros_like(off), off)
     if n_moved := int(result.moved.sum()):
         said = f"In {name}, {counted(n_moved, 'value')} in another unit became {meaning.unit}."
-        private = _as_written(numbers[result.moved])
-        notices.append(Notice("units_mixed", said, columns=[name], private=private))
+        rows = np.flatnonzero(result.moved)
+        private = _as_written(numbers[rows])
+        notices.append(Notice("units_mixed", said, columns=[name], private=private, rows=rows))
     if n_blanked := int(result.blanked.sum()):
         are = "is" if n_blanked == 1 else "are"
         notices.append(
@@ -36,6 +37,7 @@ def cleaned(name: str, numbers: Numbers, meaning: Meaning) -> tuple[Numbers, lis
                 level="caution" if n_blanked > FEW_BLANKS * np.isfinite(numbers).sum() else "note",
                 columns=[name],
                 private=_as_written(numbers[result.blanked]),
+                rows=np.flatnonzero(result.blanked),
             )
         )
     return result.numbers, notices

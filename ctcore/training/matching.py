@@ -24,6 +24,7 @@ NEAR_NAME = 0.7
 FEWEST_TO_DOUBT = 3
 # A few zeros are the same in any unit.
 NEXT_TO_NONE = 0.05
+OFF_SCALE = "off_scale"
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,11 +209,12 @@ def _off_scale(feature: Feature, values: Values, profile: Profile) -> Notice | N
     if shifted or far.any():
         rows = np.flatnonzero(~np.isnan(values))[outside if shifted else far]
         said = f"{feature.name} is far outside {usual} in {whom(rows, values)}."
-        return Notice("off_scale", f"{said} Check the unit.", columns=[feature.name], rows=rows)
+        marked = () if shifted else rows  # a wrong unit is wrong for those in the range too
+        return Notice(OFF_SCALE, f"{said} Check the unit.", columns=[feature.name], rows=marked)
     if len(known) >= MANY and 0 < np.ptp(known) < NARROW * width:
         span = f"{known.min():.4g} to {known.max():.4g}"
         said = f"{feature.name} runs only from {span}, a sliver of {usual}. Check the unit."
-        return Notice("off_scale", said, columns=[feature.name])
+        return Notice(OFF_SCALE, said, columns=[feature.name])
     return None
 
 

@@ -14,7 +14,9 @@ from ctcore.explain.outcomes import similar_patients
 from ctcore.explain.patient import explain_patient, explain_values
 from ctcore.explain.risk.typical import blank_form
 from ctcore.explain.subjects import subjects_of
+from ctcore.figures.export import with_cautions
 from ctcore.figures.patient import maps_figure, waterfall_figure
+from ctcore.intake.read import read_cohort
 from ctcore.report.patient import patient_report
 from ctcore.training.fit.member import Member
 from ctcore.training.settings import preset
@@ -185,3 +187,26 @@ def test_only_a_patient_who_joined_the_pretraining_is_cautioned_about_it():
     for rows, cautioned in ((held_out, False), (~held_out, True)):
         notices = explain_patient(model, cohort, cohort.ids[rows.argmax()]).notices
         assert any(notice.code == "seen" for notice in notices) == cautioned
+
+
+def test_a_caution_about_one_cell_goes_only_with_its_patient(tmp_path):
+    model, _ = example()
+    table = simulate(8, seed=9).table.rename_axis("patient_id")
+    _, _, plain, coded, far, *_ = table.index
+    table.loc[coded, "age"], table.loc[far, "tmb"] = 999, 400
+    table.assign(centre=list("ABBBBBBB")).to_csv(path := tmp_path / "new.csv")
+    new = read_cohort(path, need_outcome=False, where=["centre=B"], model_features=model.features)
+
+    def codes(patient_id):
+        found = {notice.code for notice in explain_patient(model, new, patient_id).notices}
+        return found & {"impossible_values", "off_scale"}
+
+    assert [*map(codes, (plain, coded, far))] == [set(), {"impossible_values"}, {"off_scale"}]
+    marked = with_cautions(new.table, [n for n in new.warnings if n.code == "impossible_values"])
+    assert marked.index[marked["notices"] != ""].tolist() == [coded]
+
+
+def test_a_summary_has_the_risk_group_of_the_chosen_cutoff():
+    model, cohort = example()
+    middle = cohort.ids[(model.predict(cohort)["percentile"] - 50).abs().argmin()]
+    assert "Intermediate risk: " in patient_report(model, cohort, middle, "tertiles")

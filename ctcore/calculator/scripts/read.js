@@ -102,8 +102,8 @@ function offScale({ label, low, high }, values) {
   const n = outside(0).length;
   const shifted = (known.length > 1 && n === known.length) || (known.length >= 20 && n > known.length / 3);
   const rows = outside(shifted ? 0 : width);
-  if (rows.length)
-    return { rows, text: `${label} is far outside ${usual} in ${counted(rows.length, "patient")}. Check the unit.` };
+  const text = `${label} is far outside ${usual} in ${counted(rows.length, "patient")}. Check the unit.`;
+  if (rows.length) return shifted ? { text } : { rows, text };
   const span = known.at(-1) - known[0];
   if (known.length < 20 || !(span > 0 && span < 0.1 * width)) return null;
   return {

@@ -37,7 +37,8 @@ def everyone(subjects: Subjects) -> None:
     label = f"Event by {horizon:g} {typical.clock}" if horizon else typical.title
 
     scored = pd.concat([table.iloc[:, :4].assign(**chances), table.iloc[:, 4:]], axis=1)
-    scored = with_cautions(scored, subjects.file_notices)
+    notices = [*(said for said in cohort.warnings if said.rows), *subjects.file_notices]
+    marked = with_cautions(scored, [said for said in notices if said.rows])
 
     def take_row() -> None:
         for row in st.session_state[key].selection.rows:
@@ -45,10 +46,10 @@ def everyone(subjects: Subjects) -> None:
 
     show(
         subjects,
-        scored.round(dict.fromkeys(chances, 2)),
+        marked.round(dict.fromkeys(chances, 2)),
         "patients",
         dict.fromkeys(chances, st.column_config.NumberColumn(label, format="percent")),
-        download=scored,
+        download=with_cautions(scored, notices),
         height=ROW_HEIGHT * (min(len(table), MOST_ROWS) + 1) + 2,
         selection_mode="single-row",
         on_select=take_row,

@@ -47,7 +47,7 @@ def uploaded(model_id: str) -> tuple[Model, Cohort]:
     with scores:
         st.markdown(f"**{counted(len(cohort), 'patient')} scored: {counts}.**")
         used = model.match(cohort).columns.values()
-        ui.notices(concerning(cohort.warnings, used))
+        ui.notices(said for said in concerning(cohort.warnings, used) if not said.rows)
         ui.notices(subjects.file_notices, shown=False)
         tables.everyone(subjects)
     return model, cohort
