@@ -81,7 +81,7 @@ def run_as_fragment(page: Callable[[], None]) -> None:
 
 
 def notices(messages: Iterable[Notice], *, shown: bool = True) -> None:
-    """A yellow box for each caution, which the page's downloads carry too. Notes are folded."""
+    """Cautions in yellow, which the page's downloads carry too. Notes are folded."""
     said, notices = state.view().notices, list(messages)
     if shown:
         _boxes(cautions(notices))
@@ -94,12 +94,11 @@ def notices(messages: Iterable[Notice], *, shown: bool = True) -> None:
 
 
 def _boxes(doubts: Sequence[Notice]) -> None:
-    """Those about the open cohort's file share a box, with the way to answer them."""
+    """One for the result, and one for the open cohort's file, with the way to answer it."""
     cohort, entry = (state.cohort(), state.cohort_entry()) if doubts else (None, None)
     of_file = [notice for notice in doubts if cohort and notice in cohort.warnings]
-    for notice in doubts:
-        if notice not in of_file:
-            st.warning(text(notice))
+    if of_result := [notice for notice in doubts if notice not in of_file]:
+        st.warning("\n\n".join(map(text, of_result)))
     if not (of_file and entry):
         return
     workspace = state.view().workspace
