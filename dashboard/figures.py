@@ -12,13 +12,15 @@ MOUNT = """
 export default function ({ data, parentElement }) {
   drawFigure(parentElement.querySelector("main"), data);
 }"""
+# The browser lays out and paints a picture only once it is nearly in view.
+STYLE = ".figure > div { content-visibility: auto; }"
 
 
 def show(figure: Figure, name: str, *, downloads: bool = True) -> None:
     """`name` is unique on the page. The page's notices so far go into the figure's downloads."""
     script = figure_script() + asset("survival.js") + MOUNT
     component = st.components.v2.component(
-        "figure", html="<main></main>", css=asset("patient.css"), js=script
+        "figure", html="<main></main>", css=asset("patient.css") + STYLE, js=script
     )
     data = named(figure, name, state.view().notices) if downloads else figure | {"name": name}
     component(key=f"figure {name}", data=data)

@@ -44,23 +44,35 @@ class AddedFactor:
     effect: float
 
 
-@dataclass(frozen=True, eq=False)
-class PatientExplanation:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction:
+    """A patient's risk and outlook. `cutoff` divides the risk groups."""
+
+    risk: float
+    percentile: float
+    prognosis: Prognosis
+    cutoff: str = "median"
+
+    @property
+    def risk_group(self) -> str:
+        groups = risk_groups(self.percentile, self.cutoff)
+        return groups.names[groups.labels[0]]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PatientExplanation(Prediction):
     """`baseline`, a typical patient's risk, plus every cell of `risk_map` is `risk`.
 
     `contributions` names the map's rows and has their sums, largest first, beside what
     `patient_sources` gives. `members` marks those
     that explain the patient. `tokens` has a row for each of the patient's tokens, highest VIS
     first, which is also the order of the matrix `attention`. `of_model` are the notices on the
-    model and on how it meets the patient's file, and `cutoff` divides the risk groups.
+    model and on how it meets the patient's file.
     """
 
     values: Values
     members: Mask
     held_out: bool
-    risk: float
-    percentile: float
-    prognosis: Prognosis
     baseline: float
     contributions: pd.DataFrame
     layer: int
@@ -69,13 +81,7 @@ class PatientExplanation:
     attention: Floats
     risk_map: Floats
     of_model: tuple[Notice, ...] = ()
-    cutoff: str = "median"
     factors: tuple[AddedFactor, ...] = ()
-
-    @property
-    def risk_group(self) -> str:
-        groups = risk_groups(self.percentile, self.cutoff)
-        return groups.names[groups.labels[0]]
 
     @property
     def columns(self) -> NDArray[np.int64]:
@@ -210,8 +216,6 @@ def explain_values(
     members = np.ones(len(model.members), dtype=bool) if members is None else members
     number, found = layer_number(model, layer), patient_map(model, values, members)
     columns = np.union1d(_shown(model, values), found.columns)
-    recorded = model.calibration.as_recorded(values[None], [stratum])
-    by_member = model.member_risk(recorded, members[:, None])[members, 0]
     risk = found.risk + sum(factor.effect for factor in factors)
     table, cells = _named(model, values, found.columns), found.values
     changes = from_usual_mutations(model, values, members, found.columns)
@@ -237,7 +241,7 @@ def explain_values(
         held_out=held_out,
         risk=risk,
         percentile=float(model.percentile(risk)),
-        prognosis=prognosis(model, by_member, stratum),
+        prognosis=_prognosis(model, values, members, stratum),
         baseline=found.baseline - float(changes.sum()),
         contributions=table.iloc[rows].reset_index(drop=True),
         layer=number,
@@ -248,6 +252,23 @@ def explain_values(
         of_model=doubts_about(model),
         factors=tuple(factors),
     )
+
+
+def predict_edited(model: Model, patient: PatientExplanation, values: Values) -> Prediction:
+    """The patient with other values, by the same members and baseline."""
+    members, added = patient.members, sum(factor.effect for factor in patient.factors)
+    risk = float(model.member_risk(values[None], members[:, None])[members].mean()) + added
+    return Prediction(
+        risk=risk,
+        percentile=float(model.percentile(risk)),
+        prognosis=_prognosis(model, values, members, patient.prognosis.stratum),
+        cutoff=patient.cutoff,
+    )
+
+
+def _prognosis(model: Model, values: Values, members: Mask, stratum: str) -> Prognosis:
+    recorded = model.calibration.as_recorded(values[None], [stratum])
+    return prognosis(model, model.member_risk(recorded, members[:, None])[members, 0], stratum)
 
 
 @kept

@@ -10,11 +10,12 @@ function drawFigure(root, figure) {
   root.replaceChildren();
   const [controls, box, buttons] = [add(root, "nav"), add(root, "div"), add(root, "footer", "Download")];
   buttons.hidden = !figure.file;
+  box.style.height = `${figure.height}px`;
   const chosen = attentionControls(controls, figure, draw);
-  let drawnAt;
-  function draw() {
-    drawnAt = root.clientWidth;
-    const picture = sheet(drawnAt, figure.height, ...FIGURES[figure.kind](figure, drawnAt, chosen()));
+  // Asking for the width lays out the whole page, so the last one serves until the watcher differs.
+  function draw(width = root.drawnAt || root.clientWidth) {
+    root.drawnAt = width;
+    const picture = sheet(width, figure.height, ...FIGURES[figure.kind](figure, width, chosen()));
     picture.setAttribute("role", "img");
     picture.setAttribute("aria-label", figure.name);
     box.replaceChildren(picture);
@@ -26,7 +27,7 @@ function drawFigure(root, figure) {
   }
   draw();
   root.watcher?.disconnect();
-  root.watcher = new ResizeObserver(() => root.clientWidth && root.clientWidth !== drawnAt && draw());
+  root.watcher = new ResizeObserver(() => root.clientWidth && root.clientWidth !== root.drawnAt && draw(root.clientWidth));
   root.watcher.observe(root);
 }
 

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ctcore.explain.attention.heads import LayerAttention
-from ctcore.explain.patient import OTHERS, PatientExplanation
+from ctcore.explain.patient import OTHERS, PatientExplanation, Prediction
 from ctcore.explain.risk.prognosis import Prognosis
 from ctcore.figures.assets import asset, template
 from ctcore.figures.export import file_name
@@ -28,7 +28,7 @@ BUTTONS_HEIGHT = 24
 
 
 def outlook_figure(
-    patient: PatientExplanation, edited: PatientExplanation | None = None, *, height: int = 330
+    patient: Prediction, edited: Prediction | None = None, *, height: int = 330
 ) -> Figure:
     """The patient's curve and band beside the cohort's and a what-if's. A response gets bars."""
     prognosis = patient.prognosis

@@ -11,7 +11,7 @@ from ctcore.errors import InputError
 from ctcore.explain.attention.heads import every_layer
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.outcomes import similar_patients
-from ctcore.explain.patient import explain_patient, explain_values
+from ctcore.explain.patient import explain_patient, explain_values, predict_edited
 from ctcore.explain.risk.typical import blank_form
 from ctcore.explain.subjects import subjects_of
 from ctcore.figures.export import with_cautions
@@ -129,6 +129,15 @@ def test_a_form_may_be_typical_or_empty(known):
     )
     assert own.contributions.empty == known
     assert own.baseline + own.contributions["effect"].sum() == pytest.approx(own.risk, abs=1e-5)
+
+
+def test_an_edited_patient_gets_the_prediction_of_a_whole_explanation():
+    model, before, values = example()[0], patient(1), patient(2).values
+    edited = predict_edited(model, before, values)
+    whole = explain_values(model, values, before.members)
+    assert (edited.risk, edited.percentile) == pytest.approx((whole.risk, whole.percentile), 1e-4)
+    assert edited.risk != pytest.approx(before.risk)
+    assert edited.prognosis.low == pytest.approx(whole.prognosis.low)
 
 
 def test_the_most_similar_patient_is_the_patient_themselves_unless_left_out():

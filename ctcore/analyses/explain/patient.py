@@ -6,7 +6,7 @@ import pandas as pd
 
 from ctcore.analyses.blocks import SIMULATED, Block, Embedded, Sentence, Table
 from ctcore.analyses.explain.run import Patient
-from ctcore.explain.patient import PatientExplanation
+from ctcore.explain.patient import Prediction
 from ctcore.explain.risk.prognosis import Prognosis, percent
 from ctcore.explain.wording import sources_text
 from ctcore.figures.patient import Figure, figure_page, named, outlook_figure, waterfall_figure
@@ -93,7 +93,7 @@ def sources(patient: Patient, n: int = 8) -> list[Block]:
     return [Table(sources_text(patient.explanation, n, terms), "sources of the risk", caption)]
 
 
-def what_if(patient: Patient, edited: PatientExplanation, times: Sequence[float]) -> list[Block]:
+def what_if(patient: Patient, edited: Prediction, times: Sequence[float]) -> list[Block]:
     before, prognosis, terms = patient.explanation, edited.prognosis, patient.model.summary.terms
     old, new = (each.prognosis.shown(times).dropna() for each in (before, edited))
     chances = "; ".join(

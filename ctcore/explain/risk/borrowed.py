@@ -66,16 +66,15 @@ def patient_sources(
     `prior` is NaN where nothing was known. `cohort` is that of a linear fit to the same training
     patients with no prior knowledge. Both are NaN if the model borrowed nothing.
     """
-    table = pd.DataFrame(np.nan, range(len(columns)), ["prior", "cohort"])
+    prior, cohort = effects = np.full((2, len(columns)), np.nan)
     typical, edits = typical_patient(model)[None], values[columns, None]
-    for name, part in zip(table, (model.members.expected(), model.members.unaided()), strict=True):
+    for row, part in enumerate((model.members.expected(), model.members.unaided())):
         if part is not None:
             scorer, places = Part(part, model.summary), columns.tolist()
             changes = risk_changes(scorer, typical, members[:, None], places, edits)
-            table[name] = changes[members, :, 0].mean(axis=0)
+            effects[row] = changes[members, :, 0].mean(axis=0)
     names = np.take(model.schema.names, columns)
-    table[np.isin(names, burdens(model.features))] = np.nan  # its effect is not its column's alone
-    unknown = np.isin(names, without_prior(model))
-    table["prior"] = table["prior"].where((table["prior"].abs() > NOTHING) & ~unknown)
-    opposed = table["prior"] * table["cohort"] < 0
-    return table.assign(disagrees=opposed & (table.abs().min(axis=1) >= 2 * SLIGHT))
+    effects[:, np.isin(names, burdens(model.features))] = np.nan  # they act with other columns
+    prior[(np.abs(prior) <= NOTHING) | np.isin(names, without_prior(model))] = np.nan
+    disagrees = (prior * cohort < 0) & (np.abs(effects).min(axis=0) >= 2 * SLIGHT)
+    return pd.DataFrame({"prior": prior, "cohort": cohort, "disagrees": disagrees})

@@ -132,9 +132,11 @@ class ColumnMapping:
         translated[:, rare] = np.where(translated[:, rare] == 1, 1, np.nan)
         for link in (link for link in self.links if link.levels is not None):
             cells, names = values[:, position[link.column]], schema.levels[position[link.column]]
+            keys = [*map(level_key, names)]
             for key, meaning in (link.levels or {}).items():
-                codes = [i for i, name in enumerate(names) if level_key(name) == key]
-                translated[np.isin(cells, codes if names else _number(key)), link.target] = meaning
+                codes = [i for i, own in enumerate(keys) if own == key] if names else _number(key)
+                for code in codes:
+                    translated[cells == code, link.target] = meaning
         for target, level in self.assumed.items():
             translated[:, target] = level
         return translated

@@ -1,5 +1,6 @@
 """The three ways to name a patient: from the cohort, from a new file, or in a form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import streamlit as st
@@ -10,6 +11,7 @@ from ctcore.analyses.request import Inputs
 from ctcore.cohort.cohort import Cohort
 from ctcore.explain.patient import explain_values
 from ctcore.explain.subjects import Subjects, subjects_of
+from ctcore.training.trained import Model
 from dashboard import matching, state, ui
 from dashboard.views.patient import form, tables
 from dashboard.views.patient.search import search
@@ -37,7 +39,12 @@ def _has_its_features() -> bool:
     return any(model.schema.columns_in(model.aligned(ui.need_cohort()).cohort.table))
 
 
-def choose() -> Choice:
+def explained(model: Model, cohort: Cohort, patient_id: str) -> Patient:
+    request = state.request("explain", Options(patient=patient_id))
+    return request.run(Inputs(cohort=cohort, model=model)).patient
+
+
+def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
     """Only the open cohort's own patients need the model to fit that cohort."""
     entry, cohort = state.model_entry(), state.cohort()
     model, reference = state.required_model() if entry else matching.need_model(), None
@@ -71,8 +78,9 @@ def choose() -> Choice:
         model, cohort = uploaded(entry.id)
         right = st.columns(2)[0]
     with right:
-        request = state.request("explain", Options(patient=search(cohort) or st.stop()))
-    patient = request.run(Inputs(cohort=cohort, model=model)).patient
+        patient_id = search(cohort) or st.stop()
+    patient = explain(model, cohort, patient_id)
     patient = replace(patient, explanation=replace(patient.explanation, cutoff=tables.cutoff()))
+    request = state.request("explain", Options(patient=patient_id))
     command = state.command_of(request, "--json") if source == COHORT else ""
     return Choice(patient, reference, cohort, command)

@@ -1,6 +1,6 @@
 """One patient: their risk, and what the model makes of each of their features."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -9,11 +9,14 @@ from ctcore.figures.export import file_name
 from ctcore.report.patient import patient_page
 from dashboard import blocks, state, ui
 from dashboard.views.patient import risk, tables
-from dashboard.views.patient.choice import choose
+from dashboard.views.patient.choice import choose, explained
+
+# While only the fragment runs, an edit or a fold does not explain the same patient again.
+explain = lru_cache(maxsize=1)(explained)
 
 
 def show_patient() -> None:
-    choice = choose()
+    choice = choose(explain)
     patient, name = choice.patient, present.name(choice.patient)
 
     with st.container(horizontal=True, vertical_alignment="center"):

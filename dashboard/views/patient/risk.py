@@ -1,7 +1,6 @@
 """A patient's risk: how high it is, what makes it up, and what would change it."""
 
 import hashlib
-from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -10,7 +9,7 @@ from ctcore.analyses.explain import patient as present
 from ctcore.analyses.explain.run import Patient
 from ctcore.explain.attention.heads import every_layer
 from ctcore.explain.outcomes import similar_patients
-from ctcore.explain.patient import PatientExplanation, explain_values
+from ctcore.explain.patient import Prediction, predict_edited
 from ctcore.explain.risk.contrasts import MISSING
 from ctcore.explain.risk.prognosis import Prognosis, percent
 from ctcore.figures.patient import maps_figure, outlook_figure, waterfall_figure
@@ -19,7 +18,7 @@ from dashboard.views.patient import form, tables
 from dashboard.views.patient.choice import Choice
 
 
-def what_if(patient: Patient) -> PatientExplanation | None:
+def what_if(patient: Patient) -> Prediction | None:
     """The patient with the user's edits, if the fold is open and there are any."""
     fold = st.expander("What if…", key=state.kept("what if", per_model=False), on_change="rerun")
     if not fold.open:
@@ -38,16 +37,13 @@ def what_if(patient: Patient) -> PatientExplanation | None:
         answer.markdown("Change a value to see how the prediction moves.")
         return None
     reset.button("Reset", on_click=state.remember, args=(name, n_resets + 1), width="stretch")
-    edited = explain_values(
-        model, values, before.members, stratum=before.prognosis.stratum, factors=before.factors
-    )
-    edited = replace(edited, cutoff=before.cutoff)
+    edited = predict_edited(model, before, values)
     with answer:
         blocks.draw(present.what_if(patient, edited, _times(before.prognosis)))
     return edited
 
 
-def outlook(patient: PatientExplanation, edited: PatientExplanation | None) -> None:
+def outlook(patient: Prediction, edited: Prediction | None) -> None:
     if not patient.prognosis.known:
         return
     prognosis, (curve, side) = patient.prognosis, st.columns([5, 2], gap="medium")
