@@ -4,8 +4,8 @@
 
 It uses all the patients of the paper's cohort, with the default model given a second layer to
 change to. A time runs, in Chromium, from the browser's request (or from the click, where it makes
-none) to the frame after the last change to what is in view. A plotly chart that is out of view is
-drawn later, and does not count.
+none) to the frame after the last change to the page. A plotly chart that is out of view is drawn
+later, and does not count.
 """
 
 import statistics
@@ -31,8 +31,8 @@ from ctcore.workspace.launcher import WARM
 from dashboard.server import CONFIG
 from tests.browser import driver
 
-MOST_TIMES_EMPTY, ALWAYS_ENOUGH_MS = 9, 300
-REPEATS, QUIET_MS = 9, 2000
+MOST_TIMES_EMPTY = 9
+REPEATS, QUIET_MS, FIRST_AGE = 9, 2000, 30
 N_TRAININGS, LUNG = 3, "CANCER_TYPE=Non-Small Cell Lung Cancer"
 
 EMPTY_PAGE = 'import streamlit as st; st.write(st.selectbox("Choice", ["first", "second"]))'
@@ -113,6 +113,16 @@ def dashboard_ms(
                 select("Attention", 1)
             select("Head", (turn + 1) % 2)
 
+        def edit_age(turn: int) -> None:
+            if not turn:
+                app.press("What if")
+            app.fill("Age", str(FIRST_AGE + turn))
+
+        def move_cutoff(turn: int) -> None:
+            if not turn:
+                app.click("Custom")
+            app.main.get_by_role("slider").press("ArrowRight")
+
         def move_threshold(turn: int) -> None:
             slider = app.main.locator("iframe").content_frame.get_by_label("Edge threshold")
             slider.press("ArrowLeft" if turn % 2 else "ArrowRight")
@@ -121,7 +131,9 @@ def dashboard_ms(
             ("Patient", "Patient"): lambda turn: app.type("Patient", cohort.ids[turn + 1]),
             ("Patient", "Layer"): lambda turn: select("Layer", turn % 2),
             ("Patient", "Head"): choose_head,
+            ("Patient", "What if"): edit_age,
             ("Risk groups", "Cut-off"): lambda turn: app.click(("Tertiles", "Median")[turn % 2]),
+            ("Risk groups", "A cut-off not seen before"): move_cutoff,
             ("Networks", "Edge threshold"): move_threshold,
             ("Networks", "Kind of edge"): lambda turn: app.click(
                 ("Attention", "Risk map")[turn % 2]
@@ -153,7 +165,7 @@ def clicks() -> Iterator[Row]:
     yield "Change", f"Milliseconds, median of {REPEATS}", "Times the empty page", "Server", "Met"
     yield "An empty page", f"{empty:,.0f}", "1.0", "asked", ""
     for what, ms, asked in each:
-        met = ms <= max(MOST_TIMES_EMPTY * empty, ALWAYS_ENOUGH_MS)
+        met = ms <= MOST_TIMES_EMPTY * empty
         trip = "asked" if asked else "not asked"
         yield what, f"{ms:,.0f}", f"{ms / empty:.1f}", trip, "yes" if met else "no"
 
