@@ -68,10 +68,10 @@ class Inputs:
                 options=["where"],
             )
         settings = recipe.settings(start.settings if start else None)
-        asked, rest = NOTHING if self.alone else start, self.rest
+        cohort, rest = self.training_cohort, self.rest
         return {
             "settings": settings,
-            "start": choose_start(self.training_cohort, settings, asked, self.use),
+            "start": choose_start(cohort, settings, NOTHING if self.alone else start, self.use),
             "pretrain_on": recipe.restricted(rest) if rest and recipe.pretrain_on_rest else None,
             "snapshot": recipe.snapshot,
             "seed": self.seed,
