@@ -16,7 +16,7 @@ from ctcore.explain.budget import MOST_FEATURES, strongest
 from ctcore.explain.networks.groups import risk_groups
 from ctcore.explain.results import records
 from ctcore.explain.risk.borrowed import patient_sources
-from ctcore.explain.risk.contrasts import describe_patient
+from ctcore.explain.risk.contrasts import MISSING, describe_patient
 from ctcore.explain.risk.prognosis import Prognosis, prognosis
 from ctcore.explain.risk.risk_map import patient_map
 from ctcore.explain.risk.typical import from_usual_mutations
@@ -294,6 +294,8 @@ def patient_table(subjects: Subjects, cutoff: str = "median") -> pd.DataFrame:
 
 def _with_value(label: str, value: str) -> str:
     """`STK11 (mutated)`, but `Age (years) of 72`."""
+    if label.endswith(")") and value == MISSING:
+        return f"having no value for {label}"
     return f"{label} of {value}" if label.endswith(")") else f"{label} ({value})"
 
 

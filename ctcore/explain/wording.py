@@ -33,7 +33,10 @@ def pair_text(explanation: Explanation, pair: pd.Series) -> tuple[str, str]:
         model = "In the model, having both adds nothing to their separate effects."
     if math.isnan(pair["q"]):
         needed = explanation.cohort_terms.needed
-        return "Not tested.", f"Each combination needs {MIN_EVENTS} {needed}. {model}"
+        return (
+            "Too few patients to test whether they act together.",
+            f"Each combination needs {MIN_EVENTS} {needed}. {model}",
+        )
     terms = explanation.cohort_terms
     return (
         "Supported by outcomes: they act together, beyond their separate effects."

@@ -108,7 +108,7 @@ def match(model: Scorer, cohort: Cohort) -> Match:
         absent_share=share,
         mostly_absent=share > MOSTLY,
         notices=(
-            *_absence(absent, len(wanted), shares[~given].sum(), near),
+            *_absence(absent, len(columns) + len(absent), shares[~given].sum(), near),
             *(notice for notices in faults.values() for notice in notices),
             *_blanks(model, values, given),
             *_unknown_variants(schema, values),
@@ -121,7 +121,7 @@ def _absence(
     absent: Sequence[Feature], n_features: int, share: float, near: dict[str, str]
 ) -> Iterator[Notice]:
     if absent:
-        names = [feature.name for feature in sorted(absent, key=lambda feature: feature.gene)]
+        names = [feature.label for feature in sorted(absent, key=lambda feature: feature.gene)]
         yield Notice(
             "features_absent",
             f"This file lacks {len(absent)} of the model's {n_features} features, with "
