@@ -163,8 +163,8 @@ def use_of(model_id: str, scope: str = "") -> ScoringOptions:
 
 def saved_model(id: str, use: ScoringOptions | None = None) -> Model:
     entry = view().models.get(id)
-    own = view().cohorts.get(entry.cohort or "") if entry else None
-    unit = own.time_unit if own else None
+    trained_on = view().cohorts.get(entry.cohort or "") if entry else None
+    unit = trained_on.time_unit if trained_on else None
     model = _load_model(str(view().workspace.model_folder(id)), unit)
     if use is None or use == ScoringOptions():
         return model

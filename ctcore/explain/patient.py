@@ -191,15 +191,15 @@ def _added_factors(subjects: Subjects, row: int) -> list[AddedFactor]:
 def _file_notices(subjects: Subjects, row: int) -> tuple[Notice, ...]:
     """What concerns this patient. A wrong unit may show only in the file as a whole."""
     model, cohort = subjects.model, subjects.cohort
-    own = [notice for notice in subjects.file_notices if not notice.rows or row in notice.rows]
-    own += [notice for notice in cohort.warnings if row in notice.rows]
-    faults = [notice for notice in own if notice in subjects.faults]
+    theirs = [notice for notice in subjects.file_notices if not notice.rows or row in notice.rows]
+    theirs += [notice for notice in cohort.warnings if row in notice.rows]
+    faults = [notice for notice in theirs if notice in subjects.faults]
     if not faults or model.is_atlas:  # An atlas ranks values within the whole file.
-        return tuple(own)
+        return tuple(theirs)
     alone = model.check(cohort.take([row]))
     said = {notice.columns for notice in alone if notice.code == OFF_SCALE}
     units = [n for n in faults if n.code == OFF_SCALE and n.columns not in said]
-    return (*alone, *units, *(notice for notice in own if notice not in faults))
+    return (*alone, *units, *(notice for notice in theirs if notice not in faults))
 
 
 def explain_values(

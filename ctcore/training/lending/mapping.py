@@ -134,7 +134,7 @@ class ColumnMapping:
             cells, names = values[:, position[link.column]], schema.levels[position[link.column]]
             keys = [*map(level_key, names)]
             for key, meaning in (link.levels or {}).items():
-                codes = [i for i, own in enumerate(keys) if own == key] if names else _number(key)
+                codes = [i for i, k in enumerate(keys) if k == key] if names else _number(key)
                 for code in codes:
                     translated[cells == code, link.target] = meaning
         for target, level in self.assumed.items():

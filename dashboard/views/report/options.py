@@ -42,12 +42,12 @@ def _analysis(cohort: Cohort) -> dict[str, Any]:
 
 def _results() -> dict[str, Any]:
     """Those that were kept are in unless they are unticked, and finished jobs once they are."""
-    chosen, own = [], kept.kept()
-    for result in (*own, *kept.finished()):
+    chosen, pinned = [], kept.kept()
+    for result in (*pinned, *kept.finished()):
         left, right = st.columns([9, 1], vertical_alignment="center")
-        if left.checkbox(ui.text(result.label), result in own, key=_kept(f"with/{result.line}")):
+        if left.checkbox(ui.text(result.label), result in pinned, key=_kept(f"with/{result.line}")):
             chosen.append(result)
-        if result in own:
+        if result in pinned:
             key = f"{PREFIX}/forget/{result.line}"
             right.button("Remove", key=key, type="tertiary", on_click=kept.forget, args=(result,))
     attention = st.checkbox(
