@@ -1,14 +1,17 @@
-"""What makes a comparison of groups unsure."""
+"""What makes a comparison of groups impossible, or unsure."""
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from ctcore.errors import InputError
 from ctcore.evaluation import strata_tables
 from ctcore.evaluation.strata import Strata
 from ctcore.lexicon.cancers import patient_types
 from ctcore.lexicon.names import listing
+from ctcore.markers.division import Division
 from ctcore.notices import Notice
 from ctcore.outcomes.survival import FEWEST_AT_RISK
 from ctcore.survival.significance import LEVEL
@@ -16,6 +19,23 @@ from ctcore.survival.significance import LEVEL
 FEW_EVENTS = 5
 # The p-value below which the groups plainly have different cancers.
 UNLIKE_MIX = 0.001
+
+
+def check_comparable(division: Division) -> None:
+    """Raises unless there are events, and some stratum has two of the groups."""
+    strata, cohort = division.strata, division.strata.cohort
+    outcome, group = cohort.outcome.take(strata.included), strata.group[strata.included]
+    if not outcome.n_informative:
+        raise InputError(
+            f"All {len(outcome):,} patients for whom {division.rule} is known have the same "
+            "outcome, with no events to compare."
+        )
+    if all(np.ptp(group[rows]) == 0 for rows in outcome.by_stratum.values()):
+        raise InputError(
+            f"Patients are compared only within strata of {cohort.roles.strata}, and no stratum "
+            "has two of these groups.",
+            options=["strata"],
+        )
 
 
 def group_cautions(strata: Strata, horizon: float | None) -> Iterator[Notice]:

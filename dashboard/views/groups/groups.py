@@ -8,7 +8,7 @@ import streamlit as st
 
 from ctcore.analyses.groups import present
 from ctcore.analyses.groups.options import Options
-from ctcore.analyses.groups.run import treatments_in
+from ctcore.analyses.groups.treatments import treatments_in
 from ctcore.analyses.request import Request
 from ctcore.evaluation.columns import suggested_subgroups
 from ctcore.evaluation.strata import OPTIMAL, QUANTILES
