@@ -13,7 +13,7 @@ from benchmarks.cohorts import DEVELOPMENT, UNTOUCHED, deepsurv
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Plan, evaluate, explain_cohort, simulate, train
 from ctcore.cohort.simulate import EFFECTS, INTERACTIONS, true_risk
-from ctcore.evaluation.compare.baselines import Tuned, fit_baseline
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED
 from ctcore.evaluation.compare.transformer import Transformer
 from ctcore.survival.wording import interval_text
@@ -83,7 +83,7 @@ def wide() -> Iterator[Row]:
         model = train(training, seed=seed)
         ranking = explain_cohort(model, training).ranking.set_index("feature")
         found = ranking["effect"].abs().nlargest(len(PLANTED)).index.isin(PLANTED).sum()
-        cox = fit_baseline("cox", training, seed=seed)
+        cox = Tuned("cox").fit(training, seed)
         risks = true_risk(test), model.risk(model.values(test)), cox.risk(test)
         yield str(seed), *(f"{_c_index(test, risk):.3f}" for risk in risks), str(found)
 

@@ -14,7 +14,7 @@ from benchmarks.outside import REPORTED
 from benchmarks.studies import PAPER_STUDY
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Model, load_model, read_cohort, split, train
-from ctcore.evaluation.compare.baselines import fit_baseline
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED, paper_split
 from ctcore.intake.paper import NSCLC, paper_cohort
 from ctcore.survival.resampling import across_splits
@@ -79,7 +79,7 @@ def _draws(cohort: Cohort, start: Model) -> Iterator[list[float]]:
         chosen = np.random.default_rng(seed).permutation(len(cohort)) < N_TRAINED
         training, judged = cohort.take(chosen), cohort.take(~chosen)
         models = (train(training, start=start, seed=seed), train(training, start="none", seed=seed))
-        cox = fit_baseline("cox", training, seed=seed).risk(judged)
+        cox = Tuned("cox").fit(training, seed).risk(judged)
         yield [*(held_out_c(model, judged) for model in models), judged.outcome.concordance(cox)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.outside import REPORTED
 from benchmarks.tables import Row, print_tables
 from ctcore import preset, train
-from ctcore.evaluation.compare.baselines import fit_baseline
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.points import PointsScore
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED
 from ctcore.training.prior import prior_for
@@ -28,7 +28,7 @@ def accuracy() -> Iterator[Row]:
         for seed in range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + N_DRAWS):
             order = np.random.default_rng(seed).permutation(len(cohort))
             own, new = cohort.take(order[:N_TRAINED]), cohort.take(order[N_TRAINED:][:MOST_JUDGED])
-            model, cox = train(own, seed=seed), fit_baseline("cox", own, seed=seed)
+            model, cox = train(own, seed=seed), Tuned("cox").fit(own, seed)
             score = PointsScore(preset(), prior_for(own, ScoringOptions()).effects).fit(own, seed)
             risks = model.risk(model.values(new)), cox.risk(new), score.risk(new)
             draws.append([*map(new.outcome.concordance, risks), len(score.points)])

@@ -21,7 +21,7 @@ from benchmarks.atlas import held_out_c, papers_lung
 from benchmarks.outside import DEVELOPMENT, REPORTED
 from benchmarks.tables import Row, print_tables
 from ctcore import Cohort, Model, train
-from ctcore.evaluation.compare.baselines import fit_baseline
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.protocol import FIRST_REPORTED_SEED
 from ctcore.figures.style import ACCENT, NEUTRAL
 from ctcore.training.checks import MIN_EVENTS
@@ -98,7 +98,7 @@ def _with_parts(training: Cohort, judged: Cohort, seed: int) -> Scores:
 
 
 def _against_cox(training: Cohort, judged: Cohort, seed: int) -> Scores:
-    cox = fit_baseline("cox", training, seed=seed).risk(judged)
+    cox = Tuned("cox").fit(training, seed).risk(judged)
     return _with_parts(training, judged, seed) | {"cox": judged.outcome.concordance(cox)}
 
 

@@ -23,7 +23,7 @@ SIGN = re.compile(r"!=|>=|<=|=|>|<")
 
 
 @dataclass(frozen=True)
-class Condition:
+class Filter:
     column: str
     sign: str
     value: str
@@ -55,9 +55,15 @@ def split(cohort: Cohort, where: Sequence[str]) -> tuple[Cohort, Cohort]:
     )
 
 
+def filters_in(selection: str) -> tuple[list[str], bool]:
+    """The filters in one entry of a cohort's `selection`, and whether its patients passed them."""
+    negated = re.fullmatch(r"not \((.*)\)", selection)
+    return (negated[1].split("; "), False) if negated else ([selection], True)
+
+
 def parse(
     text: str, columns: Sequence[str], labels: Mapping[str, str], aliases: Aliases = None
-) -> Condition:
+) -> Filter:
     """Names and values may hold signs too, so each sign in the text is tried in turn."""
     error = InputError(f"The filter {text!r} is not of the form COLUMN=VALUE, such as sex=Female.")
     for sign in reversed(list(SIGN.finditer(text))):
@@ -66,13 +72,13 @@ def parse(
         except InputError as unknown:
             error = unknown
         else:
-            return Condition(column, sign.group(), text[sign.end() :].strip())
+            return Filter(column, sign.group(), text[sign.end() :].strip())
     raise error
 
 
 def conditions_on(
     where: Sequence[str], columns: Sequence[str], labels: Mapping[str, str], aliases: Aliases = None
-) -> list[Condition]:
+) -> list[Filter]:
     """The filters that concern these columns. The others may concern genes, which come later."""
     conditions = []
     for text in where:
@@ -83,7 +89,7 @@ def conditions_on(
 
 def passing(
     table: pd.DataFrame,
-    conditions: Sequence[Condition],
+    conditions: Sequence[Filter],
     meanings: Mapping[str, Meaning] | None = None,
 ) -> NDArray[np.bool_]:
     """Which rows pass. It is an error if none does."""
@@ -118,7 +124,7 @@ def compare_places(
     return np.where(np.isnan(places), np.nan, ORDERS[sign](places, limit))
 
 
-def _holds(cells: pd.Series, condition: Condition) -> NDArray[np.bool_]:
+def _holds(cells: pd.Series, condition: Filter) -> NDArray[np.bool_]:
     number = pd.to_numeric(condition.value, errors="coerce")
     if condition.sign in ORDERS:
         if cells.dtype == object or np.isnan(number):

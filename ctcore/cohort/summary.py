@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort, Feature, StatusValue
@@ -27,7 +26,7 @@ def outcome_text(cohort: Cohort) -> str:
 
 def design_text(cohort: Cohort) -> str:
     """The entry, landmark and strata, or nothing if the cohort has none."""
-    roles, label = cohort.roles, lambda name: cohort.labels.get(name, name)
+    roles, label = cohort.roles, cohort.label_of
     sentences = [
         roles.entry and f"Patients count only after their entry ({label(roles.entry)}).",
         roles.landmark and f"Time counts from a landmark at {roles.landmark:g}.",
@@ -80,14 +79,11 @@ def missingness(cohort: Cohort) -> pd.Series:
     return found.sort_values(ascending=False, kind="stable")
 
 
-def alterations(cohort: Cohort, n_genes: int = 20) -> pd.DataFrame:
-    """Patients by the most often altered genes, sorted as in an oncoprint. NaN is not assayed."""
-    genes = {feature.name: feature.label for feature in cohort.features if feature.gene}
-    counts = cohort.table[list(genes)].sum()
-    flags = cohort.table[counts[counts > 0].nlargest(n_genes).index].rename(columns=genes)
-    if flags.empty:
-        return flags
-    return flags.iloc[np.lexsort(-flags.fillna(0).to_numpy().T[::-1])]
+def commonest_genes(cohort: Cohort, n_genes: int) -> list[Feature]:
+    """The most often altered genes, the commonest first. One that nobody has is left out."""
+    genes = {feature.name: feature for feature in cohort.features if feature.gene}
+    counts = cohort.table[list(genes)].sum().astype(float)
+    return [genes[name] for name in counts[counts > 0].nlargest(n_genes).index]
 
 
 def _describe(feature: Feature, cells: pd.Series) -> Iterator[tuple[str, str]]:

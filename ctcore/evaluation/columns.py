@@ -36,7 +36,7 @@ def feature_of(cohort: Cohort, column: str) -> Feature:
     kind: Kind = "category"
     if pd.api.types.is_numeric_dtype(cells):
         kind = "flag" if cells.dropna().isin([0, 1]).all() else "number"
-    return Feature(name, kind, cohort.labels.get(name, name), meaning=cohort.meanings.get(name))
+    return Feature(name, kind, cohort.label_of(name), meaning=cohort.meanings.get(name))
 
 
 def subgroups(cohort: Cohort, column: str) -> dict[str, Mask]:
@@ -133,7 +133,7 @@ def column_labels(cohort: Cohort) -> dict[str, str]:
     """The columns that can group or adjust, by name: clinical features, genes, then the others."""
     features = sorted(cohort.features, key=lambda feature: feature.gene)
     labels = {feature.name: feature.label for feature in features}
-    labels |= {name: cohort.labels.get(name, name) for name in cohort.table if name not in labels}
+    labels |= {name: cohort.label_of(name) for name in cohort.table if name not in labels}
     text = cohort.table.select_dtypes(exclude="number").nunique()
     unfit = set(text.index[(text < 2) | (text > MAX_LEVELS)])
     return {name: label for name, label in labels.items() if name not in unfit}

@@ -20,7 +20,7 @@ def scores_of(explanation: Explanation) -> list[str]:
 
 
 def enrichment(
-    explanation: Explanation, score: str | None = None, gene_sets: GeneSets | None = None
+    explanation: Explanation, score: str = OUTCOMES, gene_sets: GeneSets | None = None
 ) -> pd.DataFrame:
     """Test each set with FEWEST_GENES genes inside and outside it, smallest p-value first.
 
@@ -28,7 +28,6 @@ def enrichment(
     alone, which counts by its size in standard errors. `excess` is how many
     percentiles higher the set's genes rank than the others, at the same mutation frequency.
     """
-    score = score or OUTCOMES
     genes, sets = _compared(explanation, score, gene_sets)
     scores = genes[score].abs() if score in ("effect", OUTCOMES) else genes[score]
     if score == OUTCOMES:
@@ -44,10 +43,10 @@ def enrichment(
 
 
 def skipped_sets(
-    explanation: Explanation, score: str | None = None, gene_sets: GeneSets | None = None
+    explanation: Explanation, score: str = OUTCOMES, gene_sets: GeneSets | None = None
 ) -> pd.DataFrame:
     """The sets that `enrichment` does not test, and why."""
-    _, sets = _compared(explanation, score or OUTCOMES, gene_sets)
+    _, sets = _compared(explanation, score, gene_sets)
     rows = [(name, mask.sum(), why) for name, mask in sets.items() if (why := _obstacle(mask))]
     return pd.DataFrame(rows, columns=["set", "n_genes", "reason"])
 

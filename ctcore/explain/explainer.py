@@ -114,7 +114,7 @@ def _grouping(
         column = cohort.column(group_by.removeprefix(groups.COLUMN))
     except InputError as error:
         raise InputError(f"Group by survival, risk or a column. {error}") from None
-    title = cohort.labels.get(column, column)
+    title = cohort.label_of(column)
     return groups.column_groups(cohort.table[column].iloc[rows], title, cohort.meanings.get(column))
 
 

@@ -49,7 +49,7 @@ def read_gmt(content: bytes, features: Sequence[Feature] = ()) -> GeneSets:
         if not any(cells) or cells[0].startswith("#"):
             continue
         listed = BETWEEN_GENES.split(",".join(cells[2:]))
-        name, genes = cells[0], frozenset(map(_symbol, listed)) - {""}
+        name, genes = cells[0], frozenset(map(symbol_key, listed)) - {""}
         if not name or not genes:
             raise InputError(f"Line {number} of the GMT file is not a gene set. {GMT_LAYOUT}")
         if sets.setdefault(name, genes) != genes:
@@ -59,7 +59,7 @@ def read_gmt(content: bytes, features: Sequence[Feature] = ()) -> GeneSets:
         raise InputError(f"The GMT file holds no gene set. {GMT_LAYOUT}")
     if 2 * len(gene_columns(descriptions - sets.keys())) > len(descriptions):
         raise InputError(f"The GMT file has genes where its descriptions belong. {GMT_LAYOUT}")
-    names = {_symbol(feature.name) for feature in features}
+    names = {symbol_key(feature.name) for feature in features}
     if names and all(map(names.isdisjoint, sets.values())):
         raise InputError(
             "None of the GMT file's genes is among the model's features. "
@@ -113,7 +113,7 @@ def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None)
     that gene's sets.
     """
     chosen = own_gene_sets() if gene_sets is None else gene_sets
-    symbols = [_symbol(feature.name) for feature in features]
+    symbols = [symbol_key(feature.name) for feature in features]
     masks = {name: np.array([s in genes for s in symbols]) for name, genes in chosen.items()}
     is_gene = np.any([np.array([feature.gene for feature in features]), *masks.values()], axis=0)
     masks |= {ALL_GENES: is_gene, CLINICAL: ~is_gene}
@@ -122,5 +122,6 @@ def feature_sets(features: Sequence[Feature], gene_sets: GeneSets | None = None)
 
 
 @cache
-def _symbol(text: str) -> str:
+def symbol_key(text: str) -> str:
+    """The same for every spelling and former symbol of a gene."""
     return current_symbol(text).upper()

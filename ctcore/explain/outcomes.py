@@ -8,7 +8,6 @@ from scipy.cluster import hierarchy
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
-from ctcore.explain.networks.groups import Grouping
 from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
 from ctcore.survival.arrays import Floats, Mask
@@ -32,9 +31,8 @@ def similar_patients(
     number = model.schema.kinds[columns] == "number"
     span = np.where(number, [(profile.high - profile.low) or 1 for profile in profiles], 1)
     others, patient = subjects.values[:, columns], values[columns]
-    apart = np.nan_to_num((np.abs(others - patient) / span).clip(max=1), nan=0.5) * ~np.isnan(
-        patient
-    )
+    gaps = (np.abs(others - patient) / span).clip(max=1)
+    apart = np.nan_to_num(gaps, nan=0.5) * ~np.isnan(patient)
     weight = strengths(model)[columns]
     table = patient_table(subjects, cutoff).drop(columns="held_out")
     table.insert(1, "similarity", 1 - apart @ weight / (weight.sum() or 1))
@@ -72,19 +70,16 @@ def attention_clusters(subjects: Subjects, layer: int, n_clusters: int) -> Clust
     found = pd.Series(hierarchy.fcluster(_tree(subjects, layer), n_clusters, "maxclust"))
     risk = pd.Series(subjects.risk[rows]).groupby(found).mean()
     labels = found.map(risk.rank(method="first") - 1).to_numpy(dtype=int)
-    grouping = Grouping(
-        "column", "Cluster", tuple(f"Cluster {n + 1}" for n in range(len(risk))), labels
-    )
+    groups = {f"Cluster {n + 1}": labels == n for n in range(len(risk))}
     table = pd.DataFrame(
         {
-            "cluster": grouping.names,
-            "patients": grouping.masks.sum(axis=1),
-            "markers": [_markers(subjects, attention.profile[mask]) for mask in grouping.masks],
+            "cluster": list(groups),
+            "patients": np.bincount(labels),
+            "markers": [_markers(subjects, attention.profile[mask]) for mask in groups.values()],
         }
     )
     ids = subjects.cohort.table.index[rows]
     patients = pd.DataFrame({"patient_id": ids, "cluster": labels + 1})
-    groups = dict(zip(grouping.names, grouping.masks, strict=True))
     if not subjects.cohort.has_outcome or not subjects.held_out:
         return Clusters(patients, table, groups, None, np.nan)
     cohort = subjects.cohort.take(rows)

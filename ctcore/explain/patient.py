@@ -182,7 +182,7 @@ def _added_factors(subjects: Subjects, row: int) -> list[AddedFactor]:
     cohort, factors = subjects.cohort, []
     for name, effects in subjects.factor_effects.dropna(axis=1).items():
         if effect := float(effects.iloc[row]):
-            cell, label = cohort.table[name].iloc[row], cohort.labels.get(str(name), str(name))
+            cell, label = cohort.table[name].iloc[row], cohort.label_of(str(name))
             value = cell if isinstance(cell, str) else f"{cell:.4g}"
             factors.append(AddedFactor(str(name), label, value, effect))
     return factors

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Exclusion
-from ctcore.cohort.select import Condition, passing
+from ctcore.cohort.select import Filter, passing
 from ctcore.errors import InputError, Question
 from ctcore.intake.genomics.samples import sample_order
 from ctcore.intake.notes import note
@@ -127,7 +127,7 @@ def gather(
     ids: pd.Series,
     values: pd.DataFrame,
     outcome: pd.DataFrame | None,
-    conditions: Sequence[Condition],
+    conditions: Sequence[Filter],
     preferred: NDArray[np.bool_],
     samples: str | None,
 ) -> Patients:

@@ -5,9 +5,8 @@ A marker is named as in a rule: `STK11`, `KRAS:G12C` or `KEAP1 and STK11`.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ import pandas as pd
 from ctcore.atlas.findings import TREATMENTS, Findings
 from ctcore.bundle import bundled
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.summary import commonest_genes
 from ctcore.lexicon.cancers import patient_types
 from ctcore.lexicon.genes import current_symbol
 from ctcore.lexicon.names import listing
@@ -36,12 +36,10 @@ AND = " and "
 STUDIES = {"MSK-IMPACT": "Samstein|MSK-IMPACT", "TCGA": "TCGA"}
 ONE_CANCER = 0.9
 MARKERS_FILE = "markers.csv"
-# Of each study's cancer type, the atlas has the variants and the pairs of so many genes.
-MOST_GENES, FEWEST_IN_PAIRS_CELL = 20, 10
 
 
 @dataclass(frozen=True)
-class Contrast:
+class MarkerRatio:
     """A marker's ratio in one cohort."""
 
     against: str
@@ -116,7 +114,7 @@ def replicate(cohort: Cohort, markers: Sequence[str]) -> Replication:
     ratios = ratios.drop_duplicates(["marker", "against", "treatment"])
     rows = []
     for marker in markers:
-        found = ratios[ratios["marker"] == _standard(marker)]
+        found = ratios[ratios["marker"] == atlas_name(marker)]
         for here in contrasts(cohort, marker) if len(found) else ():
             for row in found[found["against"] == here.against].to_dict("records"):
                 there = Estimate(row["crude"], row["crude_low"], row["crude_high"])
@@ -142,20 +140,15 @@ def replicate(cohort: Cohort, markers: Sequence[str]) -> Replication:
 
 def commonest_markers(cohort: Cohort, n_genes: int, variants: str = ".*") -> list[str]:
     """The most often mutated genes, each followed by those of its common variants that match."""
-    counts = cohort.table[[feature.name for feature in cohort.features if feature.gene]].sum()
-    genes = list(counts.astype(float).nlargest(n_genes).index)
+    genes = [feature.name for feature in commonest_genes(cohort, n_genes)]
     common = list(common_variants(cohort, genes))
-    return [
-        marker
-        for gene in genes
-        for marker in [
-            gene,
-            *filter(re.compile(f"{re.escape(gene)}:({variants})").fullmatch, common),
-        ]
-    ]
+    markers = []
+    for gene in genes:
+        markers += [gene, *filter(re.compile(f"{re.escape(gene)}:({variants})").fullmatch, common)]
+    return markers
 
 
-def contrasts(cohort: Cohort, marker: str, fewest: int = SMALLEST_CELL) -> Iterator[Contrast]:
+def contrasts(cohort: Cohort, marker: str, fewest: int = SMALLEST_CELL) -> Iterator[MarkerRatio]:
     """The marker's unadjusted ratios, where each of their groups has so many patients."""
     for against, x, *beside in _designs(cohort, marker):
         known = ~np.isnan(x)
@@ -163,30 +156,7 @@ def contrasts(cohort: Cohort, marker: str, fewest: int = SMALLEST_CELL) -> Itera
         if len(cells) == 2 ** max(len(beside), 1) and cells.min() >= fewest:
             covariates = np.column_stack(beside)[known] if beside else None
             ratio = cohort.outcome.take(known).ratio(x[known], covariates)
-            yield Contrast(against, ratio, int(x[known].sum()), int(known.sum()))
-
-
-def marker_ratios(cohort: Cohort) -> Iterator[dict[str, Any]]:
-    """The rows of `MARKERS_FILE` for one study's patients of one cancer type.
-
-    Counts are rounded, or else a gene's less its variants' could tell of a handful of patients.
-    """
-    markers = commonest_markers(cohort, MOST_GENES)
-    genes = [marker for marker in markers if ":" not in marker]
-    flags = replace(cohort, table=cohort.against_wild_type(genes), alterations=None)
-    wanted = [(cohort, marker, SMALLEST_CELL) for marker in markers if marker not in genes]
-    wanted += [(flags, AND.join(pair), FEWEST_IN_PAIRS_CELL) for pair in combinations(genes, 2)]
-    for patients, marker, fewest in wanted:
-        for found in contrasts(patients, marker, fewest):
-            yield {
-                "marker": _standard(marker),
-                "against": found.against,
-                "patients": SMALLEST_CELL * round(found.n_patients / SMALLEST_CELL),
-                "carriers": SMALLEST_CELL * round(found.n_carriers / SMALLEST_CELL),
-                "crude": found.ratio.value,
-                "crude_low": found.ratio.low,
-                "crude_high": found.ratio.high,
-            }
+            yield MarkerRatio(against, ratio, int(x[known].sum()), int(known.sum()))
 
 
 def _designs(cohort: Cohort, marker: str) -> list[tuple[str, Floats, *tuple[Floats, ...]]]:
@@ -205,7 +175,8 @@ def _designs(cohort: Cohort, marker: str) -> list[tuple[str, Floats, *tuple[Floa
     ]
 
 
-def _standard(marker: str) -> str:
+def atlas_name(marker: str) -> str:
+    """With current symbols, and a pair in alphabetical order."""
     return marker if ":" in marker else AND.join(sorted(map(current_symbol, marker.split(AND))))
 
 

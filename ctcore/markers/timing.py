@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ctcore.cohort.cohort import DAYS_IN, Cohort, Feature
-from ctcore.cohort.select import parse
+from ctcore.cohort.select import filters_in, parse
 from ctcore.errors import InputError, Question
 from ctcore.evaluation.columns import MAX_LEVELS, NOT_BASELINE, feature_of, why_not_baseline
 from ctcore.intake.suggest.features import reasons_against
@@ -111,8 +111,7 @@ def _always_at_baseline(cohort: Cohort, feature: Feature) -> bool:
 
 def _filter_doubts(cohort: Cohort) -> Iterator[_Doubt]:
     for rule in cohort.selection:
-        filters = rule[5:-1].split("; ") if rule.startswith("not (") else [rule]
-        for text in filters:
+        for text in filters_in(rule)[0]:
             with suppress(InputError):  # a saved cohort may no longer have the column
                 column = parse(text, list(cohort.table.columns), cohort.labels).column
                 if doubt := _by_name(cohort, feature_of(cohort, column), therapies=False):

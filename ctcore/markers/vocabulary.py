@@ -16,7 +16,7 @@ from ctcore.cohort.pathways import any_of, pathway_genes, pathway_notice, pathwa
 from ctcore.cohort.select import ORDERS, compare_places
 from ctcore.errors import InputError
 from ctcore.evaluation.columns import MAX_LEVELS, MAX_SCORE_VALUES, feature_of
-from ctcore.explain.gene_sets import GeneSets, own_gene_sets, read_gmt
+from ctcore.explain.gene_sets import GeneSets, own_gene_sets, read_gmt, symbol_key
 from ctcore.lexicon.genes import current_symbol
 from ctcore.lexicon.names import YES_NO, find_column, level_key, listing
 from ctcore.markers.variants import carriers, recorded, spelled
@@ -97,8 +97,8 @@ class Vocabulary:
         """The columns of this name, label or gene symbol, or else a set, factor or alteration."""
         if text in self.cohort.table:
             return [text]
-        key = _key(text)
-        columns = self._names.get(key) or self._labels.get(key) or self._symbols.get(_symbol(text))
+        key, symbol = _key(text), symbol_key(text)
+        columns = self._names.get(key) or self._labels.get(key) or self._symbols.get(symbol)
         other = self._sets.get(key) or self.cohort.aliases.get(key)
         if not (columns or other) and (named := ALTERATION.fullmatch(text)):
             other = f"{current_symbol(named[1])}:{spelled(named[2])}"
@@ -195,7 +195,7 @@ class Vocabulary:
 
     def genes_in(self, name: str) -> list[str]:
         """The cohort's yes/no columns for the genes of a set."""
-        found = (self._symbols.get(_symbol(gene), ()) for gene in self.gene_sets[name])
+        found = (self._symbols.get(symbol_key(gene), ()) for gene in self.gene_sets[name])
         return sorted(filter(self.is_yes_or_no, set().union(*found)))
 
     def _no_column(self, name: str) -> str:
@@ -221,10 +221,8 @@ class Vocabulary:
         if self.gene_sets[name] == pathways().get(name):
             used = pathway_genes(name, self.cohort.table[genes], self.cohort.alterations)
             if not used.empty:
-                truth, said = (
-                    any_of(used).fillna(UNKNOWN).to_numpy(),
-                    pathway_notice(name, list(used)),
-                )
+                truth = any_of(used).fillna(UNKNOWN).to_numpy()
+                said = pathway_notice(name, list(used))
                 columns = tuple(gene for gene in genes if gene in used)
                 return Condition(text, f"not {text}", truth, columns, (said,))
         if not genes:
@@ -264,7 +262,7 @@ class Vocabulary:
 
     @cached_property
     def _symbols(self) -> dict[str, list[str]]:
-        return _index({name: _symbol(name) for name in self.cohort.table})
+        return _index({name: symbol_key(name) for name in self.cohort.table})
 
 
 def _numbers(cells: pd.Series, sign: str) -> pd.Series:
@@ -291,7 +289,3 @@ def _index(keys: dict[str, str]) -> dict[str, list[str]]:
 
 def _key(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _symbol(text: str) -> str:
-    return current_symbol(text).upper()

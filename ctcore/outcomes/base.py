@@ -187,10 +187,14 @@ class Outcome(ABC):
         """Each class of patient that a comparison needs enough of, by its singular noun."""
         return {self.terms.event: self.event}
 
+    @property
+    def scarcest(self) -> str:
+        """The singular noun of those whom `n_informative` counts."""
+        return min(self.informative, key=lambda noun: self.informative[noun].sum())
+
     def informative_text(self) -> str:
         """Such as `8 events`, or `8 responders` where those are the fewer."""
-        noun = min(self.informative, key=lambda noun: self.informative[noun].sum())
-        return counted(self.n_informative, noun)
+        return counted(self.n_informative, self.scarcest)
 
     @property
     def has_delayed_entry(self) -> bool:

@@ -11,7 +11,7 @@ from ctcore.analyses.blocks import Block, Chart, Sentence, Table
 from ctcore.analyses.regress.run import Regressed
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.cohort.summary import MAX_LEVELS, alterations, baseline_table
+from ctcore.cohort.summary import MAX_LEVELS, baseline_table, commonest_genes
 from ctcore.evaluation.columns import MAX_SCORE_VALUES, feature_of, level_text, likely_factors
 from ctcore.figures.flow import Step, flow_figure
 from ctcore.lexicon.meaning import in_order
@@ -130,9 +130,10 @@ def baseline(analysis: Analysis) -> list[Block]:
         f"Of the genes, only those most often altered are shown, and of other features at most "
         f"{MOST_FEATURES}."
     )
+    genes = commonest_genes(cohort, MOST_GENES)
     return [
         Sentence(" ".join(description(analysis))),
-        _table(analysis, [*features, *_commonest_genes(cohort)], "baseline table", which),
+        _table(analysis, [*features, *genes], "baseline table", which),
     ]
 
 
@@ -147,7 +148,7 @@ def main_baseline(analysis: Analysis) -> Table:
     used += by_risk.adjusted_for if isinstance(by_risk, RiskGroups) else ()
     leading = analysis.explanation.top("impact", N_LEADING)["feature"]
     wanted = [feature_of(cohort, name) for name in (*used, *leading) if name in cohort.table]
-    wanted += [*likely_factors(cohort), *_commonest_genes(cohort)[:MOST_MAIN_GENES]]
+    wanted += [*likely_factors(cohort), *commonest_genes(cohort, MOST_GENES)[:MOST_MAIN_GENES]]
     features, n_rows, masks = [], 0, list(_columns(analysis).values())
     for feature in dict.fromkeys(wanted):
         rows = [*_feature_rows(cohort, feature, masks)]
@@ -165,14 +166,6 @@ def _place(feature: Feature) -> int:
 
 def _factor(feature: Feature) -> str:
     return feature.meaning.factor if feature.meaning else ""
-
-
-def _commonest_genes(cohort: Cohort) -> list[Feature]:
-    genes = set(alterations(cohort, MOST_GENES))
-    return sorted(
-        (feature for feature in cohort.features if feature.gene and feature.label in genes),
-        key=lambda feature: -cohort.table[feature.name].sum(),
-    )
 
 
 def _hides(rows: Iterable[Sequence[str]]) -> bool:

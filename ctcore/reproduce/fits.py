@@ -7,7 +7,7 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.select import pool
-from ctcore.evaluation.compare.baselines import Baseline, Tuned, marker
+from ctcore.evaluation.compare.baselines import FittedBaseline, Tuned
 from ctcore.evaluation.compare.controls import Shuffled
 from ctcore.evaluation.compare.estimators import Estimator, Fitted, Forecast
 from ctcore.evaluation.compare.protocol import PaperSplit, paper_split
@@ -139,7 +139,9 @@ def _estimator(study: Study, model: StudyModel, splits: Sequence[PaperSplit]) ->
     if model.family in ("hu", "hu-adjusted"):
         usual = ADJUSTED if model.family == "hu-adjusted" else HuSettings()
         return Hu(replace(usual, epochs=study.epochs or usual.epochs), settings, study.device)
-    return marker(study.tmb) if model.family == "tmb" else Tuned(model.family, settings, others)
+    if model.family == "tmb":
+        return Tuned(columns=[study.tmb])
+    return Tuned(model.family, settings, others)
 
 
 def _result(study: Study, model: StudyModel, split: PaperSplit, fitted: Fitted) -> SplitResult:
@@ -150,7 +152,7 @@ def _result(study: Study, model: StudyModel, split: PaperSplit, fitted: Fitted) 
     result = SplitResult.of(split, fitted.risk(study.nsclc))
     if isinstance(fitted, _SingleModel):
         return _with_vis(result, study, fitted.members, split)
-    if isinstance(fitted, Baseline) and model.family == "cox":
+    if isinstance(fitted, FittedBaseline) and model.family == "cox":
         return replace(result, importance=fitted.importance(study.nsclc.take(split.train)))
     return result
 

@@ -16,3 +16,9 @@ def cumulative(values: NDArray) -> NDArray:
 def effective_size(weights: Floats) -> float:
     """How many patients of equal weight these are worth (Kish)."""
     return float(weights.sum() ** 2 / (weights @ weights or 1.0))
+
+
+def known_mean(masks: NDArray, values: Floats) -> Floats:
+    """[masks, columns]: the mean of the rows in each mask that have a value, or else NaN."""
+    count = masks @ np.isfinite(values).astype(float)
+    return masks @ np.nan_to_num(values) / np.where(count > 0, count, np.nan)

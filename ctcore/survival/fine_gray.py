@@ -42,10 +42,8 @@ class SubdistributionSets(RiskSets):
         increments = events / totals
         moments = self._means(x, hazard, totals) * increments[:, None]
         curve = self._censoring
-        gone, ahead = (
-            self._time[self._gone].searchsorted(curve.times),
-            self.times.searchsorted(curve.times),
-        )
+        gone = self._time[self._gone].searchsorted(curve.times)
+        ahead = self.times.searchsorted(curve.times)
         pull = (
             self._gone_so_far(x * hazard[:, None])[gone]
             * self._from_now_on(increments)[ahead, None]

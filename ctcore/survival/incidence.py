@@ -32,10 +32,8 @@ class Incidence(Curve):
         survivors = self.at_risk - self.either.events
         by_other = -_divided(still_lost * self.at_risk, survivors)
         by_event = by_other + self.either.before(self.times) * left
-        events, other = (
-            self.events / self.at_risk,
-            (self.either.events - self.events) / self.at_risk,
-        )
+        events = self.events / self.at_risk
+        other = (self.either.events - self.events) / self.at_risk
         spread = (
             by_event**2 * events + by_other**2 * other - (by_event * events + by_other * other) ** 2
         )

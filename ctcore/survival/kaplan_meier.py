@@ -81,10 +81,8 @@ class Curve:
         """The area under the curve up to `horizon`. NaN if that is past the follow-up."""
         if horizon > self.known_until:
             return UNKNOWN
-        value, margin = (
-            float(self._areas(horizon).sum()),
-            Z_95 * self.restricted_mean_error(horizon),
-        )
+        value = float(self._areas(horizon).sum())
+        margin = Z_95 * self.restricted_mean_error(horizon)
         return Estimate(value, max(value - margin, 0.0), min(value + margin, horizon))
 
     def restricted_mean_error(self, horizon: float) -> float:

@@ -36,11 +36,9 @@ def interval_text(
     value, low, high = (
         number_text(part, style, unknown) for part in (estimate.value, estimate.low, estimate.high)
     )
-    return (
-        f"{value} (interval {unknown})"
-        if low == high == unknown
-        else (f"{value} ({prefix}{low} to {high})")
-    )
+    if low == high == unknown:
+        return f"{value} (interval {unknown})"
+    return f"{value} ({prefix}{low} to {high})"
 
 
 def _two_digits(value: float) -> str:

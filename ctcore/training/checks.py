@@ -14,9 +14,7 @@ MAX_SEED = 2**32 - 1
 def check_size(cohort: Cohort, called: str) -> None:
     outcome = cohort.outcome
     if len(cohort) < MIN_PATIENTS or outcome.n_informative < MIN_EVENTS:
-        counted = (
-            f"{outcome.terms.event}s" if outcome.n_informative == outcome.n_events else "responders"
-        )
+        counted = f"{outcome.scarcest}s"
         raise InputError(
             f"{called} has {len(cohort)} patients and {outcome.n_informative} {counted}. Training "
             f"needs at least {MIN_PATIENTS} patients and {MIN_EVENTS} {counted}."

@@ -5,6 +5,7 @@ from lifelines import KaplanMeierFitter
 from ctcore.cohort import summary
 from ctcore.cohort.simulate import simulate
 from ctcore.figures.cohort import missingness_figure, oncoprint_figure
+from ctcore.markers.variants import oncoprint
 from tests.intake.support import STUDY, clean_frame, read, tar_bytes
 
 
@@ -26,7 +27,7 @@ def test_the_baseline_table(tmp_path):
 
 def test_the_oncoprint_sorts_carriers_first_and_counts_only_the_assayed(tmp_path):
     cohort = read(tmp_path, tar_bytes(STUDY), "toy.tar.gz")
-    flags = summary.alterations(cohort)
+    flags = oncoprint(cohort)
     assert list(flags.index[:2]) == ["B", "A"]
     assert "TP53  33%" in oncoprint_figure(flags).data[0].y
     assert summary.missingness(cohort).to_dict() == {

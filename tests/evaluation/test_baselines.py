@@ -9,7 +9,7 @@ from sksurv.util import Surv
 from benchmarks.kinds import KINDS
 from ctcore.cohort.simulate import simulate, true_risk
 from ctcore.errors import InputError
-from ctcore.evaluation.compare.baselines import fit_baseline, marker
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.estimators import with_column
 from ctcore.evaluation.learners import LEARNERS
 from ctcore.evaluation.learners.base import Training
@@ -27,7 +27,7 @@ def c_index(risk, cohort=TEST):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_each_comes_close_to_the_true_risk_and_is_calibrated(name):
-    risk = fit_baseline(name, patients(300)).risk(TEST)
+    risk = Tuned(name).fit(patients(300)).risk(TEST)
     assert c_index(risk) > c_index(true_risk(TEST)) - 0.03
     assert fit_ridge(risk[:, None], TEST.outcome.likelihood).coefficients[0] == pytest.approx(
         1, abs=0.4
@@ -59,7 +59,7 @@ def test_each_is_a_fair_rival_for_every_kind_of_outcome(kind):
     observed = test.outcome.observed(10).value
     # DeepSurv is slow, and takes its gradient as XGBoost does.
     for name in LEARNERS if kind == "response" else ("cox", "xgboost"):
-        forecast, status = fit_baseline(name, training).forecast(test), test.outcome.status(10)
+        forecast, status = Tuned(name).fit(training).forecast(test), test.outcome.status(10)
         assert c_index(forecast.risk, test) > c_index(true_risk(test), test) - 0.04
         chance = forecast.probability(np.array([10.0]))[:, 0]
         assert np.average(chance, weights=status.weight) == pytest.approx(observed, abs=0.07)
@@ -73,7 +73,7 @@ def test_an_extra_column_is_not_shrunk_away_among_noise(name):
         for n in (60, 1000)
         for own in [simulate(n, seed=n, genes=0, n_numbers=30, effects=effects, clinical=False)]
     )
-    alone, helped = (fit_baseline(name, training, extra=e).risk(test) for e in (None, "known"))
+    alone, helped = (Tuned(name, extra=e).fit(training).risk(test) for e in (None, "known"))
     best, slack = c_index(true_risk(test), test), 0.02 if name == "cox" else 0.06
     assert c_index(helped, test) > best - slack > c_index(alone, test)
 
@@ -81,13 +81,13 @@ def test_an_extra_column_is_not_shrunk_away_among_noise(name):
 def test_xgboost_finds_what_cox_cannot():
     crossed = {"genes": 0, "n_numbers": 2, "clinical": False, "interactions": {("x1", "x2"): 1.5}}
     training, test = simulate(500, **crossed), simulate(1000, seed=1, **crossed)
-    cox, boosted = (c_index(fit_baseline(n, training).risk(test), test) for n in ("cox", "xgboost"))
+    cox, boosted = (c_index(Tuned(n).fit(training).risk(test), test) for n in ("cox", "xgboost"))
     assert cox < 0.55 and boosted > 0.68
 
 
 def test_pooled_patients_help_a_tiny_cohort():
     alone, pooled = (
-        c_index(fit_baseline("cox", patients(25), pooled=others).risk(TEST))
+        c_index(Tuned("cox", pooled=others).fit(patients(25)).risk(TEST))
         for others in (None, patients(500, seed=1))
     )
     assert pooled > alone + 0.01
@@ -97,10 +97,10 @@ def test_a_marker_takes_its_direction_from_the_training_patients():
     def youth(cohort):
         return replace(cohort, table=cohort.table.assign(youth=-cohort.table["age"]))
 
-    risk = marker("youth").fit(youth(patients())).risk(youth(TEST))
+    risk = Tuned(columns=["youth"]).fit(youth(patients())).risk(youth(TEST))
     assert c_index(risk) == pytest.approx(c_index(TEST.table["age"]), abs=0.002)
 
 
 def test_an_unknown_baseline_is_refused():
     with pytest.raises(InputError, match="cox, xgboost, deepsurv"):
-        fit_baseline("forest", patients())
+        Tuned("forest").fit(patients())

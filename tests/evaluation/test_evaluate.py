@@ -83,19 +83,19 @@ def test_noise_beats_nothing():
 
 def test_all_models_share_their_splits_and_the_snapshot_is_never_tested(monkeypatch):
     seen, cohort, others = [], patients(100), patients(80, seed=1)
-    fit, pretrained_on = baselines.fit_baseline, set()
+    fit, pretrained_on = baselines.Tuned.fit, set()
 
     def spy_on_train(training, **options):
         seen.append((set(training.ids), False))
         pretrained_on.update(options["pretrain_on"].ids if "pretrain_on" in options else ())
         return train(training, **options)
 
-    def spy_on_baseline(name, training, pooled=None, **options):
-        seen.append((set(training.ids), pooled is others))
-        return fit(name, training, pooled=pooled, **options)
+    def spy_on_baseline(baseline, training, seed):
+        seen.append((set(training.ids), baseline.pooled is others))
+        return fit(baseline, training, seed)
 
     monkeypatch.setattr(transformer, "train", spy_on_train)
-    monkeypatch.setattr(baselines, "fit_baseline", spy_on_baseline)
+    monkeypatch.setattr(baselines.Tuned, "fit", spy_on_baseline)
     plan = replace(COX_ONLY, splits=5)
     evaluation = evaluate(cohort, QUICK, plan=plan, pretrain_on=others, snapshot=20)
     assert [*evaluation.models] == [

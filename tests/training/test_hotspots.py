@@ -11,7 +11,7 @@ from benchmarks.variants import KRAS, with_harmful
 from ctcore import explain_cohort, explain_patient, load_model, preset, save_model, train
 from ctcore.cohort.alterations import MUTATION, Alterations
 from ctcore.cohort.cohort import Cohort, Feature
-from ctcore.evaluation.compare.baselines import fit_baseline
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.controls import shuffle_features
 from ctcore.training.fit.selection import select_features
 from ctcore.training.hotspots import with_hotspots, with_variant_columns
@@ -133,6 +133,6 @@ def test_a_model_hands_its_variants_on_to_a_small_cohort(cohort, model):
 
 
 def test_a_baseline_gets_the_same_variants_and_a_shuffled_cohort_none(cohort):
-    importance = fit_baseline("cox", cohort).importance(cohort)
+    importance = Tuned("cox").fit(cohort).importance(cohort)
     assert importance["KRAS:G12V"] > importance["KRAS:G12C"] > 0
     assert with_hotspots(shuffle_features(cohort, 0), QUICK).features == cohort.features

@@ -154,9 +154,8 @@ def _check_events(cohort: Cohort, treated: Mask, arm: str, names: tuple[str, str
     outcome = cohort.outcome
     for rows, name in zip((~treated, treated), names, strict=True):
         if not (patients := outcome.take(rows)).n_informative:
-            lacking = "responders" if patients.n_events else f"{outcome.terms.event}s"
             raise InputError(
-                f"The arm {arm} = {name} has no {lacking} among its "
+                f"The arm {arm} = {name} has no {patients.scarcest}s among its "
                 f"{counted(len(patients), 'patient')}, so no effect can be estimated."
             )
     if all(len(set(treated[rows])) == 1 for rows in outcome.by_stratum.values()):

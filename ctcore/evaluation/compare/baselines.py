@@ -14,7 +14,7 @@ from ctcore.evaluation.compare.estimators import Estimator, Fitted, Forecast, pe
 from ctcore.evaluation.learners import find_learner
 from ctcore.evaluation.learners.base import Learner, Option, Path, Training
 from ctcore.outcomes import Outcome
-from ctcore.survival.arrays import Floats, Mask, Rows
+from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.calibration import Calibration
 from ctcore.survival.folds import stratified_folds
 from ctcore.training.hotspots import with_hotspots, with_variant_columns
@@ -37,7 +37,7 @@ class _FittedPath:
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline(Fitted):
+class FittedBaseline(Fitted):
     """Its risk is a calibrated log hazard, or log odds. `extra` has a column's name and mean."""
 
     schema: Schema
@@ -69,7 +69,13 @@ class Baseline(Fitted):
 
 @dataclass(frozen=True, eq=False)
 class Tuned(Estimator):
-    """`fit_baseline` with these arguments. With `columns`, it learns from those alone."""
+    """One of the `LEARNERS`. Of `settings`, only the filter on features applies.
+
+    `pooled` patients are always trained on, with a column that marks them, and never judged:
+    tuning serves the cohort's own patients. `extra` names a column with another model's risk. It is
+    an offset, with a fitted weight that tuning cannot shrink, and also a feature. With `columns`,
+    it learns from those alone, as for a single marker.
+    """
 
     name: str = "cox"
     settings: Settings | None = None
@@ -77,71 +83,25 @@ class Tuned(Estimator):
     extra: str | None = None
     columns: Sequence[str] = ()
 
-    def fit(self, cohort: Cohort, seed: int = 0) -> Baseline:
-        settings, group = self.settings, None
+    def fit(self, cohort: Cohort, seed: int = 0) -> FittedBaseline:
+        """Lookalikes share a tuning fold."""
+        learner, outcome = find_learner(self.name), cohort.outcome
+        if obstacle := learner.obstacle():
+            raise InputError(obstacle)
+        group, settings = lookalikes(cohort).group, self.settings or Settings()
+        folds = stratified_folds(outcome.event, learner.n_folds, [seed, 2], group)
         if self.columns:
-            group, settings = (
-                lookalikes(cohort).group,
-                Settings(min_gene_frequency=0, whole_genes=True),
-            )
+            settings = Settings(min_gene_frequency=0, whole_genes=True)
             cohort = replace(cohort, features=tuple(feature_of(cohort, c) for c in self.columns))
-        return fit_baseline(
-            self.name, cohort, pooled=self.pooled, settings=settings, seed=seed, extra=self.extra,
-            group=group,
-        )  # fmt: skip
-
-
-def marker(column: str) -> Tuned:
-    """One column alone. Its direction, or the order of its levels, is learned."""
-    return Tuned(columns=[column])
-
-
-def fit_baseline(
-    name: str,
-    cohort: Cohort,
-    *,
-    pooled: Cohort | None = None,
-    settings: Settings | None = None,
-    seed: int = 0,
-    extra: str | None = None,
-    group: Rows | None = None,
-) -> Baseline:
-    """Fit one of the `LEARNERS`. Of `settings`, only the filter on features applies.
-
-    `pooled` patients are always trained on, with a column that marks them, and never judged:
-    tuning serves the cohort's own patients. `extra` names a column with another model's risk. It is
-    an offset, with a fitted weight that tuning cannot shrink, and also a feature. Patients of one
-    `group` share a tuning fold; by default, lookalikes do.
-    """
-    learner = find_learner(name)
-    if obstacle := learner.obstacle():
-        raise InputError(obstacle)
-    settings = settings or Settings()
-    everyone = with_hotspots(cohort if pooled is None else pool(cohort, pooled), settings)
-    schema, in_cohort = Schema.of(everyone), np.arange(len(everyone)) < len(cohort)
-    means = {extra: float(cohort.table[extra].mean())} if extra else {}
-    values, known = schema.values(everyone.table), _centred(everyone, means)
-    data = _TuningData(learner, schema, values, known, everyone.outcome, in_cohort, settings, seed)
-
-    outcome, group = cohort.outcome, lookalikes(cohort).group if group is None else group
-    folds = stratified_folds(outcome.event, learner.n_folds, [seed, 2], group)
-    # [options, steps, patients]. Centring on its training patients puts each fold on one scale.
-    scores = np.zeros((len(learner.options), learner.n_steps, len(cohort)))
-    merit = np.zeros(scores.shape[:2])
-    merit_of = _added_likelihood if learner.tuned_by == "likelihood" else _concordance
-    for unseen in folds == np.arange(learner.n_folds)[:, None]:
-        for index, option in enumerate(learner.options):
-            path = data.cohort_scores(data.fit(option, learner.n_steps, unseen))
-            path -= path[:, ~unseen].mean(axis=1, keepdims=True)
-            scores[index][:, unseen] = path[:, unseen]
-            merit[index] += merit_of(path, outcome, unseen)
-    best, step = np.unravel_index(merit.argmax(), merit.shape)
-
-    fitted = data.fit(learner.options[best], int(step) + 1, np.zeros(len(cohort), dtype=bool))
-    calibration = outcome.calibrate(scores[best, step])
-    return Baseline(
-        schema, means, fitted, float(data.cohort_scores(fitted)[-1].mean()), calibration
-    )
+        both = with_hotspots(cohort if self.pooled is None else pool(cohort, self.pooled), settings)
+        schema, in_cohort = Schema.of(both), np.arange(len(both)) < len(cohort)
+        means = {self.extra: float(cohort.table[self.extra].mean())} if self.extra else {}
+        values, known = schema.values(both.table), _centred(both, means)
+        data = _TuningData(learner, schema, values, known, both.outcome, in_cohort, settings, seed)
+        option, n_steps, held_out = data.tuned(folds == np.arange(learner.n_folds)[:, None])
+        fitted = data.fit(option, n_steps, np.zeros(len(cohort), dtype=bool))
+        centre = float(data.cohort_scores(fitted)[-1].mean())
+        return FittedBaseline(schema, means, fitted, centre, outcome.calibrate(held_out))
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +114,22 @@ class _TuningData:
     in_cohort: Mask
     settings: Settings
     seed: int
+
+    def tuned(self, folds: Mask) -> tuple[Option, int, Floats]:
+        """The best option and number of steps over [folds, patients], and their held-out scores."""
+        learner, outcome = self.learner, self.outcome.take(self.in_cohort)
+        # [options, steps, patients]. Centring on its training patients puts each fold on one scale.
+        scores = np.zeros((len(learner.options), learner.n_steps, len(outcome)))
+        merit = np.zeros(scores.shape[:2])
+        merit_of = _added_likelihood if learner.tuned_by == "likelihood" else _concordance
+        for unseen in folds:
+            for index, option in enumerate(learner.options):
+                path = self.cohort_scores(self.fit(option, learner.n_steps, unseen))
+                path -= path[:, ~unseen].mean(axis=1, keepdims=True)
+                scores[index][:, unseen] = path[:, unseen]
+                merit[index] += merit_of(path, outcome, unseen)
+        best, step = np.unravel_index(merit.argmax(), merit.shape)
+        return learner.options[best], int(step) + 1, scores[best, step]
 
     def fit(self, option: Option, n_steps: int, unseen: Mask) -> _FittedPath:
         """On everyone but the cohort's own patients who are `unseen`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.columns import feature_of
-from ctcore.evaluation.compare.baselines import Tuned, marker
+from ctcore.evaluation.compare.baselines import Tuned
 from ctcore.evaluation.compare.controls import SHUFFLES, Shuffled
 from ctcore.evaluation.compare.estimators import Estimator, Ready
 from ctcore.evaluation.compare.existing import ExistingScore
@@ -130,10 +130,8 @@ def refitted_here(rivals: Contenders, saved: Contenders) -> Contenders:
 def single_markers(cohort: Cohort, columns: Sequence[str]) -> Contenders:
     features = [feature_of(cohort, column) for column in columns]
     return {
-        f"marker:{feature.name}": Contender(
-            f"{feature.label} alone", "baseline", marker(feature.name)
-        )
-        for feature in features
+        f"marker:{f.name}": Contender(f"{f.label} alone", "baseline", Tuned(columns=[f.name]))
+        for f in features
     }
 
 

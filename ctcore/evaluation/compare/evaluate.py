@@ -121,10 +121,8 @@ def _compare(
     pooled = _with_snapshot(pretrain_on, cohort, snapshot, run.seed)
     before = seen_before(cohort, settings, start, [] if pooled is None else [pooled])[1]
     check_size(cohort, ~before.seen, before.notices)
-    times, notices = (
-        EvaluationTimes.of(cohort, ~before.seen, plan.horizon),
-        [*begin.notices, *before.notices],
-    )
+    times = EvaluationTimes.of(cohort, ~before.seen, plan.horizon)
+    notices = [*begin.notices, *before.notices]
     if start is not None and not start.is_atlas and run.pooled is None:
         notices.append(NOT_POOLED)
     run.rivals(settings, None)  # refuse an unknown column before any training

@@ -229,13 +229,10 @@ def _cuts(cohort: Cohort, feature: Feature, cells: pd.Series) -> tuple[float, ..
         """Those that leave more than a handful of patients in every step."""
         kept, below = [], 0
         for cut in np.unique(cuts).tolist():
-            if (
-                below + SMALLEST_CELL
-                <= (n := values.searchsorted(cut))
-                <= len(values) - SMALLEST_CELL
-            ):
+            n_below = int(values.searchsorted(cut))
+            if below + SMALLEST_CELL <= n_below <= len(values) - SMALLEST_CELL:
                 kept.append(cut)
-                below = int(n)
+                below = n_below
         return tuple(kept)
 
     if cells.nunique() <= MAX_SCORE_VALUES:

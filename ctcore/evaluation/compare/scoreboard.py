@@ -71,10 +71,8 @@ class Scoreboard:
             self._estimate(column, wider) for column in self._replicates[name].T[1:]
         )
         c = self.c_index(name)
-        slope, ratio = (
-            at.slope(pooled.risk, pooled.chance, wider),
-            at.observed_expected(pooled.chance),
-        )
+        slope = at.slope(pooled.risk, pooled.chance, wider)
+        ratio = at.observed_expected(pooled.chance)
         return Performance(
             label=label,
             role=role,
@@ -108,10 +106,8 @@ class Scoreboard:
         if outcome.n_informative < MIN_EVENTS:
             note = f"Only {outcome.informative_text()}, and {MIN_EVENTS} are needed."
             return Subgroup(*counts, dict.fromkeys(names, UNKNOWN), note=note)
-        pooled, at = (
-            self.by_patient[TRANSFORMER].take(inside),
-            AtHorizon(outcome, self.times.horizon),
-        )
+        pooled = self.by_patient[TRANSFORMER].take(inside)
+        at = AtHorizon(outcome, self.times.horizon)
         note = "Their follow-up ends before the horizon." if math.isnan(at.observed.value) else ""
         return Subgroup(
             *counts,

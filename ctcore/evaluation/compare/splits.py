@@ -73,10 +73,8 @@ def centre_splits(
         )
     splits = {}
     for level in levels:
-        name, inside = (
-            level if isinstance(level, str) else f"{level:g}",
-            (cells == level).to_numpy(),
-        )
+        name = level if isinstance(level, str) else f"{level:g}"
+        inside = (cells == level).to_numpy()
         others = ~np.isin(group, group[inside])
         if not is_enough(cohort, others):
             raise InputError(

@@ -9,7 +9,7 @@ from ctcore.explain.gene_sets import FeatureSets
 from ctcore.explain.networks.groups import Grouping
 from ctcore.explain.results import Networks
 from ctcore.explain.subjects import Subjects
-from ctcore.survival.arrays import Floats, Mask
+from ctcore.survival.arrays import Mask, known_mean
 
 TREND_COLUMNS = ["set", "group", "n_features", "n_carriers", "vis", "vis_low", "vis_high"]
 
@@ -25,6 +25,7 @@ def group_networks(
     names = tuple(name for name, kept in zip(grouping.names, filled, strict=True) if kept)
     mean = attention.mean(masks)
     to_itself = masks @ attention.weights.diagonal(axis1=1, axis2=2)
+    n_present = masks @ attention.present
     trends = [
         row
         for name, mask in zip(names, masks, strict=True)
@@ -40,14 +41,14 @@ def group_networks(
         n_set_aside=grouping.n_set_aside,
         reason=grouping.reason,
         attention=mean,
-        self_attention=_ratio(to_itself, masks @ attention.present),
-        level=_known_mean(masks, level),
+        self_attention=(to_itself / np.where(n_present > 0, n_present, np.nan)).astype(float),
+        level=known_mean(masks, level),
         vis=vis(mean, attention.k),
         n_both=np.stack([high[mask].T @ high[mask].astype(float) for mask in masks]).astype(int),
         trends=pd.DataFrame(trends, columns=TREND_COLUMNS),
         n_mapped=mapped.sum(axis=1),
         risk=total / mapped.sum(axis=1).clip(min=1)[:, None, None],
-        contribution=_known_mean(mapped, maps.contributions),
+        contribution=known_mean(mapped, maps.contributions),
         n_cell=n_cell,
     )
 
@@ -68,11 +69,3 @@ def _trend_rows(
         )
         for name, chosen in sets.items()
     ]
-
-
-def _known_mean(masks: Mask, values: Floats) -> Floats:
-    return _ratio(masks @ np.nan_to_num(values), masks @ np.isfinite(values).astype(float))
-
-
-def _ratio(total: np.ndarray, count: np.ndarray) -> Floats:
-    return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)

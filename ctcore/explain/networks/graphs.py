@@ -16,7 +16,7 @@ from ctcore.explain.results import Explanation, Networks
 from ctcore.lexicon.names import counted, listing
 from ctcore.notices import Notice, cautions, handed_on
 from ctcore.privacy import SMALLEST_CELL, is_small
-from ctcore.survival.arrays import Floats
+from ctcore.survival.arrays import Floats, known_mean
 from ctcore.training.schema import MIN_PATIENTS
 
 Edges = Literal["risk", "attention"]
@@ -123,7 +123,7 @@ def draw(
     between = 1 - np.eye(len(explanation.features))
     weight = belongs @ _weights(explanation, networks, view) @ belongs.T
     weight /= (belongs @ between @ belongs.T).clip(min=1)
-    facts = {name: _mean_within(getattr(networks, name), belongs) for name in NODE_FACTS}
+    facts = {name: known_mean(belongs, getattr(networks, name).T).T for name in NODE_FACTS}
     sizes = networks.n_mapped if view.edges == "risk" else networks.n_patients
     titles = list(zip(networks.headings, sizes.tolist(), strict=True))
     few = is_small(sizes)
@@ -136,10 +136,9 @@ def draw(
         title = f"{titles[first][0]} minus {view.difference[1]}"
         titles = [(title, titles[first][1] + titles[second][1])]
     else:
-        effects = explanation.ranking.set_index("feature")["effect"].reindex(
-            list(explanation.labels)
-        )
-        facts["effect"] = _mean_within(np.tile(effects.to_numpy(float), (len(titles), 1)), belongs)
+        effects = explanation.ranking.set_index("feature").reindex(list(explanation.labels))
+        mean = known_mean(belongs, effects["effect"].to_numpy(float))
+        facts["effect"] = np.tile(mean, (len(titles), 1))
 
     edges = [
         (a, b, {} if view.collapse else _known({k: pairs[k][order[a], order[b]] for k in pairs}))
@@ -239,12 +238,6 @@ def _sets_shown(
             f"Not drawn: {listing(hidden, 3)}."
         )
     return names[: view.n_nodes]
-
-
-def _mean_within(values: Floats, belongs: Floats) -> Floats:
-    """[groups, features] to [groups, nodes], over the features that have a value."""
-    count = np.isfinite(values) @ belongs.T
-    return np.nan_to_num(values) @ belongs.T / np.where(count > 0, count, np.nan)
 
 
 def _known(facts: dict[str, Any]) -> dict[str, Any]:

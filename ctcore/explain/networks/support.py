@@ -8,9 +8,8 @@ number. So every test allows for the main effects of all the features, not only 
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,8 @@ from ctcore.lexicon.names import words
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.likelihood import Likelihood, fit_ridge
+from ctcore.survival.likelihood import Fit, Likelihood, fit_ridge
+from ctcore.survival.resampling import normal_interval
 from ctcore.survival.significance import LEVEL, q_values
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values
 
@@ -58,7 +58,7 @@ def confounders(cohort: Cohort) -> Floats:
     features = []
     for pattern in CONFOUNDERS:
         for name in cohort.table:
-            if any(re.search(pattern, words(text)) for text in (name, cohort.labels.get(name, ""))):
+            if any(re.search(pattern, words(text)) for text in (name, cohort.label_of(name))):
                 numeric = (
                     pd.api.types.is_numeric_dtype(cohort.table[name]) and "type" not in pattern
                 )
@@ -96,7 +96,7 @@ def outcome_tests(
         for contrast, start in zip(contrasts, starts, strict=True)
         for step, high in enumerate(_highs(contrast, values))
     }
-    main = np.transpose(_interval(null.coefficients, np.sqrt(null.covariance.diagonal())))
+    main = _limits(null)
     crowded = outcome.n_informative < FEWEST_EVENTS_PER_TERM * design.shape[1]
     clinical = [
         block
@@ -150,10 +150,7 @@ def _among_carriers(
     known = ~np.isnan(values[:, columns]).any(axis=1)
     x, likelihood = values[known][:, columns].astype(float), outcome.take(known).likelihood
     fit = fit_ridge(x, likelihood, penalty=MAIN_PENALTY, offset=offset[known])
-    limits = _interval(fit.coefficients, np.sqrt(fit.covariance.diagonal()))
-    return pd.DataFrame(
-        np.transpose(limits), pd.MultiIndex.from_product([columns, [1.0]]), COX_COLUMNS
-    )
+    return pd.DataFrame(_limits(fit), pd.MultiIndex.from_product([columns, [1.0]]), COX_COLUMNS)
 
 
 def _beside(block: Floats, others: Floats, likelihood: Likelihood) -> Floats:
@@ -161,7 +158,7 @@ def _beside(block: Floats, others: Floats, likelihood: Likelihood) -> Floats:
     n, x = block.shape[1], np.hstack([block, others])
     alike = pd.DataFrame(x).corr().abs().iloc[n:, :n].max(axis=1).to_numpy() > SAME_ABOVE
     fit = fit_ridge(np.hstack([block, others[:, ~alike]]), likelihood, penalty=MAIN_PENALTY)
-    return np.transpose(_interval(fit.coefficients, np.sqrt(fit.covariance.diagonal())))[:n]
+    return _limits(fit)[:n]
 
 
 def _one_step(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, ...]:
@@ -169,7 +166,7 @@ def _one_step(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float,
     score, information = likelihood.derivatives(x, offset)
     row = np.linalg.inv(information + NO_PENALTY * np.eye(len(score)))[0]
     coefficient, error = row @ score, np.sqrt(row[0])
-    return (*_interval(coefficient, error), chdtrc(1, (coefficient / error) ** 2))
+    return (*astuple(normal_interval(coefficient, error)), chdtrc(1, (coefficient / error) ** 2))
 
 
 def _refitted(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, ...]:
@@ -182,21 +179,22 @@ def _refitted(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float,
     without = fit_ridge(x[:, 1:], likelihood, penalty=NO_PENALTY, offset=offset)
     coefficient, error = fit.coefficients[0], np.sqrt(fit.covariance[0, 0])
     ratio = max(2 * (fit.log_likelihood - without.log_likelihood), 0)
-    return (*_interval(coefficient, error), chdtrc(1, min((coefficient / error) ** 2, ratio)))
+    return (*_limits(fit)[0], chdtrc(1, min((coefficient / error) ** 2, ratio)))
 
 
-def _in_full(x: Floats, others: Floats, likelihood: Likelihood) -> tuple[float, ...]:
+def _in_full(x: Floats, others: Floats, likelihood: Likelihood) -> Floats:
     """The first column's coefficient and limits, with the `others` lightly penalised beside `x`.
 
     An offset that was fitted without a real interaction is too flat, and draws it towards zero.
     """
     penalty = np.repeat([NO_PENALTY, MAIN_PENALTY], [x.shape[1], others.shape[1]])
-    fit = fit_ridge(np.hstack([x, others]), likelihood, penalty=penalty)
-    return _interval(fit.coefficients[0], np.sqrt(fit.covariance[0, 0]))
+    return _limits(fit_ridge(np.hstack([x, others]), likelihood, penalty=penalty))[0]
 
 
-def _interval(value: Any, error: Any) -> tuple[Any, Any, Any]:
-    return value, value - Z_95 * error, value + Z_95 * error
+def _limits(fit: Fit) -> Floats:
+    """[columns, 3]: each coefficient and its 95% limits."""
+    errors = np.sqrt(fit.covariance.diagonal())
+    return fit.coefficients[:, None] + np.outer(errors, [0, -Z_95, Z_95])
 
 
 def _highs(contrast: Contrast, values: Values) -> list[float]:

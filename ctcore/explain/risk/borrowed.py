@@ -24,7 +24,7 @@ NOTHING, SLIGHT = 1e-4, 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Uncalibrated:
     """A `Scorer` whose members give a log hazard as it is, with no calibration."""
 
     members: Members
@@ -38,10 +38,10 @@ class Part:
         return self.members.score(values, members)
 
 
-def prior_of(model: Model) -> Part | None:
+def prior_of(model: Model) -> Uncalibrated | None:
     """The risk by the lexicon and the atlas alone. None if the model borrowed nothing."""
     expected = model.members.expected()
-    return None if expected is None else Part(expected, model.summary)
+    return None if expected is None else Uncalibrated(expected, model.summary)
 
 
 def without_prior(model: Model) -> list[str]:
@@ -70,7 +70,7 @@ def patient_sources(
     typical, edits = typical_patient(model)[None], values[columns, None]
     for row, part in enumerate((model.members.expected(), model.members.unaided())):
         if part is not None:
-            scorer, places = Part(part, model.summary), columns.tolist()
+            scorer, places = Uncalibrated(part, model.summary), columns.tolist()
             changes = risk_changes(scorer, typical, members[:, None], places, edits)
             effects[row] = changes[members, :, 0].mean(axis=0)
     names = np.take(model.schema.names, columns)

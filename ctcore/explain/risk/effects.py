@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ctcore.explain.budget import affordable
 from ctcore.explain.risk.cohort_maps import across_members
 from ctcore.explain.risk.contrasts import Contrast
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask
+from ctcore.survival.resampling import jackknife
 from ctcore.training.schema import Values
 from ctcore.training.strength import Scorer, risk_changes
 from ctcore.training.trained import Model
@@ -67,16 +68,9 @@ def permutation_importance(
         return scores[0] - np.reshape(scores[1:], (-1, n_shuffles)).mean(axis=1)
 
     block = random.permutation(len(values)) % N_BLOCKS
-    importance = fall(block >= 0)
-    spread = np.std([fall(block != left_out) for left_out in range(N_BLOCKS)], axis=0)
-    margin = stdtrit(N_BLOCKS - 1, 0.975) * np.sqrt(N_BLOCKS - 1) * spread
-    return pd.DataFrame(
-        {
-            "importance": importance,
-            "importance_low": importance - margin,
-            "importance_high": importance + margin,
-        }
-    )
+    without_each = np.transpose([fall(block != left_out) for left_out in range(N_BLOCKS)])
+    estimates = map(astuple, map(jackknife, fall(block >= 0), without_each))
+    return pd.DataFrame(estimates, columns=["importance", "importance_low", "importance_high"])
 
 
 def _shuffled(cells: Values, random: np.random.Generator) -> Values:

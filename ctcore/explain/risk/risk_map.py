@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctcore.explain.budget import affordable, strongest
-from ctcore.explain.risk.shapley import Plan, plan, sets_in_an_order
+from ctcore.explain.risk.shapley import SetsToScore, plan, sets_in_an_order
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.training.lending.vocabulary import CANCER, IMMUNOTHERAPY, N_CLINICAL
 from ctcore.training.schema import Schema, Values
@@ -88,10 +88,8 @@ def risk_maps(
         edits = values[crowded][:, tried].T
         alone = risk_changes(model, starts[crowded], members[:, crowded], tried.tolist(), edits)
     for patient, explainers in enumerate(members.T):
-        columns, weak = (
-            np.flatnonzero(differs[patient] & candidates),
-            np.empty((explainers.sum(), 0)),
-        )
+        columns = np.flatnonzero(differs[patient] & candidates)
+        weak = np.empty((explainers.sum(), 0))
         if len(columns) > most:
             effects = alone[explainers, :, crowded.searchsorted(patient)][
                 :, tried.searchsorted(columns)
@@ -116,7 +114,7 @@ class _Game:
     `columns` ends with the features whose effects `alone` holds, which have no row of their own.
     """
 
-    plan: Plan
+    plan: SetsToScore
     players: NDArray[np.int64]
     columns: NDArray[np.int64]
     members: Mask

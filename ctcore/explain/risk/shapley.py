@@ -16,7 +16,7 @@ Meeting = tuple[int, int, int, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SetsToScore:
     """`sets`, [sets, players], are to be scored. The first is empty and the last is everyone."""
 
     sets: Mask
@@ -33,7 +33,7 @@ def sets_in_an_order(n_players: int) -> int:
 
 
 @lru_cache(maxsize=128)
-def plan(n_players: int, n_orders: int) -> Plan:
+def plan(n_players: int, n_orders: int) -> SetsToScore:
     """From so many orders of the players, or from all of them where that costs no more.
 
     A player's own cell is its effect alone. In an order, each earlier player changes that effect,
@@ -55,7 +55,7 @@ def plan(n_players: int, n_orders: int) -> Plan:
     matrix = sparse.csr_array(
         (weights, (cell, sets.searchsorted(scored))), shape=(n * n, len(sets))
     )
-    return Plan(sets[:, None] >> player & 1 == 1, matrix)
+    return SetsToScore(sets[:, None] >> player & 1 == 1, matrix)
 
 
 def _every_meeting(n: int) -> Iterator[Meeting]:

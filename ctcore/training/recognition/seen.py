@@ -1,6 +1,5 @@
 """Which patients a model has seen, so that none of them is ever counted as held out."""
 
-import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.select import filters_in
 from ctcore.lexicon.names import plain_key
 from ctcore.notices import Level, Notice
 from ctcore.privacy import SMALLEST_CELL
@@ -23,7 +23,6 @@ from ctcore.training.recognition.sketch import Sketch
 
 # With at most this share of a cohort cross-validated, its intervals need no widening.
 FEW = 0.1
-NEGATED = re.compile(r"not \((.*)\)")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,9 @@ class Rule:
 
     def excludes(self, table: pd.DataFrame, same_study: bool) -> Mask:
         """Only a clear answer counts: another study may spell the values differently."""
-        cells = _column(self.column, table)
+        # CANCER_TYPE in a study is Cancer Type in the portal's download.
+        columns = {plain_key(column).replace(" ", "_"): column for column in table.columns}
+        cells = table.get(columns.get(plain_key(self.column).replace(" ", "_")))
         if cells is None:
             return np.zeros(len(table), dtype=bool)
         equal = cells.map(plain_key).isin([plain_key(value) for value in self.values]).to_numpy()
@@ -220,13 +221,6 @@ def recognise(
     )
 
 
-def _column(name: str, table: pd.DataFrame) -> pd.Series | None:
-    """CANCER_TYPE in a study is Cancer Type in the portal's download."""
-    columns = {plain_key(column).replace(" ", "_"): column for column in table.columns}
-    column = columns.get(plain_key(name).replace(" ", "_"))
-    return None if column is None else table[column]
-
-
 def _rules(cohort: Cohort) -> Iterator[Rule]:
     """The filters that a rule can state, except on columns whose values could name a patient.
 
@@ -234,11 +228,11 @@ def _rules(cohort: Cohort) -> Iterator[Rule]:
     """
     chosen: dict[tuple[str, bool], list[str]] = {}
     for text in cohort.selection:
-        negated = NEGATED.fullmatch(text)
-        parts = [clause.partition("=") for clause in (negated[1] if negated else text).split("; ")]
+        filters, passed = filters_in(text)
+        parts = [clause.partition("=") for clause in filters]
         columns = {column for column, _, _ in parts}
         if len(columns) == 1:
-            chosen.setdefault((columns.pop(), not negated), []).extend(v for _, _, v in parts)
+            chosen.setdefault((columns.pop(), passed), []).extend(v for _, _, v in parts)
     for (column, within), values in chosen.items():
         if column in cohort.table and cohort.table[column].nunique() * SMALLEST_CELL <= len(cohort):
             yield Rule(column, tuple(values), within)

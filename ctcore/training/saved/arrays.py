@@ -68,10 +68,8 @@ def _member(arrays: Arrays, schema: Schema, settings: Settings, attention: Atten
     )
     # In the first format, the network attended to every feature that was used.
     arrays = {"encoding.attended": arrays["encoding.used"], **arrays}
-    encoding, linear = (
-        restored(Encoding, "encoding", arrays),
-        restored(LinearTerm, "linear", arrays),
-    )
+    encoding = restored(Encoding, "encoding", arrays)
+    linear = restored(LinearTerm, "linear", arrays)
     parts = (schema, settings, encoding, linear, network, arrays["blend"])
     if "contexts.effects" in arrays:
         return AtlasMember(*parts, restored(Contexts, "contexts", arrays))
