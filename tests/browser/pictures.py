@@ -52,10 +52,10 @@ def finish(app, button, sign):
 
 def tour(app):
     app.open("atlas")
-    take(app, "atlas")
+    take(app, "atlas", 880)
     app.go("Cohort")
     app.click("Simulated cohort")
-    take(app, "cohort")
+    take(app, "cohort", 1020)
     app.train()
     take(app, "train")
     for title, height in (("Risk groups", 900), ("Networks", 1100), ("Features", 1050)):
@@ -82,6 +82,7 @@ def tour(app):
     app.open("benefit")
     app.choose("Treatment column", "arm")
     app.choose("Control arm", "control")
+    app.press("The arms were randomised")
     take(app, "benefit", 1000)
     pooled(app)
 
