@@ -32,6 +32,8 @@ RISK_NAMES = {
     4: ("Lowest", "Low", "High", "Highest"),
 }
 LEFT_OUT = -1
+# One of `QUANTILES`, among the training patients, or the risks at which the groups meet.
+Cutoff = str | tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,12 @@ class Strata:
     @property
     def masks(self) -> dict[str, Mask]:
         return {name: self.group == index for index, name in enumerate(self.names)}
+
+    @property
+    def boundaries(self) -> tuple[float, ...]:
+        """Midway between neighbouring groups' scores, so that no rounding moves a patient."""
+        scores = [self.score.values[mask] for mask in self.masks.values()]
+        return tuple(float(low.max() + high.min()) / 2 for low, high in pairwise(scores))
 
     @cached_property
     def curves(self) -> dict[str, Curve]:

@@ -8,6 +8,7 @@ from scipy.cluster import hierarchy
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
+from ctcore.evaluation.strata import Cutoff
 from ctcore.explain.patient import patient_table
 from ctcore.explain.subjects import Subjects, kept
 from ctcore.survival.arrays import Floats, Mask
@@ -19,7 +20,7 @@ N_MARKERS = 3
 
 
 def similar_patients(
-    subjects: Subjects, values: Values, *, but: str | None = None, cutoff: str = "median"
+    subjects: Subjects, values: Values, *, but: str | None = None, cutoff: Cutoff = "median"
 ) -> pd.DataFrame:
     """The patients closest to these values, in the features that move the model's risk most.
 

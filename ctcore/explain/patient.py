@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import block_diag
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
+from ctcore.evaluation.strata import Cutoff
 from ctcore.explain.attention.averages import cohort_attention
 from ctcore.explain.budget import MOST_FEATURES, strongest
-from ctcore.explain.networks.groups import risk_groups
+from ctcore.explain.networks.groups import Grouping, groups_at, risk_groups
 from ctcore.explain.results import records
 from ctcore.explain.risk.borrowed import patient_sources
 from ctcore.explain.risk.contrasts import MISSING, describe_patient
@@ -51,11 +52,11 @@ class Prediction:
     risk: float
     percentile: float
     prognosis: Prognosis
-    cutoff: str = "median"
+    cutoff: Cutoff = "median"
 
     @property
     def risk_group(self) -> str:
-        groups = risk_groups(self.percentile, self.cutoff)
+        groups = _groups(self.risk, self.percentile, self.cutoff)
         return groups.names[groups.labels[0]]
 
 
@@ -272,10 +273,10 @@ def _prognosis(model: Model, values: Values, members: Mask, stratum: str) -> Pro
 
 
 @kept
-def patient_table(subjects: Subjects, cutoff: str = "median") -> pd.DataFrame:
+def patient_table(subjects: Subjects, cutoff: Cutoff = "median") -> pd.DataFrame:
     """Each patient's risk and, where the cohort has them, their outcome."""
     cohort, percentile = subjects.cohort, subjects.model.percentile(subjects.risk)
-    groups = risk_groups(percentile, cutoff)
+    groups = _groups(subjects.risk, percentile, cutoff)
     table = pd.DataFrame(
         {
             "patient_id": cohort.ids,
@@ -290,6 +291,10 @@ def patient_table(subjects: Subjects, cutoff: str = "median") -> pd.DataFrame:
     arrays = cohort.outcome.arrays
     times = {name: arrays[name] for name in ("entry", "time") if name in arrays}
     return table.assign(**times, outcome=cohort.outcome.endings())
+
+
+def _groups(risk: ArrayLike, percentile: ArrayLike, cutoff: Cutoff) -> Grouping:
+    return risk_groups(percentile, cutoff) if isinstance(cutoff, str) else groups_at(risk, cutoff)
 
 
 def _with_value(label: str, value: str) -> str:

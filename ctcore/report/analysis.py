@@ -9,7 +9,6 @@ from ctcore.analyses.pool.run import Pool
 from ctcore.analyses.recipe import Recipe
 from ctcore.analyses.request import Inputs, Request
 from ctcore.analyses.risk_groups import run as run_risk_groups
-from ctcore.analyses.risk_groups.options import Options as RiskGroupOptions
 from ctcore.analyses.risk_groups.run import RiskGroups
 from ctcore.cohort.cohort import DAYS_IN, Cohort
 from ctcore.errors import InputError, Question
@@ -101,7 +100,7 @@ def analyse(options: ReportOptions, inputs: Inputs) -> Analysis:
     ]
     for pooled in (each.result for each in chosen if isinstance(each.result, Pool)):
         _check_pooled(pooled, model)
-    asked = RiskGroupOptions(cutoff=options.cutoff, adjust=options.base or None)
+    asked = options.risk_groups
     by_risk = _or_why_not(lambda: run_risk_groups.run(asked, inputs))
     if isinstance(by_risk, RiskGroups):
         options.named(by_risk.strata.names)  # refuse names that clash, before the long work

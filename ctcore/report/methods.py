@@ -126,9 +126,13 @@ def patients_text(analysis: Analysis) -> str:
 
 def _risk_groups_text(groups: RiskGroups) -> str:
     strata = groups.strata
-    whose = "the training cohort's" if strata.as_in_training else "the"
+    whose = " in the training cohort" if strata.as_in_training else ""
     texts = [
-        f"Patients were divided at {whose} {groups.options.cutoff} of held-out risk.",
+        f"Patients were divided at {groups.options.describe()}{whose}. Each patient's risk was "
+        "from a model that never saw them.",
+        strata.search is not None
+        and "That cut-off best separated these patients' outcomes. The tests and intervals allow "
+        "for the search, but the ratio is exaggerated.",
         strata.cohort.outcome.terms.method,
         groups.adjusted_for
         and groups.options.adjust is None

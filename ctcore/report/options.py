@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 from ctcore.analyses import ANALYSES
 from ctcore.analyses.benefit.options import AT_BASELINE
 from ctcore.analyses.regress.options import Formula
+from ctcore.analyses.risk_groups.options import Options as RiskGroupOptions
 from ctcore.errors import InputError
 from ctcore.figures.options import Style
 from ctcore.notices import option_in
 from ctcore.options import option
 
-CUTOFFS = ("median", "tertiles", "quartiles")
+CUTOFFS = ("median", "tertiles", "quartiles", "optimal")
 # A journal's single and double column, in millimetres.
 WIDTHS = (89.0, 183.0)
 NARROWEST, WIDEST = 60, 300
@@ -66,6 +67,10 @@ class ReportOptions(Style, Formula):
     subgroups: Sequence[str] = option((), "results within these", "COLUMN", flag="--subgroup")
     horizon: float | None = option(None, "of every probability and restricted mean", "TIME")
     cutoff: str = option(CUTOFFS[0], "what divides the risk groups", choices=CUTOFFS)
+    high_share: float | None = option(
+        None, "in place of a cut-off, the percentage of patients at high risk", "PERCENT"
+    )
+    own_cutoffs: bool = option(False, "divide at this cohort's quantiles, not those of training")
     by: str | None = option(
         None, "also compare these groups", "RULE", parse=", ".join,
         group="marker groups, as in `ctcore groups`",
@@ -111,6 +116,15 @@ class ReportOptions(Style, Formula):
                 )
         if not all(text.strip() for text in self.labels.values()):
             raise InputError("A label cannot be empty.", options=["label"])
+
+    @property
+    def risk_groups(self) -> RiskGroupOptions:
+        return RiskGroupOptions(
+            cutoff=self.cutoff,
+            high_share=self.high_share,
+            own_cutoffs=self.own_cutoffs,
+            adjust=self.base or None,
+        )
 
     def unstyled(self) -> Self:
         others: dict[str, Any] = {"manuscript": False, "saved": {}, "command": "", "reading": ()}

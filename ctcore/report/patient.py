@@ -8,12 +8,13 @@ from ctcore.analyses.explain.options import Options
 from ctcore.analyses.explain.run import Patient, run
 from ctcore.analyses.request import Inputs
 from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation.strata import Cutoff
 from ctcore.render.document import Document, Section
 from ctcore.render.html import as_html
 from ctcore.training.trained import Model
 
 
-def patient_report(model: Model, cohort: Cohort, patient_id: str, cutoff: str = "median") -> str:
+def patient_report(model: Model, cohort: Cohort, patient_id: str, cutoff: Cutoff = "median") -> str:
     """The page of one of a cohort's patients, as HTML. `cutoff` divides the risk groups."""
     patient = run(Options(patient=patient_id), Inputs(cohort=cohort, model=model)).patient
     assert patient is not None

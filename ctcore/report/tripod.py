@@ -5,6 +5,7 @@ import pandas as pd
 from ctcore.analyses.blocks import Block, Sentence, Table
 from ctcore.cohort.summary import counts_text, design_text
 from ctcore.evaluation.results import TRANSFORMER, Evaluation
+from ctcore.evaluation.strata import OPTIMAL
 from ctcore.evaluation.validate.outside import recalibrations
 from ctcore.lexicon.names import counted, listing
 from ctcore.render.document import filters_text
@@ -90,7 +91,8 @@ def _from_the_run(analysis: Analysis) -> dict[str, str]:
     summary, settings, evaluation = model.summary, model.members.settings, analysis.evaluation
     scaling = "ranked and made normal" if settings.rank_numbers else "standardised"
     n_shown = summary.terms.n_shown(summary.n_patients, summary.n_events)
-    updated = recalibrations(analysis.model)
+    updated, divided = recalibrations(analysis.model), analysis.options.risk_groups
+    searched = divided.cutoff == OPTIMAL and divided.high_share is None
     known = {
         "1": "It names the outcome and the kind of study.",
         "4": "To develop a model, and validate it internally."
@@ -115,8 +117,8 @@ def _from_the_run(analysis: Analysis) -> dict[str, str]:
         "12f": updated[-1] if updated else "There was none in this run.",
         "12g": f"By ctcore, from the saved model. Its data's hash starts {summary.digest[:12]}.",
         "13": "There was none.",
-        "15": "A risk score, and from it a probability. Groups are divided at the "
-        f"{analysis.options.cutoff} of risk, in which outcomes have no say.",
+        "15": "A risk score, and from it a probability. Groups are divided at "
+        f"{divided.describe()}, {'chosen on' if searched else 'with no regard to'} the outcomes.",
         "16": "They are one cohort." if internal else "See Outside cohort.",
         "18f": f"ctcore {summary.versions['ctcore']}, run as under Methods.",
         "20a": "See Patient flow.",

@@ -36,6 +36,18 @@ def test_a_new_cutoff_scores_nobody_again(monkeypatch):
     assert short_tables(open_page("risk_groups"))[0]["Patients"].tolist() == ["140", "60"]
 
 
+def test_a_patient_and_a_report_follow_a_custom_cutoff():
+    stock(patients(), model())
+    app = open_page("risk_groups")
+    labelled(app.segmented_control, "Cut-off").set_value("custom").run()
+    percentile = model().predict(patients())["percentile"].iloc[0]
+    share, group = (1, "Low") if percentile > 50 else (99, "High")
+    app.slider[0].set_value(share).run()
+    assert f"{group} risk: " in words_on(open_page("patient"))
+    links = [link.proto.label for link in open_page("report").get("page_link")]
+    assert any(f"the highest {share}% of risk" in link for link in links)
+
+
 def test_a_model_that_saw_everyone_shows_no_curves():
     stock(patients(), train(patients(40, seed=1), QUICK, start=model()))
     app = open_page("risk_groups")

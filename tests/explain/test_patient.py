@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 
+from ctcore.analyses.request import Inputs
+from ctcore.analyses.risk_groups import run as risk_groups
+from ctcore.analyses.risk_groups.options import Options
 from ctcore.cohort.simulate import simulate
 from ctcore.errors import InputError
 from ctcore.explain.attention.heads import every_layer
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.outcomes import similar_patients
-from ctcore.explain.patient import explain_patient, explain_values, predict_edited
+from ctcore.explain.patient import explain_patient, explain_values, patient_table, predict_edited
 from ctcore.explain.risk.typical import blank_form
 from ctcore.explain.subjects import subjects_of
 from ctcore.figures.export import with_cautions
@@ -219,3 +222,17 @@ def test_a_summary_has_the_risk_group_of_the_chosen_cutoff():
     model, cohort = example()
     middle = cohort.ids[(model.predict(cohort)["percentile"] - 50).abs().argmin()]
     assert "Intermediate risk: " in patient_report(model, cohort, middle, "tertiles")
+
+
+@pytest.mark.parametrize(
+    "options", [Options(cutoff="tertiles"), Options(cutoff="optimal"), Options(high_share=20)]
+)
+def test_each_patient_is_in_the_group_that_the_curves_have_them_in(options):
+    model, cohort = example()
+    inputs = Inputs(cohort=cohort, model=model)
+    strata = risk_groups.run(options, inputs).strata
+    cutoff = risk_groups.cutoff_for_patients(options, inputs)
+    groups = patient_table(subjects_of(model, cohort), cutoff)["risk_group"]
+    assert groups.tolist() == np.take(strata.names, strata.group).tolist()
+    last_low = cohort.ids[np.where(strata.group == 0, strata.score.values, -np.inf).argmax()]
+    assert "Low risk: " in patient_report(model, cohort, last_low, cutoff)

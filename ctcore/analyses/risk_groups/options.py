@@ -41,3 +41,9 @@ class Options(OptionSet):
                 f"The share at high risk must be above 0% and below 100%, not {self.high_share:g}.",
                 options=["high_share"],
             )
+
+    def describe(self) -> str:
+        """Where the patients are divided, as in `the median of risk`."""
+        if self.high_share is not None:
+            return f"the highest {self.high_share:g}% of risk"
+        return f"the {'optimal cut-off' if self.cutoff == 'optimal' else self.cutoff} of risk"

@@ -19,7 +19,7 @@ from ctcore.evaluation.columns import (
 )
 from ctcore.evaluation.regression.table import RatioTable, table_of_groups
 from ctcore.evaluation.scores import Score
-from ctcore.evaluation.strata import QUANTILES, Strata, stratify
+from ctcore.evaluation.strata import QUANTILES, Cutoff, Strata, stratify
 from ctcore.evaluation.validate.validation import judged_patients
 from ctcore.markers.inference import finite, interval_json
 from ctcore.notices import Notice, concerning
@@ -101,10 +101,6 @@ def score_of(risk: str | None, inputs: Inputs) -> Score:
 
 def divide(cohort: Cohort, score: Score, options: Options) -> RiskGroups:
     """Another cohort's model keeps that cohort's cut-offs, as it does for a single patient."""
-    if not score.known.any():
-        raise InputError(
-            "This model may have seen all of these patients, so none of them can test it."
-        )
     covariate_matrix(cohort, options.adjust or ())
     labelled_subgroups(cohort, options.subgroups or ())
     if options.horizon is not None:
@@ -116,7 +112,24 @@ def divide(cohort: Cohort, score: Score, options: Options) -> RiskGroups:
     return RiskGroups(strata, options, tuple(dict.fromkeys(notices)))
 
 
+def cutoff_for_patients(options: Options, inputs: Inputs) -> Cutoff:
+    """What puts each patient, of this cohort or a new one, in the group that `run` would.
+
+    Where the cohort cannot be divided so, the training patients' quantiles serve.
+    """
+    in_training = options.cutoff if options.cutoff in QUANTILES else "median"
+    try:
+        strata, _ = _strata(inputs.cohort, score_of("transformer", inputs), options)
+    except InputError:
+        return in_training
+    return in_training if strata.as_in_training else strata.boundaries
+
+
 def _strata(cohort: Cohort, score: Score, options: Options) -> tuple[Strata, list[Notice]]:
+    if not score.known.any():
+        raise InputError(
+            "This model may have seen all of these patients, so none of them can test it."
+        )
     if options.high_share is not None:
         lowest_high = float(np.nextafter(score.percentile(100 - options.high_share), np.inf))
         return stratify(cohort, score, lowest_high), [CHOSEN_CUTOFF]

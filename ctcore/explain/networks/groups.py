@@ -132,6 +132,12 @@ def risk_groups(percentile: ArrayLike, cutoff: str = "median") -> Grouping:
     return Grouping("risk", "Risk group", names, labels)
 
 
+def groups_at(risk: ArrayLike, boundaries: Sequence[float]) -> Grouping:
+    """The risk groups that meet at these risks."""
+    names = tuple(f"{name} risk" for name in RISK_NAMES[len(boundaries) + 1])
+    return Grouping("risk", "Risk group", names, np.searchsorted(boundaries, np.atleast_1d(risk)))
+
+
 def column_groups(cells: pd.Series, title: str, meaning: Meaning | None = None) -> Grouping:
     """A group for each value, or for each third of a number. The rarest values share one."""
     if pd.api.types.is_numeric_dtype(cells) and cells.nunique() > MAX_PLAIN_NUMBERS:

@@ -16,6 +16,7 @@ from dashboard import matching, state, ui
 from dashboard.views.patient import form, tables
 from dashboard.views.patient.search import search
 from dashboard.views.patient.upload import uploaded
+from dashboard.views.risk_groups import cutoff
 
 COHORT, UPLOAD, FORM = "From the cohort", "Upload new patients", "Fill in a form"
 
@@ -64,7 +65,7 @@ def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
         with st.container(border=True):
             values, stratum = form.typed_patient(model)
         typed = explain_values(model, values, stratum=stratum)
-        return Choice(Patient(model, replace(typed, cutoff=tables.cutoff())), reference)
+        return Choice(Patient(model, replace(typed, cutoff=cutoff.for_patients())), reference)
     if source == COHORT:
         model, cohort = matching.need_model(), ui.need_cohort()
         key = state.kept("patient table", per_model=False)
@@ -80,7 +81,8 @@ def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
     with right:
         patient_id = search(cohort) or st.stop()
     patient = explain(model, cohort, patient_id)
-    patient = replace(patient, explanation=replace(patient.explanation, cutoff=tables.cutoff()))
+    explanation = replace(patient.explanation, cutoff=cutoff.for_patients())
+    patient = replace(patient, explanation=explanation)
     request = state.request("explain", Options(patient=patient_id))
     command = state.command_of(request, "--json") if source == COHORT else ""
     return Choice(patient, reference, cohort, command)

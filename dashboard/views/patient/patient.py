@@ -8,7 +8,7 @@ from ctcore.analyses.explain import patient as present
 from ctcore.figures.export import file_name
 from ctcore.report.patient import patient_page
 from dashboard import blocks, state, ui
-from dashboard.views.patient import risk, tables
+from dashboard.views.patient import risk
 from dashboard.views.patient.choice import choose, explained
 
 # While only the fragment runs, an edit or a fold does not explain the same patient again.
@@ -24,8 +24,6 @@ def show_patient() -> None:
         page = partial(patient_page, patient, choice.cohort)
         ui.download("One-page summary", page, file_name(name, ".html"))
     blocks.draw([*present.answer(patient), *present.drivers(patient), *patient.explanation.notices])
-    if state.recall("cut-off", "median") != tables.cutoff():
-        st.caption("The risk group is by the median here, and not by the cut-off in Risk groups.")
     edited = risk.what_if(patient) if choice.cohort else None
     risk.outlook(patient.explanation, edited)
     risk.maps(choice)

@@ -16,6 +16,7 @@ from ctcore.figures.patient import maps_figure, outlook_figure, waterfall_figure
 from dashboard import blocks, figures, state, ui
 from dashboard.views.patient import form, tables
 from dashboard.views.patient.choice import Choice
+from dashboard.views.risk_groups import cutoff
 
 
 def what_if(patient: Patient) -> Prediction | None:
@@ -104,7 +105,7 @@ def similar(choice: Choice) -> None:
         choice.reference,
         choice.patient.explanation.values,
         but=choice.patient.id if choice.command else None,
-        cutoff=tables.cutoff(),
+        cutoff=cutoff.for_patients(),
     )
     bar = st.column_config.ProgressColumn("Similarity", format="%.2f", max_value=1)
     tables.show(choice.reference, table, "similar patients", {"similarity": bar})

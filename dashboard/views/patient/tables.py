@@ -5,28 +5,23 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from ctcore.evaluation.strata import QUANTILES
 from ctcore.explain.patient import patient_table
 from ctcore.explain.risk.prognosis import prognosis
 from ctcore.explain.subjects import Subjects
 from ctcore.figures.export import with_cautions
 from dashboard import state, ui
 from dashboard.views.patient.search import jump_to
+from dashboard.views.risk_groups import cutoff
 
 HORIZON = "patient/horizon"
 ROW_HEIGHT, MOST_ROWS = 35, 8
 
 
-def cutoff() -> str:
-    """The Risk groups page's, so that a patient is in the same group on both."""
-    chosen = state.recall("cut-off")
-    return chosen if chosen in QUANTILES else "median"
-
-
 def everyone(subjects: Subjects) -> None:
     """A click on a row chooses that patient. The download has the columns of `ctcore predict`."""
     model, cohort = subjects.model, subjects.cohort
-    table, key = patient_table(subjects, cutoff()), state.key(f"patient table/{cohort.digest}")
+    table = patient_table(subjects, cutoff.for_patients())
+    key = state.key(f"patient table/{cohort.digest}")
     typical, horizon = prognosis(model, subjects.risk[:1]), None
     if typical.timed and typical.known:
         times = typical.usual_times()

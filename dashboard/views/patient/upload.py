@@ -19,6 +19,7 @@ from ctcore.workspace.entry import Entry
 from ctcore.workspace.uploads import add_upload, find_upload, upload_path
 from dashboard import matching, state, ui
 from dashboard.views.patient import tables
+from dashboard.views.risk_groups import cutoff
 
 
 def uploaded(model_id: str) -> tuple[Model, Cohort]:
@@ -42,7 +43,7 @@ def uploaded(model_id: str) -> tuple[Model, Cohort]:
     cohort = _read(upload_path(workspace, table), model_id, f"upload/{table.id}", options)
     model = state.saved_model(model_id, matching.fit(model_id, cohort, f"upload {table.id}"))
     subjects = subjects_of(model, cohort)
-    groups = patient_table(subjects, tables.cutoff())["risk_group"].value_counts()
+    groups = patient_table(subjects, cutoff.for_patients())["risk_group"].value_counts()
     counts = joined(f"{count:,} at {name.lower()}" for name, count in groups.items())
     with scores:
         st.markdown(f"**{counted(len(cohort), 'patient')} scored: {counts}.**")

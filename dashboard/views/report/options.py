@@ -4,13 +4,15 @@ from typing import Any
 
 import streamlit as st
 
+from ctcore.analyses.risk_groups.options import Options
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.strata import QUANTILES, RISK_NAMES
 from ctcore.figures.style import risk_colours
 from ctcore.report.labels import ENDPOINT
-from ctcore.report.options import CUTOFFS, FIGURES, NARROWEST, PAPER, WIDEST, WIDTHS, ReportOptions
+from ctcore.report.options import FIGURES, NARROWEST, PAPER, WIDEST, WIDTHS, ReportOptions
 from dashboard import kept, state, ui
 from dashboard.views.compare import options as compare
+from dashboard.views.risk_groups import cutoff
 
 PREFIX = "report"
 LABELS = {"titles": "Title", "x_labels": "Horizontal axis", "y_labels": "Vertical axis"}
@@ -20,7 +22,7 @@ def ask(cohort: Cohort) -> ReportOptions:
     with st.expander("What it holds", expanded=bool(kept.kept())):
         chosen = _results() | _analysis(cohort) | _column_labels(cohort)
     with st.expander("How its figures look"):
-        chosen |= _labels() | _risk_groups(chosen["cutoff"]) | _sizes(cohort)
+        chosen |= _labels() | _risk_groups(chosen.get("cutoff", "median")) | _sizes(cohort)
     compare.check(cohort, chosen["base"], chosen["horizon"])
     return ReportOptions(**chosen)
 
@@ -33,11 +35,13 @@ def _analysis(cohort: Cohort) -> dict[str, Any]:
     left, right = st.columns(2)
     with left:
         base = compare.ask_base((), PREFIX)
-        cutoff = st.selectbox("Risk groups by", CUTOFFS, key=_kept("cutoff"))
+        divided = cutoff.chosen()
+        label = f"Risk groups are divided at {Options(**divided).describe()}. Change that"
+        st.page_link(ui.script("risk_groups"), label=label, icon=":material/edit:")
     with right:
         subgroups = compare.ask_subgroups((), PREFIX)
         horizon = compare.ask_horizon(cohort, None, PREFIX)
-    return {"base": base, "subgroups": subgroups, "horizon": horizon, "cutoff": cutoff}
+    return {"base": base, "subgroups": subgroups, "horizon": horizon} | divided
 
 
 def _results() -> dict[str, Any]:
@@ -91,14 +95,14 @@ def _labels() -> dict[str, Any]:
     return chosen
 
 
-def _risk_groups(cutoff: str) -> dict[str, Any]:
-    usual = [f"{name} risk" for name in RISK_NAMES[QUANTILES[cutoff]]]
+def _risk_groups(divided_at: str) -> dict[str, Any]:
+    usual = [f"{name} risk" for name in RISK_NAMES[QUANTILES.get(divided_at, 2)]]
     names, colours = {}, {}
     for column, name, colour in zip(st.columns(4), usual, risk_colours(len(usual)), strict=False):
         row = column.container(horizontal=True, vertical_alignment="bottom")
         if new := row.text_input(name, placeholder="Its name", key=_kept(f"name/{name}")).strip():
             names[name] = new
-        key = _kept(f"colour/{cutoff}/{name}")
+        key = _kept(f"colour/{divided_at}/{name}")
         picked = row.color_picker(
             f"Colour of {name}", colour, label_visibility="collapsed", key=key
         )

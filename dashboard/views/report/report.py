@@ -18,8 +18,8 @@ from ctcore.workspace.requests import request_of, same_work
 from dashboard import blocks, job_panel, matching, state, ui
 from dashboard.job_panel import record_of
 from dashboard.views.patient.search import search
-from dashboard.views.patient.tables import cutoff
 from dashboard.views.report import options
+from dashboard.views.risk_groups import cutoff
 
 TASK = "report"
 TO_HTML, TO_FOLDER = "--out=report.html", "--manuscript=manuscript"
@@ -76,7 +76,7 @@ def one_patient() -> None:
     st.subheader("One patient", anchor=False)
     st.write("One page: their risk and what drives it. It shows their id and values.")
     if patient := search(cohort):
-        summary = partial(patient_report, model, cohort, patient, cutoff())
+        summary = partial(patient_report, model, cohort, patient, cutoff.for_patients())
         ui.download("Download the summary", summary, file_name(f"patient {patient}", ".html"))
 
 

@@ -1,0 +1,54 @@
+"""The one cut-off of risk. It is chosen on Risk groups, and patients and reports follow it."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from ctcore.analyses.request import Inputs
+from ctcore.analyses.risk_groups import run
+from ctcore.analyses.risk_groups.options import Options
+from ctcore.evaluation.scores import Score
+from ctcore.evaluation.strata import OPTIMAL, QUANTILES, Cutoff
+from dashboard import state, ui
+
+CUSTOM, USUAL_SHARE = "custom", 50
+CUTOFF, SHARE, AS_IN_TRAINING = "cut-off", "share at high risk", "training cut-offs"
+
+
+def ask(options: Options, score: Score) -> Options:
+    cutoff: Any = st.segmented_control(
+        "Cut-off",
+        [*QUANTILES, CUSTOM, OPTIMAL],
+        default="median",
+        format_func=str.capitalize,
+        required=True,
+        key=state.kept(CUTOFF),
+    )
+    if cutoff == CUSTOM:
+        key = state.kept(SHARE)
+        st.slider("Share at high risk", 1, 99, USUAL_SHARE, format="%d%%", width=200, key=key)
+    elif cutoff != OPTIMAL and score.training_percentiles:
+        hint = "A validation keeps the cut-offs of the cohort that the model learned from."
+        st.checkbox("As in training", True, help=hint, key=state.kept(AS_IN_TRAINING))
+    return replace(options, **chosen())
+
+
+def chosen() -> dict[str, Any]:
+    """As the options of risk groups, which a report has too."""
+    cutoff = state.recall(CUTOFF, "median")
+    if cutoff == CUSTOM:
+        return {"high_share": state.recall(SHARE, USUAL_SHARE)}
+    own = cutoff != OPTIMAL and not state.recall(AS_IN_TRAINING, True)
+    return {"cutoff": cutoff, "own_cutoffs": own}
+
+
+def for_patients() -> Cutoff:
+    options = Options(**chosen())
+    return options.cutoff if options == Options() else _for_patients(options)
+
+
+@state.cached
+def _for_patients(options: Options) -> Cutoff:
+    inputs = Inputs(cohort=ui.need_cohort(), model=state.required_model())
+    return run.cutoff_for_patients(options, inputs)
