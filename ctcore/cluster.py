@@ -1,5 +1,6 @@
 """Run independent pieces of work here, or on a Dask cluster."""
 
+import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -38,6 +39,8 @@ def run_each(
             "A scheduler needs Dask, which `pip install 'ctcore[cluster]'` adds.",
             options=["scheduler"],
         ) from None
+    # It logs tracebacks for a lost scheduler, which is reported below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -47,6 +47,8 @@ MISSING = pa.array(
     ],
     pa.large_string(),
 )  # fmt: skip
+# Models hold values in single precision, where anything larger is infinite.
+LARGEST = float(np.finfo(np.float32).max)
 MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999, 99999)
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 DASHES = {"-", "–"}
@@ -162,7 +164,7 @@ def _plain_numbers(cells: pa.Array, mark: str | None) -> NDArray[np.float64] | N
         numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    return None if np.isinf(numbers).any() else numbers
+    return None if (np.abs(numbers) > LARGEST).any() else numbers
 
 
 def _numeric(
@@ -185,7 +187,7 @@ def _quantities(
     for text, match in parts.items():
         if match and (len(units) == 1 or not match[4]):
             number = _number(name, match[2], mark)
-            if np.isfinite(number):
+            if abs(number) <= LARGEST:
                 found[text] = number
                 bounds += [text] if match[1] or match[3] else []
     if set(found.values()) <= {0, 1}:

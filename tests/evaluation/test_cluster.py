@@ -1,5 +1,6 @@
 """A real scheduler and two workers, each a process of its own, on loopback."""
 
+import logging
 import os
 import socket
 import subprocess
@@ -64,7 +65,7 @@ def test_results_equal_a_local_run_also_when_a_worker_is_killed(dask, tmp_path):
         assert spread.models[name].brier.value == pytest.approx(ours.brier.value, abs=1e-5)
 
 
-def test_large_data_outlives_its_worker_and_a_lost_scheduler_gives_a_message(dask):
+def test_large_data_outlives_its_worker_and_a_lost_scheduler_gives_a_message(dask, caplog):
     """Dask warns of a graph over 10 MB, and warnings are errors here."""
 
     def work(data, seconds):
@@ -80,9 +81,11 @@ def test_large_data_outlives_its_worker_and_a_lost_scheduler_gives_a_message(das
 
     results = cluster.run_each(work, b"", [0, 30], address)
     next(results)
-    scheduler.kill()
+    logging.getLogger("distributed.client").addHandler(caplog.handler)
+    scheduler.terminate()
     with pytest.raises(InputError, match="was lost"):
         next(results)
+    assert "Traceback" not in caplog.text
 
 
 def test_an_address_with_no_scheduler_gives_a_message(monkeypatch):

@@ -27,6 +27,7 @@ def column(cells, mark="."):
         (["<0.1", "4", "5"], ".", [0.1, 4, 5]),
         (["3", "-", "N/A", " 4 "], ".", [3, NAN, NAN, 4]),
         (["3", "4", "5", "6", "inf"], ".", [3, 4, 5, 6, NAN]),
+        (["3", "4", "5", "6", "-1e300"], ".", [3, 4, 5, 6, NAN]),
     ],
 )
 def test_numbers_as_people_write_them(cells, mark, numbers):

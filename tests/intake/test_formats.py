@@ -186,11 +186,12 @@ def test_utf_8_is_never_mistaken(tmp_path, word):
         (TEXT.replace("Female", '"Female', 1), "Row 3 .* quote"),
         (HEADER, "no rows"),
         ("", "holds no table"),
+        ("id\nP1\nP2\nP3", "only one column"),
         (b"$FL2 anything", "SPSS"),
         ('[{"case_id": 1}]', "JSON"),
         (bytes(range(256)) * 4, "not text"),
     ],
-    ids=["extra cell", "quote", "header", "empty", "spss", "json", "binary"],
+    ids=["extra cell", "quote", "header", "empty", "one column", "spss", "json", "binary"],
 )
 def test_a_refusal_names_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

@@ -33,6 +33,11 @@ def from_rows(name: str, rows: Iterable[Row], keep: Keep = None) -> Table:
     if head and _runs_sideways(head):
         return from_rows(name, _transposed(name, [row for _, row in chain(head, filled)]), keep)
     top = header_position([row for _, row in head])
+    if top is None and len(head) > 1:
+        raise InputError(
+            f"{name} holds no table: it has only one column. Separate its columns by commas, "
+            "semicolons or tabs. If it only lists patients, add any second column."
+        )
     if top is None:
         raise InputError(f"{name} holds no table. It needs a row of column names, then the data.")
     header, body = head[top][1], head[top + 1 :]
