@@ -42,6 +42,10 @@ CONFIG = {
     "client.showErrorLinks": False,
     "client.toolbarMode": "viewer",
     "global.disableWidgetStateDuplicationWarning": True,  # a kept choice overrides a default
+    # After quick clicks, the server can name a message that the browser has since dropped, and the
+    # page freezes. So only those as large as the networks' library are cached, and for longer.
+    "global.minCachedMessageSize": 400_000.0,
+    "global.maxCachedMessageAge": 20,
     "logger.hideWelcomeMessage": True,
     "runner.magicEnabled": False,
     "runner.postScriptGC": False,  # a full collection after each click is slow once torch is in

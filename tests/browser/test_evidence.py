@@ -18,6 +18,8 @@ def test_risk_groups_and_a_validation(app):
     app.add(patients(), model())
     app.open("risk_groups")
     app.see("Number at risk")
+    for cutoff in ("Tertiles", "Quartiles", "Median"):  # without waiting for an answer
+        app.button(cutoff).click()
     app.click("Tertiles")
     expect(app.main.locator(".figure .key")).to_have_text(
         ["Low risk", "Intermediate risk", "High risk"]
