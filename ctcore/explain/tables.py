@@ -135,11 +135,13 @@ def _scored(
     model: Scorer, subjects: Subjects, rows: NDArray[np.int64], contrasts: list[Contrast]
 ) -> pd.DataFrame:
     """Each contrast's effect in these patients, by the model or by its prior knowledge alone."""
-    patients, counts = subjects.take(rows), burdens(model.schema.features)
-    table = main_effects(model, *patients, contrasts)
+    table = main_effects(model, *subjects.take(rows), contrasts)
+    # Each takes one other patient's mutations, and among a few those alone would decide the sign.
+    many = subjects.take(sample(subjects.rows, MOST_FOR_EFFECTS))
+    counts = burdens(model.schema.features)
     for row, contrast in enumerate(contrasts):
         if contrast.feature.name in counts:
-            table.loc[row] = burden_effect(model, *patients, contrast, subjects.values)
+            table.loc[row] = burden_effect(model, *many, contrast, subjects.values)
     return table
 
 

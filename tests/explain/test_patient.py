@@ -170,14 +170,18 @@ def many_genes():
     return train(cohort, preset(epochs=1, n_folds=3, n_repeats=1)), cohort
 
 
-def test_tmb_beside_the_genes_that_it_counts_has_the_effect_that_outcomes_give_it(many_genes):
+def test_tmb_beside_the_genes_that_it_counts_has_the_effect_that_outcomes_give_it(
+    many_genes, monkeypatch
+):
     model, cohort = many_genes
+    monkeypatch.setattr("ctcore.explain.tables.prior_of", lambda model: model)
     tmb = explain_cohort(model, cohort).ranking.set_index("feature").loc["tmb"]
     table = cohort.table[["tmb"]].assign(time=cohort.time, event=cohort.event)
     alone = CoxPHFitter().fit(table, "time", "event").params_["tmb"]
     alone *= np.ptp(table["tmb"].quantile([0.25, 0.75]))
     assert tmb["cox"] == pytest.approx(alone, rel=0.2)
     assert 1.2 * alone < tmb["effect"] < 0.4 * alone
+    assert tmb["prior"] == pytest.approx(tmb["effect"]), "both are measured on as many patients"
 
 
 def test_the_typical_patient_is_typical_where_mutations_are_usual(many_genes):
