@@ -17,8 +17,8 @@ from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 from ctcore.survival.wording import helped_or_hurt, interval_text, patients_text
 
 SETTING_NAMES: dict[Setting | None, str] = {
-    None: "solid cancers", "early": "early cancer", "advanced": "advanced cancer",
-    "blood": "blood cancers",
+    None: "a solid cancer", "early": "an early cancer", "advanced": "an advanced cancer",
+    "blood": "a blood cancer",
 }  # fmt: skip
 
 
@@ -153,7 +153,8 @@ class Summary:
         sources = []
         if prior := self.prior:
             factors = counted(len(prior.factors), "clinical factor")
-            sources.append(f"what is known of {factors} in {SETTING_NAMES[prior.setting]}")
+            disease = SETTING_NAMES[prior.setting]
+            sources.append(f"what is known of {factors} (assuming that the disease is {disease})")
         if self.transfer and self.transfer.trust:
             sources.append("the atlas")
         if not sources:

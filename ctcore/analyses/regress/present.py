@@ -105,6 +105,8 @@ def method_text(result: Regressed) -> str:
             "Proportional hazards were checked for each factor by a score test of a trend in time, "
             "among the complete cases."
         )
+    if result.risk:
+        sentences.append("Each patient's risk is from a model that never saw them.")
     if result.risk and result.risk.cross_validated:
         sentences.append(
             "Since each patient's outcome helped to score the others, the variances of the risk's "

@@ -37,7 +37,7 @@ from ctcore.survival.wording import p_text, patients_text
 if TYPE_CHECKING:
     from ctcore.training.trained import Model
 
-RISK, RISK_LABEL = "held-out risk", "The model's held-out risk"
+RISK, RISK_LABEL = "held-out risk", "The model's risk"
 MOST_TERMS = 100
 LIKELIHOOD_RATIO = "likelihood-ratio"
 
@@ -310,7 +310,7 @@ def _step(text: str) -> float:
 def _risk_term(risk: Score) -> Term:
     values = risk.values[risk.known]
     if len(np.unique(values)) < 2:
-        raise InputError("The model gives these patients no held-out risks that differ.")
+        raise InputError("Among the patients whom it never saw, the model's risks do not differ.")
     wider = widening(risk.cross_validated)
 
     def corrected(ratio: Ratio) -> Ratio:

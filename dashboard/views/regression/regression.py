@@ -25,7 +25,9 @@ cohort, model = ui.need_cohort(), None
 cohort.require_outcome()
 asked = controls.ask(cohort)
 if state.model_entry() and st.checkbox(
-    "Test what the model's held-out risk adds", key=state.kept("regression/risk")
+    "Test whether the model's risk adds to these factors",
+    help="Each patient's risk is from a model that never saw them.",
+    key=state.kept("regression/risk"),
 ):
     model = matching.need_model()
 options, result = timing.settled(asked, regressed)
