@@ -1,5 +1,6 @@
 """What the engine tells a user beside a result, in a form that each medium can word for itself."""
 
+import re
 from collections.abc import Iterable, Mapping, Sized
 from typing import Any, Literal, Self
 
@@ -28,6 +29,8 @@ class Notice(str):
         The fields that would settle it. A command shows their flags, and a page their controls.
     rows
         The positions of the patients whom it concerns, if not all. These are never stored.
+    by_row
+        What to say to one of those patients in place of the text, by position. Never stored.
     """
 
     code: str
@@ -37,6 +40,7 @@ class Notice(str):
     private: str
     options: tuple[str, ...]
     rows: tuple[int, ...]
+    by_row: dict[int, str]
 
     def __new__(
         cls,
@@ -48,12 +52,13 @@ class Notice(str):
         private: str = "",
         options: Iterable[str] = (),
         rows: Iterable[int] = (),
+        by_row: Mapping[int, str] | None = None,
     ) -> Self:
         options = tuple(options)
         notice = super().__new__(cls, f"{with_flags(text, options)} {private}".strip())
         notice.code, notice.text, notice.level = code, text, level
         notice.columns, notice.private, notice.options = tuple(columns), private, options
-        notice.rows = tuple(map(int, rows))
+        notice.rows, notice.by_row = tuple(map(int, rows)), dict(by_row or {})
         return notice
 
     def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, Any]]:
@@ -73,8 +78,21 @@ class Notice(str):
         rows = sorted({places[row] for row in self.rows if row in places})
         return self.from_record(self.to_record() | {"rows": rows}) if self.rows else self
 
+    def with_labels(self, labels: Mapping[str, str]) -> "Notice":
+        """Naming its columns by their labels. The private details keep the file's own names."""
+        renamed = {name: labels[name] for name in self.columns if labels.get(name, name) != name}
+        if not renamed:
+            return self
+        names = "|".join(map(re.escape, sorted(renamed, key=len, reverse=True)))
+        pattern = re.compile(rf"(?<!\w)({names})(?!\w)")
+        text = pattern.sub(lambda found: renamed[found[1]], self.text)
+        named = dict.fromkeys(pattern.findall(self.text))
+        lost = ", ".join(name for name in named if name.lower() not in renamed[name].lower())
+        private = f"{self.private} In the file: {lost}.".strip() if lost else self.private
+        return self.from_record(vars(self) | {"text": text, "private": private})
+
     def to_record(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "rows"}
+        return {name: value for name, value in vars(self).items() if name not in ("rows", "by_row")}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any] | str) -> Self:

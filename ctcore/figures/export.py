@@ -32,7 +32,7 @@ def with_cautions(patients: pd.DataFrame, notices: Iterable[Notice]) -> pd.DataF
     said: list[list[str]] = [[] for _ in range(len(patients))]
     for notice in sorted(cautions(notices), key=lambda notice: not notice.rows):
         for row in notice.rows or range(len(patients)):
-            said[row].append(notice.on_screen)
+            said[row].append(notice.by_row.get(row, notice.on_screen))
     return patients.assign(**{NOTICES: [*map(" ".join, said)]}) if any(said) else patients
 
 

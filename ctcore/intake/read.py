@@ -130,4 +130,6 @@ def from_source(
         codes = code_warnings(chosen.table[[*numbers, *chosen.roles.time]])
         found = (*chosen.outcome.cautions(), *codes, *leak_warnings(chosen))
         chosen = replace(chosen, warnings=(*chosen.warnings, *found))
+    said = (n.with_labels(chosen.labels) if n.level == "caution" else n for n in chosen.warnings)
+    chosen = replace(chosen, warnings=tuple(said))
     return chosen, rest

@@ -40,6 +40,12 @@ def check_request(cohort: Cohort, pretrain_on: Cohort | None, snapshot: int, see
         )
 
 
+def outlook_cautions(cohort: Cohort) -> tuple[Notice, ...]:
+    """Those that concern every probability from a baseline fitted to this cohort."""
+    censored = (notice for notice in cohort.warnings if notice.code == "censored_values")
+    return (*cohort.outcome.cautions(), *censored)
+
+
 def training_cautions(cohort: Cohort, members: Members, n_held_out_events: int) -> list[Notice]:
     notices = [*cohort.outcome.cautions()]
     if n_held_out_events < MIN_EVENTS:

@@ -166,7 +166,7 @@ def _lost(feature: Feature, cells: pd.Series, values: Values) -> Iterator[Notice
         if len(rows := np.flatnonzero(found)):
             yield Notice(
                 "values_unknown",
-                f"The model makes no use of {feature.name} for {whom(rows, cells)}, whose value "
+                f"The model makes no use of {feature.label} for {whom(rows, cells)}, whose value "
                 f"{fault}.",
                 columns=[feature.name],
                 private=f"The file says {listing(cells[found].astype(str).unique())}.",
@@ -208,12 +208,12 @@ def _off_scale(feature: Feature, values: Values, profile: Profile) -> Notice | N
     shifted = (len(known) > 1 and outside.all()) or (len(known) >= MANY and outside.mean() > 1 / 3)
     if shifted or far.any():
         rows = np.flatnonzero(~np.isnan(values))[outside if shifted else far]
-        said = f"{feature.name} is far outside {usual} in {whom(rows, values)}."
+        said = f"{feature.label} is far outside {usual} in {whom(rows, values)}."
         marked = () if shifted else rows  # a wrong unit is wrong for those in the range too
         return Notice(OFF_SCALE, f"{said} Check the unit.", columns=[feature.name], rows=marked)
     if len(known) >= MANY and 0 < np.ptp(known) < NARROW * width:
         span = f"{known.min():.4g} to {known.max():.4g}"
-        said = f"{feature.name} runs only from {span}, a sliver of {usual}. Check the unit."
+        said = f"{feature.label} runs only from {span}, a sliver of {usual}. Check the unit."
         return Notice(OFF_SCALE, said, columns=[feature.name])
     return None
 
@@ -234,13 +234,23 @@ def _unknown_variants(schema: Schema, values: Values) -> Iterator[Notice]:
 
 def _blanks(model: Scorer, values: Values, given: np.ndarray) -> Iterator[Notice]:
     moving = model.members.learned_blanks & given & np.isnan(values).any(axis=0)
-    if blank := np.compress(moving, model.schema.names).tolist():
+    labels = np.compress(moving, [feature.label for feature in model.schema.features])
+
+    def said_of(blank: Sequence[str]) -> str:
+        return (
+            f"A missing value moves the risk in {listing(blank)}, by how training patients "
+            "without one fared. That may reflect their records and not their disease."
+        )
+
+    if moving.any():
+        gaps = np.isnan(values[:, moving])
+        rows = np.flatnonzero(gaps.any(axis=1)).tolist()
         yield Notice(
             "blanks_matter",
-            f"A missing value moves the risk in {listing(blank)}, by how training patients "
-            "without one fared. That may reflect their records and not their disease.",
-            columns=blank,
-            rows=np.flatnonzero(np.isnan(values[:, moving]).any(axis=1)),
+            said_of(labels.tolist()),
+            columns=np.compress(moving, model.schema.names).tolist(),
+            rows=rows,
+            by_row={row: said_of(labels[gaps[row]].tolist()) for row in rows},
         )
     if len(empty := np.flatnonzero(np.isnan(values[:, given]).all(axis=1))):
         said = f"No feature of the model is known for {whom(empty, values)}."

@@ -27,6 +27,7 @@ from ctcore.training.checks import (
     MIN_EVENTS,
     check_request,
     check_size,
+    outlook_cautions,
     training_cautions,
 )
 from ctcore.training.fit.devices import thread_pool, with_fallback
@@ -202,7 +203,7 @@ def train(
             *training_cautions(cohort, members, outcome.take(fresh).n_informative),
         ),
         allows_for_folds=True,
-        outlook_cautions=tuple(outcome.cautions()),
+        outlook_cautions=outlook_cautions(cohort),
         outcome=outcome.kind,
         strata=as_read.roles.strata,
         landmark=cohort.roles.landmark,

@@ -381,7 +381,7 @@ class Model:
                 f"event_by_{horizon:.10g} is the probability of the event "
                 f"({self.summary.endpoint}) by {self.summary.target.time_text(horizon)}."
             )
-            notices.append(Notice("horizon", said))
+            notices += [Notice("horizon", said), *self.summary.outlook_cautions]
         if n_seen := int((recognition.seen & recognition.held_out).sum()):
             said = (
                 f"{n_seen:,} of {len(cohort):,} patients were seen in training. Each is scored "

@@ -9,6 +9,7 @@ from ctcore.analyses.explain import patient as present
 from ctcore.analyses.explain.run import Patient
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.patient import explain_patient
+from ctcore.figures.export import with_cautions
 from ctcore.intake.read import read_cohort
 from ctcore.render.text import as_text
 from ctcore.training.settings import preset
@@ -72,3 +73,23 @@ def test_a_patient_is_shown_both_sources(model, cohort):
     parts = present.summary(Patient(model, patient)).values()
     text = as_text(block for part in parts for block in part)
     assert "opposite ways for Albumin" in text and "Training cohort alone" in text
+
+
+def test_cautions_go_by_label_to_the_rows_and_probabilities_that_they_concern(cohort, tmp_path):
+    table = cohort.table[["age", "albumin"]].rename(columns={"albumin": "alb"})
+    table = table.assign(time=cohort.time, status=np.where(cohort.event, 2, np.arange(200) % 2))
+    table.iloc[:40, 0], table.iloc[30:70, 1], table.iloc[-20:, 1] = np.nan, np.nan, 9000
+    table.to_csv(path := tmp_path / "three.csv", index=False)
+    read = read_cohort(path, time="time", event="status", event_value="2")
+    age, albumin = (read.label_of(name) for name in ("age", "alb"))
+    impossible = next(n for n in read.warnings if n.code == "impossible_values")
+    assert impossible.text.startswith(f"{albumin} has") and albumin != "alb"
+
+    model = train(read, SETTINGS)
+    assert "(assuming that the disease is a solid cancer)" in model.summary.describe_borrowing()
+    notices = explain_patient(model, read, read.ids[100]).notices
+    assert "censored_values" in {notice.code for notice in notices}
+    blanks = [n for n in model.match(read).notices if n.code == "blanks_matter"]
+    said = with_cautions(read.table, blanks)["notices"]
+    named = [(age in said.iloc[row], albumin in said.iloc[row]) for row in (0, 35, 50, 100)]
+    assert named == [(True, False), (True, True), (False, True), (False, False)]

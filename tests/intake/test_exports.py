@@ -92,7 +92,7 @@ def test_every_layout_gives_the_same_two_patients(tmp_path, layout):
 def test_values_from_a_later_visit_are_pointed_out(tmp_path):
     assert not warned(read(tmp_path, REDCAP_VISITS), "later row")
     late = REDCAP_VISITS.replace("A\t\t50", "A\t\t").replace("A\t1\t", "A\t1\t51")
-    assert warned(read(tmp_path, late), "age", "later row")
+    assert warned(read(tmp_path, late), "Age", "later row")
 
 
 def test_a_visit_after_death_is_refused(tmp_path):

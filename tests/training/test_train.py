@@ -64,8 +64,8 @@ def test_a_new_files_faults_are_reported(model):
     table = new.table.drop(columns="KRAS").assign(age=new.table.age * 365, cancer_type="Glioma")
     notices = "\n".join(model.check(replace(new, table=table, features=())))
     assert "of its information: KRAS." in notices
-    assert "no use of cancer_type for 30 patients" in notices and "says Glioma" in notices
-    assert "age is far outside" in notices
+    assert "no use of Cancer type for 30 patients" in notices and "says Glioma" in notices
+    assert "Age (years) is far outside" in notices
     assert model.check(new) == ()
     blank = replace(new, table=table.assign(STK11=np.nan, age=np.nan), features=())
     assert model.check(blank)[0] == notices.splitlines()[0]
@@ -87,7 +87,8 @@ def test_an_absent_column_is_neutral_where_a_blank_cell_is_not(quick):
     risk = model.predict(typical)["risk"]
     np.testing.assert_allclose(model.predict(absent)["risk"], risk, atol=1e-4)
     assert (model.predict(blank)["risk"] < risk - 0.2).all()
-    assert "A missing value moves the risk in tmb" in model.check(blank)[0]
+    label = next(feature.label for feature in model.features if feature.name == "tmb")
+    assert f"A missing value moves the risk in {label}," in model.check(blank)[0]
 
 
 def test_a_level_is_recognised_in_its_short_spelling(model):

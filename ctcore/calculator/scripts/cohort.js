@@ -59,6 +59,7 @@ function cohortNotices({ read, values, strata, unseen, nCopies }) {
   const absent = SOUGHT.filter(({ column }) => !read[column]).sort((a, b) => a.gene - b.gene);
   const given = FEATURES.filter(({ column }) => read[column]);
   const blanks = blankFeatures(read);
+  const blanksOf = (row) => blanks.filter(({ column }) => !isKnown(row[column]));
   const of = (rows, text) => rows.length && { rows, text: text(counted(rows.length, "patient")) };
   return [
     nCopies && { text: `Check for patients entered twice: ${counted(nCopies, "row")} exactly like an earlier one.` },
@@ -67,10 +68,11 @@ function cohortNotices({ read, values, strata, unseen, nCopies }) {
         `This file lacks ${absent.length} of the model's ${SOUGHT.length} features, with ${percent(sum(absent, (f) => f.share))} of its information: ` +
         `${listing(absent.map((f) => f.label))}. An absent gene counts as not assayed, and any other feature as typical of the training cohort.`,
     },
-    of(
-      rowsWhere(values, (row) => blanks.some(({ column }) => !isKnown(row[column]))),
-      () => blanksMatter(blanks),
-    ),
+    blanks.length && {
+      rows: rowsWhere(values, (row) => blanksOf(row).length),
+      text: blanksMatter(blanks),
+      byRow: (row) => blanksMatter(blanksOf(values[row])),
+    },
     of(
       rowsWhere(values, (row) => !given.some(({ column }) => isKnown(row[column]))),
       (n) => `No feature of the model is known for ${n}.`,
@@ -98,7 +100,7 @@ function risksOf(cohort, rows, scorer) {
 function scoresOf(cohort, risks, horizon) {
   if (horizon !== undefined) checkHorizon(horizon, cohort.strata);
   const said = cohort.ids.map(() => []);
-  for (const { text, rows } of cohort.notices) for (const row of rows ?? said.keys()) said[row].push(text);
+  for (const { text, rows, byRow } of cohort.notices) for (const row of rows ?? said.keys()) said[row].push(byRow?.(row) ?? text);
   return risks.map((risk, row) => ({
     patient_id: cohort.ids[row],
     risk,

@@ -20,6 +20,7 @@ from ctcore.survival.arrays import Floats
 from ctcore.survival.calibration import LOWEST_SLOPE, Calibration
 from ctcore.survival.concordance import UNKNOWN, Estimate
 from ctcore.survival.wording import patients_text
+from ctcore.training.checks import outlook_cautions
 from ctcore.training.recognition.seen import TrainingCohort
 from ctcore.training.trained import Model
 
@@ -167,7 +168,7 @@ def recalibrate(model: Model, cohort: Cohort) -> Model:
         reading=replace(
             cohort.reading, missing=tuple(dict.fromkeys(codes)), variants=before.variants
         ),
-        outlook_cautions=tuple(outcome.cautions()),
+        outlook_cautions=outlook_cautions(cohort),
         risk_quantiles=tuple(update.risk(model.summary.risk_quantiles).tolist()),
         notices=(*model.summary.notices, notice),
     )

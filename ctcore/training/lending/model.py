@@ -194,7 +194,7 @@ class Atlas(Model):
             used = (
                 "is not used" if mapping.counts_mutations else "is taken as mutations per megabase"
             )
-            said = f"Too few patients have {column} to rank it among them, so it {used}."
+            said = f"Too few patients have a TMB to rank it among them, so it {used}."
             yield Notice("burden_unranked", said, columns=[column])
         yield Notice("atlas_assumptions", mapping.describe_assumptions(self.schema), level="note")
         if len(np.unique(cancer_rows(values, len(self.cancers)))) > 1:

@@ -33,6 +33,7 @@ def everyone(subjects: Subjects) -> None:
 
     scored = pd.concat([table.iloc[:, :4].assign(**chances), table.iloc[:, 4:]], axis=1)
     notices = [*(said for said in cohort.warnings if said.rows), *subjects.file_notices]
+    notices += model.summary.outlook_cautions
     marked = with_cautions(scored, [said for said in notices if said.rows])
 
     def take_row() -> None:
