@@ -1,6 +1,7 @@
 import shlex
 from dataclasses import replace
 
+from ctcore import Plan, evaluate
 from ctcore.cli import main
 from ctcore.cohort.simulate import simulate
 from ctcore.training.saved.manifest import read_summary
@@ -58,7 +59,7 @@ def test_the_page_says_whether_pretraining_helped():
     assert entry.name.startswith(f"From {summary.transfer.n_pretrained_on} other patients, C-index")
 
 
-def test_chosen_features_give_the_cohorts_own_model_and_the_same_by_command(tmp_path):
+def test_chosen_features_give_the_cohorts_own_model_and_the_same_by_command(monkeypatch):
     workspace, cohort = Workspace.default(), simulate(80, genes=2, effects={"age": 1})
     stock(cohort)
     app = open_page("train")
@@ -71,6 +72,16 @@ def test_chosen_features_give_the_cohorts_own_model_and_the_same_by_command(tmp_
     assert {feature.name for feature in model.features} == {"age", "sex"}
     assert "tmb" in model.summary.reading.exclude
     assert model.summary.digest == cohort.digest and model.predict(cohort)["held_out"].all()
+
+    seen = []
+
+    def tuned(cohort, *_):
+        seen.extend(feature.name for feature in cohort.features)
+        return {}
+
+    monkeypatch.setattr("ctcore.evaluation.compare.contenders.tuned_baselines", tuned)
+    judged = evaluate(cohort, model=model, plan=Plan(baselines=(), markers=["tmb"], splits=5))
+    assert sorted(seen) == ["age", "sex"] and judged.digest == cohort.digest
 
 
 def test_impossible_settings_are_refused_before_the_queue():

@@ -82,12 +82,13 @@ def validate(run: Run, model: Model) -> Evaluation:
         for name, fit in fits.items()
     }
     run = _with_risks(run, fitted, predictions[TRANSFORMER][0])
-    rivals = run.rivals(model.settings, None, _given_the_prior(run, model))
+    local = replace(run, cohort=_as_chosen(run.cohort, model))
+    rivals = local.rivals(model.settings, None, _given_the_prior(local, model))
     if own_cohort:
         rivals = {name: rival for name, rival in rivals.items() if name not in ridges}
     else:
         rivals = contenders.refitted_here(rivals, ridges)
-    by_split = run.predict(rivals, times, run.splits(times))
+    by_split = local.predict(rivals, times, run.splits(times))
     predictions |= {name: [averaged(splits)] for name, splits in by_split.items()}
 
     cross_validated = recognition.cross_validated(judged)
@@ -164,6 +165,14 @@ def _without_calibration(evaluation: Evaluation, names: Collection[str]) -> Eval
             for name, model in evaluation.models.items()
         },
     )
+
+
+def _as_chosen(cohort: Cohort, model: Model) -> Cohort:
+    """The model's own cohort without the features left out of it, which no baseline may use."""
+    if cohort.digest != model.summary.digest:
+        return cohort
+    left_out = set(model.summary.reading.exclude) - set(model.schema.names)
+    return replace(cohort, features=tuple(f for f in cohort.features if f.name not in left_out))
 
 
 def _borrowed(model: Model) -> bool:
