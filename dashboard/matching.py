@@ -62,7 +62,7 @@ def fit(model_id: str, cohort: Cohort, scope: str = "", *, scoring: bool = True)
         if st.button("Score these patients all the same", key=f"allow {name}"):
             use = replace(use, allow_absent=True)
         elif use == before:
-            st.stop()
+            ui.stop()
     if scoring and not (match.mostly_absent and not use.allow_absent):
         use = _settle(model_id, cohort, use, name, judged=not scope)
     if use != before:
@@ -93,7 +93,7 @@ def _settle(
     st.warning(ui.text(error.text))
     way = st.radio("How to go on", choices, index=None, format_func=ui.text, key=_kept(name, "way"))
     if way is None:
-        st.stop()
+        ui.stop()
     return replace(use, **choices[way])
 
 

@@ -203,7 +203,7 @@ def key(name: str, *, per_model: bool = True) -> str:
 def kept(name: str, *, per_model: bool = True) -> str:
     """Declare a control, just before drawing it: `st.selectbox(..., key=kept("name"))`.
 
-    Its value, which JSON must be able to hold, outlasts a change of tab or page, `st.stop()` and
+    Its value, which JSON must be able to hold, outlasts a change of tab or page, `ui.stop()` and
     a reload. What the browser shows is always what the page computed from.
     """
     control = key(name, per_model=per_model)

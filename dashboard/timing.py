@@ -42,4 +42,4 @@ def _ask(question: Question) -> None:
     prompt.warning(ui.text(question.prompt))
     if "landmark" in question.options and st.button("Set a landmark on the Cohort page"):
         ui.go("cohort")
-    st.stop()
+    ui.stop()

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
+from streamlit.runtime.scriptrunner import StopException
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ctcore.cohort.cohort import DAYS_IN, Cohort
@@ -39,6 +40,11 @@ def script(page: str) -> Path:
 
 def go(page: str) -> NoReturn:
     st.switch_page(script(page))
+
+
+def stop() -> NoReturn:
+    """End this run. `st.stop` would also drop a click that waits for a fragment's next run."""
+    raise StopException
 
 
 def text(words: object) -> str:
@@ -117,7 +123,7 @@ def empty(message: str, button: str, page: str) -> NoReturn:
     st.info(message)
     if st.button(button, type="primary"):
         go(page)
-    st.stop()
+    stop()
 
 
 def need_cohort() -> Cohort:

@@ -1,5 +1,7 @@
 """What is open, and what was chosen, changes only when the user changes it."""
 
+from streamlit.testing.v1 import AppTest
+
 from ctcore.analyses.request import Request
 from ctcore.analyses.train.present import start_text
 from ctcore.report.options import ReportOptions
@@ -39,6 +41,21 @@ def test_a_value_that_the_page_set_is_sent_until_the_browser_has_it():
     # This may have been typed before the first arrived.
     assert app.text_input[0].set_value(second).run().text_input[0].proto.set_value
     assert not app.run().text_input[0].proto.set_value and app.text_input[0].value == second
+
+
+def test_a_page_that_stops_still_answers_a_click_that_was_waiting():
+    def page():
+        import streamlit as st
+        from streamlit.runtime.scriptrunner import RerunData, get_script_run_ctx
+
+        from dashboard import ui
+
+        st.session_state.n_runs = st.session_state.get("n_runs", 0) + 1
+        if st.session_state.n_runs == 1:
+            get_script_run_ctx().script_requests.request_rerun(RerunData())
+            ui.stop()
+
+    assert AppTest.from_function(page, default_timeout=120).run().session_state.n_runs == 2
 
 
 def test_a_model_that_a_job_makes_opens_only_on_the_train_page_or_by_a_click():

@@ -18,7 +18,7 @@ if options is None:
         "Choose the column that says which of two treatments each patient had, and the control "
         "arm. A risk score cannot say whom to treat: that takes both arms."
     )
-    st.stop()
+    ui.stop()
 
 options, benefit = timing.settled(options, asked.benefit_of)
 request = asked.request_for(options)

@@ -42,7 +42,7 @@ def ask_directions(cohort: Cohort, request: Request, usual: Options, prefix: str
         existing_scores(cohort, plan.scores, stated, plan.horizon)
     except Question as question:
         prompt.warning(ui.text(question.prompt))
-        st.stop()
+        ui.stop()
     return replace(request, options=replace(plan, higher_is=stated))
 
 

@@ -43,7 +43,7 @@ def show() -> NoReturn:
                 blocks.offer_report, present.title(pool), make, pool.simulated, _keeping(chosen)
             ),
         )
-    st.stop()
+    ui.stop()
 
 
 def _keeping(results: list[CentreResult]) -> Keeping | None:

@@ -68,7 +68,7 @@ def _another_cohort(model: Entry, prefix: str) -> NoReturn:
         state.remember(prefix, next(iter(_subjects())))
         state.choose(other, model.id)
         st.rerun()
-    st.stop()
+    ui.stop()
 
 
 def _subjects() -> dict[str, Request]:

@@ -79,7 +79,7 @@ def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
         model, cohort = uploaded(entry.id)
         right = st.columns(2)[0]
     with right:
-        patient_id = search(cohort) or st.stop()
+        patient_id = search(cohort) or ui.stop()
     patient = explain(model, cohort, patient_id)
     explanation = replace(patient.explanation, cutoff=cutoff.for_patients())
     patient = replace(patient, explanation=explanation)

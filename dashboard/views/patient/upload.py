@@ -39,7 +39,7 @@ def uploaded(model_id: str) -> tuple[Model, Cohort]:
         options = {"mutations": str(upload_path(workspace, maf))} if maf else {}
     if table is None:
         ui.download("An example with the model's columns", _example(model), "patients.csv")
-        st.stop()
+        ui.stop()
     cohort = _read(upload_path(workspace, table), model_id, f"upload/{table.id}", options)
     model = state.saved_model(model_id, matching.fit(model_id, cohort, f"upload {table.id}"))
     subjects = subjects_of(model, cohort)
@@ -86,7 +86,7 @@ def _read(path: Path, model_id: str, name: str, options: dict[str, str]) -> Coho
     st.info(ui.text(found.prompt), icon=":material/help:")
     key = state.kept(f"{name}/{found.option}", per_model=False)
     if (answer := st.selectbox("Your answer", found.choices, index=None, key=key)) is None:
-        st.stop()
+        ui.stop()
     return _read(path, model_id, name, options | {found.option: answer})
 
 

@@ -26,7 +26,7 @@ def ask(cohort: Cohort) -> Options:
     chosen = list(dict.fromkeys([*columns, *added]))
     if not columns:
         st.info("Choose at least one factor.")
-        st.stop()
+        ui.stop()
     forms: dict[str, Any] = {"per": {}, "reference": {}, "cutoffs": {}, "spline": []}
     with st.expander("Steps, reference levels and more", key="regression forms"):
         for column in chosen:
