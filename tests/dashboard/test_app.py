@@ -88,7 +88,7 @@ def test_every_page_copes_with_damaged_files(cohort, model):
 def test_another_tab_may_delete_what_is_open(cohort, model, shelf, message):
     stock(cohort, model)
     app = open_page("risk_groups")
-    assert app.get("plotly_chart")
+    assert app.get("bidi_component")
     workspace = Workspace.default()
     jobs.delete(workspace, workspace.entries(shelf)[0])
     assert message in visit_every_page(app)["risk_groups"]
@@ -98,7 +98,7 @@ def test_switching_cohort_takes_the_model_along(cohort, model):
     first = stock(cohort, model)
     second = stock(simulate(50, seed=1))
     app = open_page("risk_groups")
-    assert not app.get("plotly_chart")
-    assert app.sidebar.selectbox[0].set_value(first.id).run().get("plotly_chart")
+    assert not app.get("bidi_component")
+    assert app.sidebar.selectbox[0].set_value(first.id).run().get("bidi_component")
     assert open_page("train").sidebar.selectbox[0].value == first.id, "a reload keeps the choice"
-    assert not app.sidebar.selectbox[0].set_value(second.id).run().get("plotly_chart")
+    assert not app.sidebar.selectbox[0].set_value(second.id).run().get("bidi_component")
