@@ -21,7 +21,7 @@ KINDS = ["coarse", "very coarse", "labs", "rich"]
 
 
 def with_ids(cohort, ids):
-    return replace(cohort, table=cohort.table.set_axis([str(own) for own in ids]))
+    return replace(cohort, table=cohort.table.set_axis([str(id) for id in ids]))
 
 
 def numbered(cohort):
@@ -59,7 +59,7 @@ def assert_honest(model, edited, rows, folds):
     found = model.recognise(edited)
     unseen = (folds[:, None, rows] == np.arange(5)[:, None]).reshape(10, -1)
     assert not (found.members & ~unseen)[:, found.held_out].any()
-    assert found.held_out.all() or any("left out of held-out" in own for own in found.notices)
+    assert found.held_out.all() or "left out of held-out" in " ".join(found.notices)
     return found
 
 
@@ -191,7 +191,16 @@ def test_an_edited_value_or_a_later_follow_up_makes_no_new_patient():
         edited = replace(cohort, table=cohort.table.assign(**{column: cohort.table[column] + 1}))
         edited = with_ids(edit_outcome(edited, time=cohort.time + 6), range(1000, 1300))
         folds = np.array(model.sources[0].roster.folds)
-        assert assert_honest(model, edited, np.arange(300), folds).doubted.mean() > 0.9
+        assert assert_honest(model, edited, np.arange(300), folds).seen.mean() > 0.9
+
+
+@pytest.mark.parametrize("kind", ["coarse", "labs"])
+def test_numbers_that_all_moved_a_little_make_no_new_patient(kind):
+    cohort, model = trained(kind, False)
+    numbers = cohort.table.filter(regex="^(age|x)")
+    moved = (numbers * 1.05).round(2 if kind == "labs" else 0)
+    edited = with_ids(replace(cohort, table=cohort.table.assign(**moved)), range(1000, 1300))
+    assert_honest(model, edited, np.arange(300), np.array(model.sources[0].roster.folds))
 
 
 def test_a_barcode_counts_in_any_column():

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from ctcore.cohort.cohort import DAYS_IN, Cohort, TimeUnit
 from ctcore.survival.arrays import Floats, Mask, Rows, cumulative
@@ -15,14 +16,16 @@ from ctcore.training.recognition.registry import identify, known_ids
 from ctcore.training.recognition.signature import (
     FEWEST_TO_COMPARE,
     MOST_ALIKE,
+    MOST_RANKED,
     NEARLY_ALL,
     UNLIKELY,
     cells_in,
-    comparable,
+    compared,
     row_codes,
     signature_columns,
     spelled,
     step_of,
+    too_near,
 )
 
 # In place of a fold: every member may have seen the patient, or none has.
@@ -87,7 +90,10 @@ class _Search:
     def __init__(self, roster: Roster, cohort: Cohort) -> None:
         self.roster, self.cohort, n = roster, cohort, len(roster.ids)
         self.folds = np.array(roster.folds or [[EVERY_MEMBER] * n])
-        columns = comparable(roster.signature, cells_in(cohort.table, roster.signature))
+        cells = cells_in(cohort.table, roster.signature)
+        shared = [compared(roster.signature[name], cells[name]) for name in cells]
+        self.numbers = pd.DataFrame({place: numbers for place, (numbers, _) in enumerate(shared)})
+        columns = [pd.factorize(numbers)[0] for numbers, trusted in shared if trusted]
         codes = np.array(columns, dtype=np.int64).reshape(len(columns), n + len(cohort))
         self.listed, self.given = codes[:, :n], codes[:, n:]
         self.listed_key, self.given_key = np.split(row_codes(columns, n + len(cohort)), [n])
@@ -138,11 +144,24 @@ class _Search:
             folds = np.where(undecided, by_outcome, folds)
         rows, odds = self._nearest()
         found = (odds > math.log(len(rows) / UNLIKELY)) & ~(possible & again)
-        # If most nearly match someone, a column was edited, and a difference clears nobody.
-        near = (odds > math.log(MOST_ALIKE)) & ~possible & unsettled
-        edited = near.sum() >= max(FEWEST_TO_COMPARE, unsettled.sum() / 2)
-        nearest = np.where(found, self.folds[:, rows], EVERY_MEMBER if edited else NO_MEMBER)
-        return _merged(folds, nearest), found | (possible & again)
+        sure, unmatched = found | (possible & again), unsettled & ~possible
+        edited = unmatched.any() and self._edited(unmatched, odds)
+        others = np.where(edited & ~sure, EVERY_MEMBER, NO_MEMBER)
+        return _merged(folds, np.where(found, self.folds[:, rows], others)), sure
+
+    def _edited(self, unmatched: Mask, odds: Floats) -> bool:
+        """Whether these patients so nearly match the listed that a difference clears nobody."""
+        if (odds[unmatched] > math.log(MOST_ALIKE)).mean() >= 1 / 2:
+            return True
+        listed, given = self.numbers[: -len(odds)], self.numbers[-len(odds) :]
+        if too_near(listed, given, unmatched):
+            return True
+        # Outcomes tell apart those whose features are coarse, and ranks tame a skewed column.
+        listed, given = listed.iloc[:, :MOST_RANKED], given.iloc[:, :MOST_RANKED]
+        if (outcomes := self.roster.outcomes) and self.cohort.time is not None:
+            listed = listed.assign(time=outcomes.time, event=outcomes.event)
+            given = given.assign(time=self.cohort.time, event=self.cohort.event)
+        return too_near(listed.rank(), given.rank(), unmatched)
 
     def _by_outcome(self) -> Rows | None:
         """The folds of those with the same values, event and time. None if times do not compare."""

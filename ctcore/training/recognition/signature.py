@@ -1,12 +1,11 @@
 """The few columns by which patients are told apart, and whether two files' values compare."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 from scipy.special import bdtrc
 
 from ctcore.cohort.cohort import Cohort
@@ -20,10 +19,12 @@ UNLIKELY = 1e-3
 # Fewer patients cannot show whether a number has kept its unit, or a file is a known cohort.
 FEWEST_TO_COMPARE = 10
 NEARLY_ALL = 0.8
+# Nearness is that of the nearest tenth of the listed, which strangers reach at most twice as often.
+NEAR = 0.1
 # A value that more patients share is no lead to one of them.
 MOST_ALIKE = 20
 # These only bound the work.
-MOST_COLUMNS, SAMPLE = 64, 200
+MOST_COLUMNS, MOST_RANKED, SAMPLE = 64, 16, 200
 
 
 def signature_columns(cohort: Cohort) -> list[str]:
@@ -72,65 +73,57 @@ def step_of(numbers: Floats) -> float:
     return next((10.0**-n for n in range(9) if np.allclose(known.round(n), known, 1e-9, 0)), 1e-9)
 
 
-def comparable(roster: Mapping[str, Sequence[str]], file: Mapping[str, Cells]) -> list[Rows]:
-    """For each column in which a difference means another patient: the roster's codes, the file's.
+def compared(listed: Sequence[str], given: Cells) -> tuple[Floats, bool]:
+    """One column as numbers, the roster's and then the file's, and whether it can be trusted.
 
-    Missing is -1. A column that may have been recoded, or put in another unit, is left out.
+    A difference in a trusted column means another patient, and not another unit or coding.
     """
-    kept: dict[str, Rows] = {}
-    measured: dict[str, Floats] = {}
-    for name, cells in file.items():
-        both, n_listed = np.append(np.array(roster[name], dtype=object), cells), len(roster[name])
-        codes, distinct = pd.factorize(np.where(both == "", np.nan, both))
-        numbers = np.append(pd.to_numeric(distinct, errors="coerce"), np.nan)
-        if np.isnan(numbers[:-1]).any() or set(distinct) <= {"0", "1"}:
-            kept |= {name: codes} if _shared(codes, n_listed) else {}
-            continue
-        numbers = numbers[codes]
-        listed, given = np.split(numbers, [n_listed])
-        # The file may be rounded further than the roster. One with more decimals may be converted.
-        if step_of(given) < step_of(listed) >= UNLIKELY:
-            continue
-        codes = pd.factorize((numbers / max(step_of(given), step_of(listed))).round())[0]
-        repeated = pd.Series(listed).dropna().duplicated(keep=False).mean() >= NEARLY_ALL
-        few_values = repeated and _shared(codes, n_listed)
-        many = np.isfinite(given).sum() >= FEWEST_TO_COMPARE
-        kept |= {name: codes} if (_same_scale(listed, given) if many else few_values) else {}
-        measured |= {name: numbers} if many and not few_values else {}
-    if doubtful := [kept[name] for name in measured if name in kept]:
-        key = row_codes(doubtful, len(both))
-        unmatched = ~np.isin(key[n_listed:], key[:n_listed])
-        listed, given = np.split(np.column_stack([*measured.values()]), [n_listed])
-        if _converted(listed, given, unmatched):
-            return [codes for name, codes in kept.items() if name not in measured]
-    return [*kept.values()]
+    both = np.append(np.array(listed, dtype=object), given)
+    codes, distinct = pd.factorize(np.where(both == "", np.nan, both))
+    numbers = pd.to_numeric(distinct, errors="coerce")
+    if np.isnan(numbers).any() or set(distinct) <= {"0", "1"}:
+        values = np.where(codes < 0, np.nan, codes)
+        return values, _shared(*np.split(values, [len(listed)]))
+    values = np.append(numbers, np.nan)[codes]
+    old, new = (part[~np.isnan(part)] for part in np.split(values, [len(listed)]))
+    # The file may be rounded further than the roster. One with more decimals may be converted.
+    if (new_step := step_of(new)) < (old_step := step_of(old)) >= UNLIKELY:
+        trusted = False
+    elif len(new) >= FEWEST_TO_COMPARE:
+        trusted = len(old) > 1 and _same_scale(old, new)
+    else:
+        trusted = _shared(old, new) and pd.Series(old).duplicated(keep=False).mean() >= NEARLY_ALL
+    return (values / max(old_step, new_step)).round(), trusted
 
 
-def _shared(codes: Rows, n_listed: int) -> bool:
+def _shared(old: Floats, new: Floats) -> bool:
     """A column whose values nearly all occur in the roster is recorded in the same way."""
-    given = codes[n_listed:][codes[n_listed:] >= 0]
-    return len(given) > 0 and bool(np.isin(given, codes[:n_listed]).mean() >= NEARLY_ALL)
+    return pd.Series(new).dropna().isin(old).mean() >= NEARLY_ALL
 
 
-def _same_scale(listed: Floats, given: Floats) -> bool:
-    if (n_known := min(np.isfinite(listed).sum(), np.isfinite(given).sum())) < 2:
+def _same_scale(old: Floats, new: Floats) -> bool:
+    low, centre, high = np.quantile(old, [0.1, 0.5, 0.9])
+    first, middle, last = np.quantile(new, [0.1, 0.5, 0.9])
+    width, slack = high - low, 1.3 + 3 / math.sqrt(min(len(old), len(new)))
+    as_wide = width / slack <= last - first <= width * slack
+    return as_wide and abs(middle - centre) <= width * slack / 3
+
+
+def too_near(listed: pd.DataFrame, given: pd.DataFrame, asked: Mask) -> bool:
+    """Whether those `asked` lie nearer to the listed than these do to each other, beyond chance.
+
+    Each table is standardised by itself, which undoes any change of unit or of origin.
+    """
+    if (2 * NEAR) ** asked.sum() >= UNLIKELY:  # too few to show it
         return False
-    (low, centre, high), (first, middle, last) = (
-        np.nanquantile(numbers, [0.1, 0.5, 0.9]) for numbers in (listed, given)
-    )
-    width, slack = high - low, 1.3 + 3 / math.sqrt(n_known)
-    return bool(
-        abs(middle - centre) <= width * slack / 3 and width / slack <= last - first <= width * slack
-    )
+    old, new = (((t - t.mean()) / t.std()).fillna(0).to_numpy() for t in (listed, given))
+    apart = _squared_distances(old[:SAMPLE], old)
+    np.fill_diagonal(apart, apart.max())
+    near = np.quantile(apart.min(axis=1).round(9), NEAR)
+    nearest = _squared_distances(new[asked][:SAMPLE], old).min(axis=1).round(9)
+    return bdtrc((nearest < near).sum() - 1, len(nearest), 2 * NEAR) < UNLIKELY
 
 
-def _converted(listed: Floats, given: Floats, unmatched: Mask) -> bool:
-    """Whether, both standardised, the file's patients lie too near to the listed for chance."""
-    listed, given = (
-        np.nan_to_num(((table - table.mean()) / table.std()).to_numpy(), posinf=0, neginf=0)
-        for table in map(pd.DataFrame, (listed, given))
-    )
-    strangers = np.sort(cdist(listed[:SAMPLE], listed), axis=1)[:, 1]
-    nearest, usual = cdist(given[unmatched][:SAMPLE], listed).min(axis=1), 0.1
-    n_near = int((nearest < np.quantile(strangers, usual)).sum())
-    return bool(bdtrc(n_near - 1, len(nearest), 2 * usual) < UNLIKELY)
+def _squared_distances(first: Floats, second: Floats) -> Floats:
+    """As a product, which is several times faster than SciPy's `cdist`."""
+    return -2 * first @ second.T + (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1)
