@@ -156,7 +156,7 @@ def test_the_report_is_asked_for_with_the_results_that_were_kept():
         labelled(app.text_input, "Rule").set_value(rule).run()
         labelled(app.button, "Keep for the manuscript").click().run()
     app = open_page("regression")
-    labelled(app.checkbox, "Test what the model").check().run()
+    labelled(app.checkbox, "Test whether the model").check().run()
     labelled(app.button, "Keep for the manuscript").click().run()
     app = open_page("report")
     labelled(app.checkbox, "Groups by sex").uncheck()
