@@ -26,7 +26,7 @@ from ctcore.markers.timing import check_timing
 from ctcore.outcomes import Survival
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.folds import stratified_folds
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 
 HELPED, EVEN = np.log(0.4), np.log(0.7)
 # Either pair of genes, like the single one, marks 35% of the patients.

@@ -15,7 +15,7 @@ from ctcore.atlas.effects import Prior, fit_effects, gene_frequencies
 from ctcore.atlas.studies import list_studies
 from ctcore.bundle import bundled
 from ctcore.survival.arrays import Floats, Mask
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 from ctcore.training.lending.mapping import cancer_rows
 from ctcore.training.lending.member import immunotherapy_weight, linear_terms
 from ctcore.training.lending.model import added_factors

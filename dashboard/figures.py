@@ -3,9 +3,9 @@
 import streamlit as st
 from plotly import graph_objects as go
 
-from ctcore.figures.assets import asset
 from ctcore.figures.patient import Figure, figure_script, named
 from ctcore.figures.survival import plain_curves
+from ctcore.figures.web.assets import asset
 from dashboard import state, ui
 
 MOUNT = """

@@ -20,7 +20,7 @@ from ctcore.files import write_atomically
 from ctcore.notices import Notice
 from ctcore.progress import OnProgress, Progress
 from ctcore.survival.arrays import Floats
-from ctcore.survival.likelihood import Stratified, fit_ridge
+from ctcore.survival.regression.likelihood import Stratified, fit_ridge
 from ctcore.training.fit.devices import choose_device, with_fallback
 from ctcore.training.fit.linear import LinearTerm
 from ctcore.training.lending.lender import FOLD_PAIRS, Lender

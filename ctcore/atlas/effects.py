@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 
 from ctcore.atlas.corpus import Block, Corpus, Spill
 from ctcore.survival.arrays import Floats, Mask, Rows
-from ctcore.survival.likelihood import Likelihood
+from ctcore.survival.regression.likelihood import Likelihood
 from ctcore.training.lending.mapping import cancer_rows
 from ctcore.training.lending.member import (
     BURDEN_TERMS,

@@ -12,8 +12,8 @@ from ctcore.calculator.facts import facts
 from ctcore.calculator.vocabulary import features, vocabulary
 from ctcore.calculator.weights import weights
 from ctcore.errors import InputError
-from ctcore.figures.assets import asset
 from ctcore.figures.patient import figure_script
+from ctcore.figures.web.assets import asset
 from ctcore.training.trained import Model
 
 MAX_BYTES = 15_000_000

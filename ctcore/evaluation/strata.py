@@ -21,7 +21,7 @@ from ctcore.survival.concordance import Z_95, Estimate
 from ctcore.survival.cutoff import BestCutoff, best_cutoff
 from ctcore.survival.kaplan_meier import Curve
 from ctcore.survival.log_rank import ChiSquared
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.resampling import widening
 
 QUANTILES = {"median": 2, "tertiles": 3, "quartiles": 4}

@@ -11,7 +11,7 @@ from ctcore.cohort.summary import design_text
 from ctcore.evaluation.strata import Strata
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import cannot_be_tested, interval_text, p_number, p_text, patients_text
 

@@ -9,8 +9,8 @@ import networkx as nx
 from pyvis.network import Network
 
 from ctcore.explain.networks.graphs import Drawing
-from ctcore.figures.assets import asset, template
 from ctcore.figures.style import ACCENT, HIGH, LOW, NEUTRAL, blend
+from ctcore.figures.web.assets import asset, template
 from ctcore.lexicon.names import counted
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import p_number

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from ctcore.explain.attention.heads import LayerAttention
 from ctcore.explain.patient import OTHERS, PatientExplanation, Prediction
 from ctcore.explain.risk.prognosis import Prognosis
-from ctcore.figures.assets import asset, template
 from ctcore.figures.export import file_name
 from ctcore.figures.style import ACCENT, DIVERGING, HIGH, LOW, NEUTRAL, SEQUENTIAL
 from ctcore.figures.survival import MAX_TICKS, time_ticks
+from ctcore.figures.web.assets import asset, template
 from ctcore.outcomes import KINDS
 
 Figure = dict[str, Any]

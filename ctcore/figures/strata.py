@@ -11,7 +11,7 @@ from ctcore.figures.forest import Row, forest_figure
 from ctcore.figures.options import USUAL, Style
 from ctcore.figures.outcomes import outcome_figure
 from ctcore.figures.style import NEUTRAL
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.wording import p_text
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from ctcore.markers.screen import Finding
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.wording import Interval
 
 

@@ -12,8 +12,8 @@ from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.evaluation.columns import MAX_LEVELS, complete_covariates
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask, effective_size
-from ctcore.survival.likelihood import fit_ridge
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.likelihood import fit_ridge
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL, q_values
 from ctcore.survival.wording import p_text
 

@@ -22,8 +22,8 @@ from ctcore.intake.suggest.vocabulary import days_in_name, has
 from ctcore.lexicon.names import YES_NO, level_key, words
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Mask
-from ctcore.survival.cox import RiskSets
 from ctcore.survival.immortal_time import MARKER, TREATMENT, spared_at_first
+from ctcore.survival.regression.cox import RiskSets
 
 OPTION = "at_baseline"
 # What is given or not in the course of care, unlike a trial's `arm` or `drug`.

@@ -16,10 +16,10 @@ from ctcore.notices import Notice
 from ctcore.survival.arrays import Floats, Mask, Rows
 from ctcore.survival.calibration import Baseline, Calibration, fit_slope
 from ctcore.survival.concordance import Estimate, Pairs
-from ctcore.survival.likelihood import Likelihood, Stratified
 from ctcore.survival.log_rank import ChiSquared, log_rank
 from ctcore.survival.metrics import Status
-from ctcore.survival.ratios import Ratio, Regression, regress
+from ctcore.survival.regression.likelihood import Likelihood, Stratified
+from ctcore.survival.regression.ratios import Ratio, Regression, regress
 
 if TYPE_CHECKING:
     from ctcore.outcomes.survival import Survival

@@ -16,10 +16,10 @@ from ctcore.outcomes.base import Terms
 from ctcore.outcomes.survival import Survival
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.concordance import against_later
-from ctcore.survival.cox import RiskSets, TimeWeight
-from ctcore.survival.fine_gray import SubdistributionSets
 from ctcore.survival.incidence import Incidence, aalen_johansen, gray_scores
 from ctcore.survival.log_rank import ChiSquared, chi_squared, indicators
+from ctcore.survival.regression.cox import RiskSets, TimeWeight
+from ctcore.survival.regression.fine_gray import SubdistributionSets
 from ctcore.survival.wording import interval_text
 
 

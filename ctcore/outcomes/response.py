@@ -12,8 +12,8 @@ from ctcore.outcomes.base import Outcome, Terms
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.calibration import Baseline
 from ctcore.survival.concordance import Estimate
-from ctcore.survival.logistic import Logistic, proportion
 from ctcore.survival.metrics import Status
+from ctcore.survival.regression.logistic import Logistic, proportion
 from ctcore.survival.wording import interval_text
 
 

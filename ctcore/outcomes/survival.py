@@ -15,10 +15,10 @@ from ctcore.outcomes.base import Outcome, Terms
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.calibration import Baseline
 from ctcore.survival.concordance import Estimate
-from ctcore.survival.cox import Efron, RiskSets, TimeWeight
 from ctcore.survival.kaplan_meier import Curve, kaplan_meier, log_log_band
 from ctcore.survival.metrics import Status
-from ctcore.survival.ratios import proportional_hazards
+from ctcore.survival.regression.cox import Efron, RiskSets, TimeWeight
+from ctcore.survival.regression.ratios import proportional_hazards
 from ctcore.survival.wording import NOT_REACHED, interval_text
 
 # An event among fewer patients than this moves the whole later curve by over a tenth.

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Floats
-from ctcore.survival.cox import RiskSets
-from ctcore.survival.likelihood import Likelihood, fit_ridge
+from ctcore.survival.regression.cox import RiskSets
+from ctcore.survival.regression.likelihood import Likelihood, fit_ridge
 
 # Log hazard per standard deviation of the score. A slope fitted below zero would turn a useless
 # ranking round, using the very outcomes it is then judged on.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ctcore.survival.arrays import Mask
-from ctcore.survival.cox import RiskSets
+from ctcore.survival.regression.cox import RiskSets
 
 # "Early" ends at each of these shares of the events in turn.
 EARLY_SHARES = (0.05, 0.1, 0.15, 0.2, 0.3)

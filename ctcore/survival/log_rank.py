@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from ctcore.survival.arrays import Floats
-from ctcore.survival.cox import RiskSets
+from ctcore.survival.regression.cox import RiskSets
 
 
 @dataclass(frozen=True)

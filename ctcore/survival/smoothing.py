@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import logit
 
 from ctcore.survival.arrays import Floats
-from ctcore.survival.likelihood import newton
-from ctcore.survival.logistic import Logistic
 from ctcore.survival.metrics import Status
-from ctcore.survival.splines import KNOT_QUANTILES, bends
+from ctcore.survival.regression.likelihood import newton
+from ctcore.survival.regression.logistic import Logistic
+from ctcore.survival.regression.splines import KNOT_QUANTILES, bends
 
 # A probability of exactly 0 or 1 has no log odds.
 ALMOST = 1e-3

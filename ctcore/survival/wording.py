@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 
 NOT_ESTIMABLE = "not estimable"
 NOT_REACHED = "not reached"

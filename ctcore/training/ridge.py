@@ -12,7 +12,7 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.survival.arrays import Floats, Mask, Rows
-from ctcore.survival.likelihood import Likelihood, Stratified, fit_ridge
+from ctcore.survival.regression.likelihood import Likelihood, Stratified, fit_ridge
 from ctcore.training.fit.devices import thread_pool
 from ctcore.training.fit.encoding import Encoded
 from ctcore.training.fit.knowledge import Lent

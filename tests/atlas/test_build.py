@@ -19,7 +19,7 @@ from ctcore.atlas.studies import list_studies
 from ctcore.cli import main
 from ctcore.cohort.simulate import true_risk
 from ctcore.privacy import SMALLEST_CELL
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 from ctcore.training.lending.lender import FOLD_PAIRS
 from ctcore.training.lending.member import N_CLINICAL_TERMS, linear_terms
 from ctcore.training.lending.vocabulary import N_CLINICAL

@@ -15,7 +15,7 @@ from ctcore.evaluation.learners import LEARNERS
 from ctcore.evaluation.learners.base import Training
 from ctcore.evaluation.learners.perceptron import loss_gradient
 from ctcore.evaluation.learners.ridge import PENALTIES
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 from tests.evaluation.examples import patients
 
 TEST = patients(2000, seed=9)

@@ -9,7 +9,7 @@ import pytest
 
 from ctcore.outcomes import Competing, Response, Survival
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 
 HERE = Path(__file__).parent
 R = pd.read_csv(HERE / "reference.csv").groupby("name")["value"].agg(list)

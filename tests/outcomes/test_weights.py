@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.kinds import KINDS
 from ctcore import simulate
 from ctcore.outcomes import Response, Survival
-from ctcore.survival.cox import Efron
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.cox import Efron
+from ctcore.survival.regression.likelihood import fit_ridge
 from tests.analyses.examples import cox
 
 COHORT = simulate(200)

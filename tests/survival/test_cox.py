@@ -4,9 +4,9 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
 from ctcore.outcomes import Survival
-from ctcore.survival.cox import RiskSets
 from ctcore.survival.folds import stratified_folds
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.cox import RiskSets
+from ctcore.survival.regression.likelihood import fit_ridge
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from lifelines.statistics import proportional_hazard_test
 from scipy.optimize import approx_fprime
 
 from ctcore.outcomes import Response, Survival
-from ctcore.survival import ratios
-from ctcore.survival.cox import Efron
-from ctcore.survival.fine_gray import SubdistributionSets
-from ctcore.survival.likelihood import Stratified
-from ctcore.survival.logistic import Logistic
+from ctcore.survival.regression import ratios
+from ctcore.survival.regression.cox import Efron
+from ctcore.survival.regression.fine_gray import SubdistributionSets
+from ctcore.survival.regression.likelihood import Stratified
+from ctcore.survival.regression.logistic import Logistic
 from ctcore.survival.significance import q_values
 from ctcore.survival.wording import interval_text
 

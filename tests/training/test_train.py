@@ -5,7 +5,7 @@ import pytest
 from lifelines.utils import concordance_index
 
 from ctcore import InputError, preset, simulate, train
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 
 
 def test_the_same_seed_gives_the_same_model(cohort, quick, model):

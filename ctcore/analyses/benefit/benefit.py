@@ -21,7 +21,7 @@ from ctcore.markers.screen import MOST_INTERACTIONS_FITTED, Finding, by_strength
 from ctcore.notices import Notice, concerning
 from ctcore.survival.arrays import Mask
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import (
     cannot_be_tested,

@@ -18,7 +18,7 @@ from ctcore.figures.style import ACCENT, CATEGORIES, NEUTRAL, plain, rows_height
 from ctcore.markers.screen import Finding
 from ctcore.markers.tables import ratio_heading
 from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 
 CONTROL, TREATMENT = NEUTRAL, CATEGORIES[1]
 MOST_ROWS = 20

@@ -18,7 +18,7 @@ from ctcore.markers.screen import Finding
 from ctcore.markers.tables import estimates_text
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.wording import p_text
 
 ARMS, MARKERS, SIGNATURE, BALANCE = "Arms", "Markers", "Signature", "Balance"

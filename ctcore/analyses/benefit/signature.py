@@ -13,7 +13,7 @@ from ctcore.analyses.benefit.trial import Trial
 from ctcore.markers.inference import finite, ratio_json
 from ctcore.notices import Notice
 from ctcore.survival.arrays import Floats, Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.resampling import CROSS_VALIDATION_WIDENING
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import interval_text, p_text

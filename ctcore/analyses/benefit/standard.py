@@ -7,7 +7,7 @@ import numpy as np
 from ctcore.evaluation.compare.design import Design, usable_features
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Rows
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 from ctcore.training.schema import Schema, Values
 from ctcore.training.settings import Settings
 

@@ -16,7 +16,7 @@ from ctcore.markers.division import strata_of
 from ctcore.markers.screen import MOST_INTERACTIONS_FITTED, Finding
 from ctcore.markers.tables import SCREEN_METHOD, estimates_text, ratio_heading, test_cells
 from ctcore.privacy import SMALLEST_CELL
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import p_text
 

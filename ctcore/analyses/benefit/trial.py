@@ -17,7 +17,7 @@ from ctcore.markers.screen import Finding, screen_interactions
 from ctcore.notices import Notice
 from ctcore.outcomes import Response
 from ctcore.survival.arrays import Floats, Mask, effective_size
-from ctcore.survival.ratios import NO_RATIO, Ratio, Regression
+from ctcore.survival.regression.ratios import NO_RATIO, Ratio, Regression
 from ctcore.training.schema import Schema
 from ctcore.training.settings import Settings
 

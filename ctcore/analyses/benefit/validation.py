@@ -22,7 +22,7 @@ from ctcore.markers.inference import finite, interval_json, ratio_json
 from ctcore.notices import Notice, concerning
 from ctcore.privacy import SMALLEST_CELL
 from ctcore.survival.arrays import Floats, Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import p_text, patients_text
 from ctcore.training.trained import STATED_NEW

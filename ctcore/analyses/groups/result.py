@@ -23,7 +23,7 @@ from ctcore.markers.division import Division, strata_of
 from ctcore.markers.screen import Finding, screen
 from ctcore.notices import Notice, concerning
 from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import (
     cannot_be_tested,

@@ -29,7 +29,7 @@ from ctcore.markers.timing import check_timing
 from ctcore.markers.vocabulary import Vocabulary
 from ctcore.notices import Notice, cautions, concerning
 from ctcore.survival.arrays import Mask
-from ctcore.survival.ratios import Ratio
+from ctcore.survival.regression.ratios import Ratio
 from ctcore.survival.resampling import widening
 from ctcore.survival.significance import LEVEL
 from ctcore.survival.wording import p_text, patients_text

@@ -1,4 +1,4 @@
-// The typed patient's answer and figures. The figures are the dashboard's own, from figures/patient.js.
+// The typed patient's answer and figures. The figures are the dashboard's own, from figures/web/patient.js.
 const [ROW_HEIGHT, MOST_TOKENS] = [25, 16];
 const RESEARCH = "For research only; not a medical device.";
 const SCALES = { signed: MODEL.colours.signed, rising: MODEL.colours.rising };

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ctcore.evaluation.learners.base import Learner, Option, Path, Training
-from ctcore.survival.likelihood import fit_ridge
+from ctcore.survival.regression.likelihood import fit_ridge
 
 PENALTIES = (30_000, 3000, 1000, 300, 100, 30, 10, 3, 0.3)
 

@@ -20,8 +20,8 @@ from ctcore.notices import Notice
 from ctcore.outcomes import Outcome
 from ctcore.privacy import SMALLEST_CELL, is_small
 from ctcore.survival.arrays import Floats, Mask
-from ctcore.survival.pooling import Pooled
-from ctcore.survival.ratios import CONFOUNDED, NO_RATIO, Ratio, Regression
+from ctcore.survival.regression.pooling import Pooled
+from ctcore.survival.regression.ratios import CONFOUNDED, NO_RATIO, Ratio, Regression
 from ctcore.survival.wording import interval_text, p_number
 
 # How many times the other terms inflate a variance, for a caution and for no ratio at all.

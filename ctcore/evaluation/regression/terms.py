@@ -14,8 +14,8 @@ from ctcore.evaluation.columns import MAX_LEVELS, feature_of, levels_of
 from ctcore.evaluation.strata import cut_names
 from ctcore.lexicon.names import YES_NO, level_key, listing
 from ctcore.survival.arrays import Floats, Mask
-from ctcore.survival.ratios import Ratio
-from ctcore.survival.splines import KNOT_QUANTILES, bends
+from ctcore.survival.regression.ratios import Ratio
+from ctcore.survival.regression.splines import KNOT_QUANTILES, bends
 
 # The lowest of ordered levels is the reference, if it has this share of the patients.
 SHARE_FOR_REFERENCE = 0.1

@@ -22,7 +22,7 @@ from ctcore.lexicon.names import words
 from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.likelihood import Fit, Likelihood, fit_ridge
+from ctcore.survival.regression.likelihood import Fit, Likelihood, fit_ridge
 from ctcore.survival.resampling import normal_interval
 from ctcore.survival.significance import LEVEL, q_values
 from ctcore.training.schema import MIN_PATIENTS, Schema, Values

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ctcore.survival.arrays import Floats
-from ctcore.survival.likelihood import Likelihood, fit_ridge
+from ctcore.survival.regression.likelihood import Likelihood, fit_ridge
 from ctcore.training.fit.constants import ODDS_OF_LARGE_EFFECT
 
 # The spread of a coefficient that a prior holds fixed, where zero cannot be divided by.

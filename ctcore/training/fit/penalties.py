@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctcore.survival.arrays import Floats
-from ctcore.survival.likelihood import Likelihood, fit_ridge
+from ctcore.survival.regression.likelihood import Likelihood, fit_ridge
 from ctcore.training.fit import constants as c
 from ctcore.training.fit.averaging import Prior, fit_priors
 

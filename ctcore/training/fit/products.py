@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from ctcore.survival.arrays import Floats
-from ctcore.survival.likelihood import Likelihood, fit_ridge
+from ctcore.survival.regression.likelihood import Likelihood, fit_ridge
 from ctcore.training.fit.constants import LEAST_PROBABILITY, LEAST_SD, MAX_PRODUCTS, PRODUCT_SPREAD
 
 

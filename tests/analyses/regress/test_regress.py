@@ -18,7 +18,7 @@ from ctcore.cli import main
 from ctcore.errors import Question
 from ctcore.evaluation.columns import usual_adjusters
 from ctcore.render.text import as_text
-from ctcore.survival.pooling import Pooled
+from ctcore.survival.regression.pooling import Pooled
 
 HERE = Path(__file__).parent
 R = json.loads((HERE / "reference.json").read_text())

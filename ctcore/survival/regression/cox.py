@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ctcore.survival.arrays import Floats, cumulative
-from ctcore.survival.likelihood import Likelihood
+from ctcore.survival.regression.likelihood import Likelihood
 
 # Keeps every exp(risk) above zero, however far a separated fit runs.
 LOWEST_RELATIVE_RISK = -300.0

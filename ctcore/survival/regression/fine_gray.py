@@ -3,8 +3,8 @@
 import numpy as np
 
 from ctcore.survival.arrays import Floats, Mask, cumulative
-from ctcore.survival.cox import RiskSets, TimeWeight
 from ctcore.survival.kaplan_meier import kaplan_meier
+from ctcore.survival.regression.cox import RiskSets, TimeWeight
 
 
 class SubdistributionSets(RiskSets):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from ctcore.survival.ratios import Ratio, Regression
+from ctcore.survival.regression.ratios import Ratio, Regression
 
 # Keeps the degrees of freedom finite where nothing was missing.
 LEAST_MISSING = 1e-4

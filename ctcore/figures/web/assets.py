@@ -1,4 +1,4 @@
-"""The scripts and templates of the figures that are drawn without plotly."""
+"""Read a script, a style or a template."""
 
 from functools import cache
 from importlib.resources import files
@@ -7,7 +7,7 @@ from jinja2 import Environment, Template
 
 
 @cache
-def asset(name: str, package: str = "ctcore.figures") -> str:
+def asset(name: str, package: str = "ctcore.figures.web") -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8")
 
 

@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 
 from ctcore.survival.arrays import Floats
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.likelihood import Likelihood
+from ctcore.survival.regression.likelihood import Likelihood
 
 # Keeps the information invertible when columns repeat each other.
 PENALTY = 1e-6

@@ -8,7 +8,7 @@ from scipy.special import expit, log_expit
 
 from ctcore.survival.arrays import Floats, Mask
 from ctcore.survival.concordance import UNKNOWN, Z_95, Estimate
-from ctcore.survival.likelihood import Likelihood
+from ctcore.survival.regression.likelihood import Likelihood
 
 TOLERANCE = 1e-10
 # Where everyone, or no one, has the event, the intercept stops at this share of one patient.

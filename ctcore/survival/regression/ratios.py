@@ -10,8 +10,8 @@ from scipy.special import chdtrc
 
 from ctcore.survival.arrays import Floats, Mask, effective_size
 from ctcore.survival.concordance import Z_95
-from ctcore.survival.firth import PENALTY, Firth
-from ctcore.survival.likelihood import Likelihood, newton
+from ctcore.survival.regression.firth import PENALTY, Firth
+from ctcore.survival.regression.likelihood import Likelihood, newton
 
 # A log ratio per standard deviation that is this uncertain is held up by the penalty alone.
 LARGEST_ERROR = 20.0

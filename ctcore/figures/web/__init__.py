@@ -1,0 +1,1 @@
+"""The figures that a browser draws without plotly: their scripts, styles and templates."""

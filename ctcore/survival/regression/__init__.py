@@ -1,0 +1,1 @@
+"""Likelihoods, their fits, and the ratios that are read from them."""
