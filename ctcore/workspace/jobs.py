@@ -8,6 +8,7 @@ import json
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -79,7 +80,8 @@ def submit(workspace: Workspace, job: Entry) -> Entry:
     except BaseException:
         worker.dismiss()
         raise
-    threading.Thread(target=_attend, args=(worker, workspace, job), daemon=True).start()
+    attend = partial(_attend, worker, workspace, job)
+    threading.Thread(target=attend, name=job.id, daemon=True).start()
     return job
 
 
@@ -130,6 +132,9 @@ def cause_of_failure(workspace: Workspace, job: Entry) -> str:
     folder = workspace.folder(job)
     if message := _text(folder / ERROR_FILE):
         return message
+    for attendant in threading.enumerate():
+        if attendant.name == job.id:  # it writes the exit code just after the process has gone
+            attendant.join(_SECONDS_TO_DIE)
     if not (code := int(_text(folder / _EXIT_FILE) or 0)):
         return "Its process ended early. The computer may have shut down, or the disk may be full."
     how = f"signal {-code}" if code < 0 else f"exit code {code}"
