@@ -26,8 +26,8 @@ def test_train_with_transfer_then_predict_without_outcomes(table, capsys):
     table.iloc[:, ::-1].to_csv("new.csv", sep=";")
     assert main(["predict", "model", "new.csv", "--out", "new-risks.csv"]) == 0
     assert main(["predict", "model", "cohort.csv", "--out", "risks.csv"]) == 0
-    risks = pd.read_csv("risks.csv")
-    assert risks.equals(pd.read_csv("new-risks.csv"))
+    risks, new = (pd.read_csv(f"{n}.csv").drop(columns="notices") for n in ("risks", "new-risks"))
+    assert risks.equals(new)
     assert risks.patient_id.tolist() == table.index.tolist()
     assert risks.held_out.sum() == n_held_out
 

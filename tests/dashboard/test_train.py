@@ -102,6 +102,6 @@ def test_a_starting_model_tells_whom_it_saw_and_which_categories_it_lacks():
     app = open_page("train")
     labelled(app.selectbox, "Start from").set_value(start.id).run()
     assert "60 of these 100 patients" in app.warning[0].value
-    assert f"no use of sex for {(sex == 'Homme').sum()} patients" in " ".join(
+    assert f"no use of Sex for {(sex == 'Homme').sum()} patients" in " ".join(
         app.dataframe[0].value["To check"]
     )
