@@ -1,7 +1,6 @@
 """Open the dashboard in your browser. Only your account, on this computer, can reach it."""
 
 import argparse
-import os
 import sys
 from importlib import import_module
 
@@ -9,8 +8,6 @@ from ctcore.bundle import bundled
 from ctcore.errors import InputError
 
 _HIGHEST_PORT = 65535
-# By default the idle threads of torch and NumPy spin, which takes the cores from the browser.
-_SLEEP_WHEN_IDLE = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,8 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.port is not None and not 0 < args.port <= _HIGHEST_PORT:
         raise InputError(f"--port must be from 1 to {_HIGHEST_PORT}, not {args.port}.")
-    for name, value in _SLEEP_WHEN_IDLE.items():
-        os.environ.setdefault(name, value)
+    from ctcore.workspace.launcher import keep_to_one_thread
+
+    keep_to_one_thread()
     # A wheel keeps the dashboard inside the package, where it is not on the path.
     sys.path.insert(0, str(bundled("dashboard").parent))
     import_module("dashboard.server").serve(port=args.port, open_browser=not args.no_browser)

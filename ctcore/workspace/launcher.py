@@ -6,6 +6,7 @@ job has a spare worker do that while the user chooses. The spare ends with the p
 
 import atexit
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -17,6 +18,19 @@ import psutil
 from ctcore.workspace.entry import new_id
 
 WARM = "--warm"
+THREADS = "OMP_NUM_THREADS"
+
+_not_inherited: set[str] = set()
+
+
+def keep_to_one_thread() -> None:
+    """For this process and not its workers, unless the user chose. Call before NumPy is imported.
+
+    A page's calculations are small, and idle threads would spin on the cores of the browser.
+    """
+    if THREADS not in os.environ:
+        os.environ[THREADS] = "1"
+        _not_inherited.add(THREADS)
 
 
 class Worker:
@@ -31,6 +45,7 @@ class Worker:
             [sys.executable, "-P", "-m", "ctcore.workspace.worker", name, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
+            env={name: text for name, text in os.environ.items() if name not in _not_inherited},
             start_new_session=True,
             creationflags=detached,
         )

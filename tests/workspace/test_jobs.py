@@ -3,6 +3,7 @@ import json
 import os
 import time
 
+import psutil
 import pytest
 
 from ctcore.analyses.recipe import Recipe
@@ -72,6 +73,19 @@ def test_a_spare_worker_takes_one_job_and_a_dead_one_is_replaced(workspace, save
     dead.kill()
     dead.wait()
     assert jobs.state_of(workspace, submit(workspace, saved, QUICK)) == "queued"
+
+
+@pytest.mark.parametrize(("chosen", "of_pages"), [(None, "1"), ("3", "3")])
+def test_a_worker_does_not_inherit_the_pages_one_thread(monkeypatch, chosen, of_pages):
+    others = {name: text for name, text in os.environ.items() if name != launcher.THREADS}
+    monkeypatch.setattr(os, "environ", others | ({launcher.THREADS: chosen} if chosen else {}))
+    monkeypatch.setattr(launcher, "_not_inherited", set())
+    launcher.keep_to_one_thread()
+    idle = launcher.Worker()
+    wait_until(lambda: launcher.process_at(idle.address))
+    inherited = psutil.Process(idle.process.pid).environ().get(launcher.THREADS)
+    idle.dismiss()
+    assert (os.environ[launcher.THREADS], inherited) == (of_pages, chosen)
 
 
 def test_a_worker_without_a_job_ends_when_its_maker_does():
