@@ -192,7 +192,7 @@ def _signatures(learned: Signature, seed: int) -> dict[str, Signature]:
 
 
 def _cox(trial: Trial, x: Floats, unseen: Mask) -> Floats:
-    """The arm times every feature, with the ridge penalty that the evidence favlearned."""
+    """The arm times every feature, with the ridge penalty that the evidence favours."""
     x = (x - x[~unseen].mean(axis=0)) / x[~unseen].std(axis=0)
     arm, n = trial.treated[~unseen, None] - 0.5, x.shape[1]
     columns = np.hstack([x[~unseen] * arm, x[~unseen], arm])
