@@ -13,7 +13,7 @@ import numpy as np
 from ctcore.cohort.cohort import Cohort
 from ctcore.survival.arrays import Floats, Mask, Rows
 from ctcore.survival.regression.likelihood import Likelihood, Stratified, fit_ridge
-from ctcore.training.fit.devices import thread_pool
+from ctcore.training.fit.devices import n_workers_on, thread_pool
 from ctcore.training.fit.encoding import Encoded
 from ctcore.training.fit.knowledge import Lent
 from ctcore.training.fit.member import CELLS_AT_ONCE, Member
@@ -85,7 +85,7 @@ def fit_ridges(
             fits[WITH_ATLAS if lent else WITH_PRIOR] = fit_likeliest(x, likelihood, expected)
         return fits
 
-    with thread_pool() as each:
+    with thread_pool(n_workers_on(values)) as each:
         fits = list(each(fit, range(len(members))))
     return {
         name: Ridge(*map(np.array, zip(*(found[name] for found in fits), strict=True)))

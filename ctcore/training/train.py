@@ -30,7 +30,7 @@ from ctcore.training.checks import (
     outlook_cautions,
     training_cautions,
 )
-from ctcore.training.fit.devices import thread_pool, with_fallback
+from ctcore.training.fit.devices import n_workers_on, thread_pool, with_fallback
 from ctcore.training.fit.fitting import fit_members
 from ctcore.training.fit.knowledge import Knowledge, unlearned
 from ctcore.training.fit.members import Members
@@ -311,7 +311,7 @@ def _held_out_scores(
     scorers |= {name: partial(ridge.score, members) for name, ridge in ridges.items()}
     if unaided := members.unaided():
         scorers[UNAIDED] = unaided.score
-    with thread_pool() as each:
+    with thread_pool(n_workers_on(values)) as each:
         by_member = each(lambda score: score(values, unseen), scorers.values())
         return {
             name: np.nansum(scores.reshape(members.settings.n_repeats, -1, len(values)), axis=1)

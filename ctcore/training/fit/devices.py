@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import psutil
 import torch
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ctcore.errors import InputError
@@ -22,6 +23,8 @@ CPU_BUDGET = 2**30
 SHARE_OF_FREE_MEMORY = 0.6
 # More would mostly wait for each other's turn in Python.
 MOST_WORKERS = 4
+# Each thread makes several copies of the table that it works on, so a larger one gets one thread.
+MOST_CELLS_ON_THREADS = 2**23
 # What CUDA and cuBLAS say when another program has filled the card, or holds it alone.
 CARD_IS_FULL = re.compile(
     r"out of memory|busy or unavailable|CUBLAS_STATUS_(ALLOC_FAILED|NOT_INITIALIZED)"
@@ -121,13 +124,18 @@ def n_workers(device: torch.device = CPU) -> int:
     return min(torch.get_num_threads(), MOST_WORKERS) if device.type == "cpu" else 1
 
 
+def n_workers_on(table: NDArray) -> int:
+    """For work on the CPU in which each member copies this table."""
+    return n_workers() if table.size <= MOST_CELLS_ON_THREADS else 1
+
+
 @contextmanager
-def thread_pool(n: int | None = None) -> Iterator[Callable]:
-    """A `map` over so many threads, by default `n_workers`, which share the cores.
+def thread_pool(n: int) -> Iterator[Callable]:
+    """A `map` over so many threads, which share the cores.
 
     The tensors are too small for the cores to share one operation well.
     """
-    n, n_threads = n or n_workers(), torch.get_num_threads()
+    n_threads = torch.get_num_threads()
     if n == 1:
         yield map
         return

@@ -19,7 +19,13 @@ from ctcore.survival.arrays import Floats, Rows
 from ctcore.training.fit import constants as c
 from ctcore.training.fit.blending import blend_of
 from ctcore.training.fit.descent import Examples, as_tokens, descend, schedule
-from ctcore.training.fit.devices import choose_device, members_per_stack, n_workers, thread_pool
+from ctcore.training.fit.devices import (
+    choose_device,
+    members_per_stack,
+    n_workers,
+    n_workers_on,
+    thread_pool,
+)
 from ctcore.training.fit.knowledge import Knowledge
 from ctcore.training.fit.member import Member, run_network
 from ctcore.training.fit.members import Members
@@ -56,10 +62,10 @@ def fit_members(
     parents = [start.each[m % len(start)] if start else None for m in range(len(rows))]
     seeds = np.ravel(seed) if np.ndim(seed) else np.array([[seed, m] for m in range(len(rows))])
     table = Table.of(cohort, rows, settings, parents, knowledge or Knowledge())
+    with thread_pool(n_workers_on(table.values)) as each:
+        prepared = [*each(table.prepare, range(len(rows)), map(np.random.default_rng, seeds))]
     workers = n_workers(target)
     with thread_pool(workers) as each:
-        randoms = map(np.random.default_rng, seeds)
-        prepared = [*each(table.prepare, range(len(rows)), randoms)]
         n_epochs = max(_schedule(member, settings)[0] for member in prepared)
         checkpoints = set(np.linspace(1, n_epochs, N_CURVE_POINTS).round()) if watch else set()
         stacks = [_train_stack(s, target, checkpoints) for s in _stacks(prepared, target, workers)]

@@ -47,7 +47,10 @@ class LinearTerm:
     def __call__(self, schema: Schema, encoded: Encoded) -> Floats:
         amounts = encoded.amounts(schema)
         centre = np.bincount(schema.slot_feature, self.coefficient * self.mean).astype(np.float32)
-        parts = (self.coefficient[encoded.slot] * amounts - centre) * encoded.known
+        parts = self.coefficient[encoded.slot]
+        parts *= amounts
+        parts -= centre
+        parts *= encoded.known
         first, second = (
             _columns(schema, encoded, amounts, slots, self.mean[slots])
             for slots in self.pairs[self.product != 0].T

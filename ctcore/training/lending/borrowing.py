@@ -8,7 +8,7 @@ import numpy as np
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.survival.arrays import Floats, Rows
-from ctcore.training.fit.devices import thread_pool
+from ctcore.training.fit.devices import n_workers_on, thread_pool
 from ctcore.training.fit.knowledge import Lent
 from ctcore.training.fit.members import Members
 from ctcore.training.lending.borrowers import AtlasWeights, Borrowers
@@ -72,7 +72,7 @@ class Borrowing:
             )
             return lent, scale, mean
 
-        with thread_pool() as each:
+        with thread_pool(n_workers_on(translated)) as each:
             lent, scales, means = zip(*each(lend, range(len(rows))), strict=True)
         return cls(lender, mapping, read, lent, np.array(scales), np.array(means))
 

@@ -125,7 +125,8 @@ def flag_keys(table: pd.DataFrame, flags: Sequence[str], rarity: Sequence[float]
     A file with only the commonest genes thus gives most patients the same key. Earlier formats had
     no rarity: a key was all of a patient's flags, if those were three or more.
     """
-    carried = (table.reindex(columns=flags) == 1).to_numpy(dtype=bool)
+    found = table.reindex(columns=table.columns.intersection(flags)) == 1
+    carried = found.reindex(columns=flags, fill_value=False).to_numpy(dtype=bool)
     enough = carried.sum(axis=1) >= 3
     if len(rarity):
         thousandths = carried * np.rint(np.multiply(rarity, 1000)).astype(np.int32)
