@@ -44,6 +44,8 @@ def test_the_waterfall_adds_up_to_the_predicted_risk(row):
 
 def test_no_member_that_saw_the_patient_is_asked(monkeypatch):
     model, cohort = example()
+    # The first explanation also has every member rank the features, on an invented patient.
+    patient(6)
     asked, score, attention = set(), Member.score, Member.attention
 
     def spy(method):
