@@ -11,14 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ctcore.cohort.cohort import Cohort
+from ctcore.outcomes import Outcome
 from ctcore.survival.arrays import Floats, Mask, Rows
 from ctcore.survival.regression.likelihood import Likelihood, Stratified, fit_ridge
 from ctcore.training.fit.devices import n_workers_on, thread_pool
 from ctcore.training.fit.encoding import Encoded
 from ctcore.training.fit.knowledge import Lent
-from ctcore.training.fit.member import CELLS_AT_ONCE, Member
+from ctcore.training.fit.member import Member
 from ctcore.training.fit.members import Members
-from ctcore.training.schema import Schema, Values
+from ctcore.training.schema import Values, blocks
 
 ALONE, POOLED, WITH_PRIOR, WITH_ATLAS = NAMES = "cox", "cox_pooled", "cox_prior", "cox_atlas"
 # The weight of what is known beforehand starts from 1, with this standard deviation.
@@ -43,8 +44,7 @@ class Ridge:
         """[members, patients], higher is worse. NaN where the mask `allowed` is false."""
         scores = np.full((len(members), len(values)), np.nan)
         for index, member in enumerate(members.each):
-            rows = np.arange(len(values)) if allowed is None else np.flatnonzero(allowed[index])
-            for part in np.array_split(rows, len(rows) * values.shape[1] // CELLS_AT_ONCE + 1):
+            for part in blocks(values, None if allowed is None else allowed[index]):
                 encoded = _encode(member, values[part])
                 parts = self.coefficient[index, encoded.slot] * encoded.amounts(member.schema)
                 scores[index, part] = parts.sum(axis=1)
@@ -55,7 +55,8 @@ class Ridge:
 
 def fit_ridges(
     members: Members,
-    cohort: Cohort,
+    values: Values,
+    outcome: Outcome,
     rows: Sequence[Rows],
     pooled: Cohort | None,
     lent: Sequence[Lent],
@@ -65,24 +66,28 @@ def fit_ridges(
     Those are the `pooled` patients whom it pre-trained on, who keep a baseline of their own, and
     the prior knowledge of the lexicon, with what an atlas has `lent` to each member.
     """
-    schema = members.schema
-    values = schema.values(cohort.table)
-    others = None if pooled is None else schema.values(pooled.table)
+    others = None if pooled is None else members.schema.values(pooled.table)
 
     def fit(index: int) -> dict[str, tuple[Floats, float, float]]:
-        member, likelihood = members.each[index], cohort.outcome.take(rows[index]).likelihood
-        encoded = _encode(member, values[rows[index]])
-        x = _design(schema, encoded)
+        member, likelihood = members.each[index], outcome.take(rows[index]).likelihood
+        used = np.flatnonzero(member.encoding.used[member.schema.slot_feature])
+        x = _design(member, values, rows[index], used)
         fits = {ALONE: fit_likeliest(x, likelihood)}
         if pooled is not None and others is not None:
-            everyone = np.vstack([x, _design(schema, _encode(member, others))])
+            everyone = np.vstack([x, _design(member, others, None, used)])
             both = _stacked(likelihood, pooled.outcome.likelihood)
             fits[POOLED] = fit_likeliest(everyone, both, n_own=len(x))
         if member.prior:
-            expected = member.with_coefficients(member.prior.expected).linear(schema, encoded)
+            weights = member.with_coefficients(member.prior.expected).linear
+            encoded = (_encode(member, values[part]) for part in blocks(values, rows[index]))
+            expected = np.concatenate([weights(member.schema, each) for each in encoded])
             if lent:
                 expected += lent[index].scores @ lent[index].trust
             fits[WITH_ATLAS if lent else WITH_PRIOR] = fit_likeliest(x, likelihood, expected)
+        for name, (coefficient, intercept, trust) in fits.items():
+            by_slot = np.zeros(len(members.schema.slot_feature))
+            by_slot[used] = coefficient
+            fits[name] = by_slot, intercept, trust
         return fits
 
     with thread_pool(n_workers_on(values)) as each:
@@ -121,11 +126,14 @@ def fit_likeliest(
     return coefficient / spread, -float(scores.mean()) / spread, trust / spread
 
 
-def _design(schema: Schema, encoded: Encoded) -> Values:
-    """[patients, slots]."""
-    x = np.zeros((len(encoded.slot), len(schema.slot_feature)), dtype=np.float32)
-    np.put_along_axis(x, encoded.slot, encoded.amounts(schema), axis=1)
-    return x
+def _design(member: Member, values: Values, rows: Rows | None, slots: Rows) -> Values:
+    """[rows, slots]."""
+    schema, parts = member.schema, []
+    features = schema.slot_feature[slots]
+    for part in blocks(values, rows):
+        encoded = _encode(member, values[part])
+        parts.append((encoded.slot[:, features] == slots) * encoded.amounts(schema)[:, features])
+    return np.vstack(parts)
 
 
 def _likeliest_penalty(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, Floats]:

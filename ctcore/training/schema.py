@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.lexicon.names import level_key, plain_key
 from ctcore.privacy import SMALLEST_CELL
+from ctcore.survival.arrays import Mask, Rows
 
 Values = NDArray[np.float32]
 
 # A rarer level cannot be learned, and naming it in a shared model could point at a patient.
 MIN_PATIENTS = SMALLEST_CELL
 AT_ONCE = 200
+CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,13 @@ class Schema:
             numbers = table[[plain[index] for index in part]].to_numpy(dtype=float, na_value=np.nan)
             values[:, part] = _fitting(numbers, self.kinds[part] == "flag")
         return values
+
+
+def blocks(values: Values, rows: Rows | Mask | None = None) -> list[Rows]:
+    """These rows, by default all, in blocks that are small enough to copy several times."""
+    chosen = np.arange(len(values))[slice(None) if rows is None else rows]
+    step = max(CELLS_AT_ONCE // values.shape[1], 1)
+    return [chosen[first : first + step] for first in range(0, len(chosen), step)]
 
 
 def _read(cells: pd.Series, feature: Feature, levels: Sequence[str]) -> NDArray[np.float64]:

@@ -165,8 +165,9 @@ def train(
     honest = outcome.take(fresh).n_informative >= MIN_EVENTS
     judged = fresh if honest else np.ones(len(cohort), dtype=bool)
     pooled = None if pretrain_on is None else with_variant_columns(pretrain_on, members.schema)
-    ridges = fit_ridges(members, by_variant, rows, pooled, knowledge.lent)
-    scores = _held_out_scores(members, ridges, values[judged], unseen[:, judged])
+    ridges = fit_ridges(members, values, outcome, rows, pooled, knowledge.lent)
+    scores = _held_out_scores(members, ridges, values, unseen & judged)
+    scores = {name: each[:, judged] for name, each in scores.items()}
     by_repeat = np.sum([scores[name] for name in members.parts() or [WHOLE]], axis=0)
     means = {name: each.mean(axis=0) for name, each in scores.items()}
     held_out = outcome.take(judged)

@@ -352,6 +352,19 @@ def test_trust_is_judged_on_scores_that_never_saw_the_patient(atlas, lung):
     assert seen.concordance(honest) < seen.concordance(flattering) - 0.03
 
 
+def test_a_borrowers_equal_patients_tie_in_blocks_of_any_size(atlas, monkeypatch):
+    model = train(simulate(300), QUICK, start=atlas)
+    values = model.values(simulate(301, seed=5))
+    whole = model.members.score(values)
+    allowed = np.random.default_rng(0).random((len(whole), 7 * len(values))) < 0.5
+    monkeypatch.setattr("ctcore.training.schema.CELLS_AT_ONCE", 53 * values.shape[1])
+    scores = model.members.score(np.repeat(values, 7, axis=0), allowed)
+    assert (np.isnan(scores) == ~allowed).all()
+    assert scores[allowed] == pytest.approx(np.repeat(whole, 7, axis=1)[allowed], abs=1e-5)
+    copies = np.ma.masked_invalid(scores).reshape(len(whole), -1, 7)
+    assert (copies.max(axis=2) == copies.min(axis=2)).all()
+
+
 def test_a_cohort_that_shares_nothing_loses_nothing(atlas):
     cohort = simulate(80, genes=4, n_numbers=3, clinical=False, effects={"x1": 1})
     model = train(cohort, QUICK, start=atlas)

@@ -13,10 +13,9 @@ from ctcore.survival.arrays import Floats
 from ctcore.training.fit.descent import as_tokens
 from ctcore.training.fit.encoding import Encoding
 from ctcore.training.fit.linear import LinearTerm, PriorFit
-from ctcore.training.schema import Schema, Values
+from ctcore.training.schema import Schema, Values, blocks
 from ctcore.training.settings import Settings
 
-CELLS_AT_ONCE = 2**21
 TOKENS_AT_ONCE = 2**14
 CHEAP_LENGTH, SIMILAR_LENGTH = 32, 0.5
 
@@ -46,12 +45,7 @@ class Member:
     prior: PriorFit | None = field(default=None, kw_only=True)
 
     def score(self, values: Values) -> Floats:
-        """Equal patients are scored once, since rounding depends on a row's place in a batch."""
-        seen: dict[bytes, int] = {}
-        twins = [seen.setdefault(row.tobytes(), index) for index, row in enumerate(values)]
-        distinct, places = np.unique(np.array(twins, dtype=int), return_inverse=True)
-        terms = self.terms(values[distinct], bool(self.blend[1]))
-        return (self.blend[:2] @ terms + self.blend[2])[places]
+        return self.blend[:2] @ self.terms(values, bool(self.blend[1])) + self.blend[2]
 
     def with_coefficients(self, coefficient: Values) -> "Member":
         """A member whose whole score is these coefficients, on this one's encoding."""
@@ -61,9 +55,7 @@ class Member:
     def terms(self, values: Values, with_network: bool = True) -> Floats:
         """[2, patients]: the linear term and the network's output."""
         terms = np.zeros((2, len(values)))
-        step = max(CELLS_AT_ONCE // values.shape[1], 1)
-        for first in range(0, len(values), step):
-            rows = slice(first, first + step)
+        for rows in blocks(values):
             encoded = self.encoding.encode(self.schema, values[rows], self.settings)
             terms[0, rows] = self.linear(self.schema, encoded)
             if with_network:

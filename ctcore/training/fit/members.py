@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +13,7 @@ from ctcore.model.network import Architecture
 from ctcore.survival.arrays import Floats
 from ctcore.training.fit.linear import PriorFit
 from ctcore.training.fit.member import Attention, Member
-from ctcore.training.schema import Schema, Values
+from ctcore.training.schema import Schema, Values, blocks
 from ctcore.training.settings import Settings
 
 
@@ -49,12 +50,25 @@ class Members:
         return np.logical_or.reduce([member.encoding.learned[blank] for member in self.each])
 
     def score(self, values: Values, members: NDArray[np.bool_] | None = None) -> Floats:
-        """[members, patients], higher is worse. NaN where the mask `members` is false."""
-        scores = np.full((len(self), len(values)), np.nan)
-        for index, member in enumerate(self.each):
-            rows = slice(None) if members is None else members[index]
-            if len(chosen := values[rows]):
-                scores[index, rows] = member.score(chosen)
+        """[members, patients], higher is worse. NaN where the mask `members` is false.
+
+        Equal patients are scored once, since rounding depends on a row's place in a batch.
+        """
+        seen: dict[bytes, int] = {}
+        keys = (sha256(row.tobytes()).digest() for row in values)
+        twins = np.array([seen.setdefault(key, index) for index, key in enumerate(keys)], dtype=int)
+        scores = np.zeros((len(self), len(values)))
+        allowed = np.ones(scores.shape, dtype=bool) if members is None else members
+        wanted, (member, patient) = np.zeros(scores.shape, dtype=bool), np.nonzero(allowed)
+        wanted[member, twins[patient]] = True
+        for rows in blocks(values, np.flatnonzero(wanted.any(axis=0))):
+            scores[:, rows] = self._score_block(values[rows], wanted[:, rows])
+        return np.where(allowed, scores[:, twins], np.nan)
+
+    def _score_block(self, values: Values, wanted: NDArray[np.bool_]) -> Floats:
+        scores = np.zeros(wanted.shape)
+        for index in np.flatnonzero(wanted.any(axis=1)):
+            scores[index, wanted[index]] = self.each[index].score(values[wanted[index]])
         return scores
 
     def attention(

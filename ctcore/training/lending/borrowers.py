@@ -55,13 +55,14 @@ class Borrowers(Members):
     def describe_assumptions(self) -> str:
         return self.mapping.describe_assumptions(self.lender.schema)
 
-    def score(self, values: Values, members: Mask | None = None) -> Floats:
-        scores = self.local.score(self._narrowed(values), members)
+    def _score_block(self, values: Values, wanted: Mask) -> Floats:
+        scores = super()._score_block(self._narrowed(values), wanted)
         translated = self.mapping.translate(self.whole, values)
-        for index, weight in enumerate(self.loan.weight):
-            rows = slice(None) if members is None else members[index]
-            if len(chosen := translated[rows]):
-                scores[index, rows] += weight @ self._lent(index, chosen, weight[NETWORK] != 0)
+        for index in np.flatnonzero(wanted.any(axis=1)).tolist():
+            weight, rows = self.loan.weight[index], wanted[index]
+            scores[index, rows] += weight @ self._lent(
+                index, translated[rows], weight[NETWORK] != 0
+            )
         return scores
 
     def expected(self) -> "Borrowers":

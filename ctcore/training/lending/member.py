@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from ctcore.survival.arrays import Floats
 from ctcore.training.fit.descent import as_tokens
 from ctcore.training.fit.encoding import NORMAL_SCORES, QUANTILES, Encoding
-from ctcore.training.fit.member import CELLS_AT_ONCE, Member, run_network
+from ctcore.training.fit.member import Member, run_network
 from ctcore.training.lending.mapping import cancer_rows
 from ctcore.training.lending.vocabulary import (
     AGE,
@@ -21,7 +21,7 @@ from ctcore.training.lending.vocabulary import (
     STAGE,
     TMB,
 )
-from ctcore.training.schema import Schema, Values
+from ctcore.training.schema import Schema, Values, blocks
 
 # The parts of a score: the linear term in general, what immunotherapy adds to it, and the network.
 GENERAL, ON_IMMUNOTHERAPY, NETWORK = range(N_PARTS := 3)
@@ -63,9 +63,7 @@ class AtlasMember(Member):
         """The weighted parts of each patient's score, [parts, patients]."""
         effects, parts = self.contexts.effects, np.zeros((N_PARTS, len(values)))
         cancer = cancer_rows(values, len(self.schema.levels[CANCER]))
-        step = CELLS_AT_ONCE // values.shape[1]
-        for first in range(0, len(values), step):
-            rows = np.arange(first, min(first + step, len(values)))
+        for rows in blocks(values):
             x = linear_terms(values[rows], self.encoding.typical[N_CLINICAL:])
             for position in np.unique(cancer[rows]):
                 inside = cancer[rows] == position
