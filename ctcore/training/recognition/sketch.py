@@ -126,12 +126,13 @@ def flag_keys(table: pd.DataFrame, flags: Sequence[str], rarity: Sequence[float]
     no rarity: a key was all of a patient's flags, if those were three or more.
     """
     found = table.reindex(columns=table.columns.intersection(flags)) == 1
-    carried = found.reindex(columns=flags, fill_value=False).to_numpy(dtype=bool)
+    carried = found.reindex(columns=flags, fill_value=False).to_numpy(dtype=bool, copy=True)
     enough = carried.sum(axis=1) >= 3
     if len(rarity):
-        thousandths = carried * np.rint(np.multiply(rarity, 1000)).astype(np.int32)
-        total = thousandths.cumsum(axis=1, dtype=np.int32)
-        carried, enough = carried & (total - thousandths < 1000), total[:, -1] >= 1000
+        met = carried.any(axis=0)
+        thousandths = carried[:, met] * np.rint(np.multiply(rarity, 1000)).astype(np.int32)[met]
+        carried[:, met] &= thousandths.cumsum(axis=1, dtype=np.int32) - thousandths < 1000
+        enough = thousandths.sum(axis=1) >= 1000
     return [
         np.packbits(row).tobytes().hex() if kept else ""
         for row, kept in zip(carried, enough, strict=True)
