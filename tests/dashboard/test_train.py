@@ -64,7 +64,8 @@ def test_chosen_features_give_the_cohorts_own_model_and_the_same_by_command(monk
     stock(cohort)
     app = open_page("train")
     labelled(app.selectbox, "Features").set_value("Only these").run()
-    labelled(app.multiselect, "These features").set_value(["age", "sex"])
+    assert not app.error and "Choose the features" in app.info[0].value
+    labelled(app.multiselect, "These features").set_value(["age", "sex"]).run()
     labelled(app.number_input, "Epochs").set_value(1)
     labelled(app.button, "Train").click().run()
     entry = workspace.get("models", finish_job()["model"])

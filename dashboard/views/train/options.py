@@ -11,7 +11,7 @@ from ctcore.analyses.train.options import Options
 from ctcore.cohort.cohort import Cohort
 from ctcore.training.saved.manifest import ATLAS, read_manifest
 from ctcore.training.settings import LIMITS, PRESETS, Settings
-from dashboard import state
+from dashboard import state, ui
 from dashboard.views.train import start
 
 _PRESET_NAMES = {"default": "Default", "paper": "As in the paper (slower)"}
@@ -56,6 +56,9 @@ def _excluded(cohort: Cohort) -> tuple[str, ...]:
         chosen = st.multiselect(
             "These features", labels, format_func=labels.__getitem__, key=start.kept(which)
         )
+    if which == _ONLY and not chosen:
+        st.info("Choose the features to learn from.")
+        ui.stop()
     return tuple(name for name in labels if (name in chosen) == (which == _ALL_BUT))
 
 
