@@ -47,8 +47,8 @@ def test_every_tab_of_groups_is_drawn_for_a_response():
     app = open_page("groups")
     for tab in ["Subgroups", "All features", "Oncoprint"]:
         assert len(in_tab(app, "groups", tab).get("plotly_chart")) == 2, tab
-    labelled(app.radio, "Order").set_value("Held-out risk")
-    assert "held-out risk" in in_tab(app, "groups", "Oncoprint").get("plotly_chart")[1].proto.spec
+    labelled(app.radio, "Order").set_value("Predicted risk")
+    assert "predicted risk" in in_tab(app, "groups", "Oncoprint").get("plotly_chart")[1].proto.spec
 
 
 def test_another_page_opens_a_pair_and_it_can_be_recalled():

@@ -89,7 +89,8 @@ def method_text(evaluation: Evaluation) -> str:
         "established factors and any atlas, as an offset with a fitted weight.",
         evaluation.base
         and f"For the added value, a ridge {terms.regression} regression on the established "
-        "factors was fitted with and without the transformer's held-out risk.",
+        "factors was fitted with and without the transformer's risk, from models that never saw "
+        "the patient.",
         evaluation.left_out
         and f"Each value of {evaluation.left_out} was also left out in turn, and scored by models "
         "that were trained on all the others.",

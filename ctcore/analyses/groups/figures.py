@@ -73,7 +73,7 @@ def group_oncoprint(groups: Groups, style: Style = USUAL) -> go.Figure:
         figure.add_trace(IN_LEGEND | {"mode": "markers", "marker": marker, "name": name})
     height = figure.layout.height + 2 * BAND_HEIGHT
     band = BAND_HEIGHT / (height - 120)
-    order = "by group" if risk is None else "from the lowest held-out risk to the highest"
+    order = "by group" if risk is None else "from the lowest predicted risk to the highest"
     return figure.update_layout(
         height=height,
         xaxis_title=f"{figure.layout.xaxis.title.text}, {order}",

@@ -110,7 +110,11 @@ def _screen(groups: Groups) -> list[Block]:
 
 
 def _oncoprint(groups: Groups, style: Style) -> list[Block]:
-    order = "held-out risk" if groups.risk else groups.division.rule
+    order = (
+        "risk, as predicted by a model that never saw the patient"
+        if groups.risk
+        else groups.division.rule
+    )
     caption = f"Alterations in the leading genes, ordered by {order}."
     return [
         *(groups.risk.notices if groups.risk else ()),

@@ -133,8 +133,8 @@ def has_alterations(cohort: Cohort) -> bool:
 def check_held_out(risk: Floats) -> None:
     if np.isnan(risk).all():
         raise InputError(
-            "The model may have seen all of these patients, so none has a held-out risk. Train a "
-            "model on this cohort."
+            "The model may have seen all of these patients, so their risks would flatter it. "
+            "Train a model on this cohort."
         )
 
 

@@ -21,7 +21,7 @@ from dashboard.views.groups.link import set_rule
 TAB, HORIZON, SUBGROUPS, ORDER = (
     f"groups/{name}" for name in ("tab", "horizon", "subgroups", "order")
 )
-BY_RISK = "Held-out risk"
+BY_RISK = "Predicted risk"
 
 
 def for_groups(groups: Groups) -> dict[str, blocks.Panel]:
