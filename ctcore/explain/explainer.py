@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
+from ctcore.evaluation.strata import Cutoff
 from ctcore.explain import tables
 from ctcore.explain.gene_sets import GeneSets, feature_sets
 from ctcore.explain.networks import groups
@@ -25,6 +26,7 @@ def explain_cohort(
     *,
     layer: int | None = None,
     group_by: str = "survival",
+    cutoff: Cutoff = "median",
     limits: Sequence[float] | None = None,
     keep_censored: bool = False,
     gene_sets: GeneSets | None = None,
@@ -41,6 +43,8 @@ def explain_cohort(
         The layer of attention, from 1. By default the last.
     group_by
         "survival", "risk" or a column. For a response, "survival" is responders and the rest.
+    cutoff
+        For groups by risk: "median", "tertiles" or "quartiles" of the training patients.
     limits
         Where survival groups end, in the cohort's time unit. By default 6, 12 and 18 months if
         those suit the follow-up, and otherwise the quartiles of the events' times.
@@ -53,7 +57,7 @@ def explain_cohort(
     subjects, number = subjects_of(model, cohort), layer_number(model, layer)
     sets, by_outcome = feature_sets(subjects.features, gene_sets), group_by.lower() == "survival"
     obstacle = _obstacle(subjects) if by_outcome else None
-    grouping = None if obstacle else _grouping(subjects, group_by, limits, keep_censored)
+    grouping = None if obstacle else _grouping(subjects, group_by, cutoff, limits, keep_censored)
     grouping = grouping and grouping.without_small_groups()
     ranking, interactions = tables.ranking(subjects, number), tables.interactions(subjects, number)
     notices = [*subjects.notices, obstacle or (_late_entry(subjects) if by_outcome else None)]
@@ -103,13 +107,18 @@ def _late_entry(subjects: Subjects) -> Notice | None:
 
 
 def _grouping(
-    subjects: Subjects, group_by: str, limits: Sequence[float] | None, keep_censored: bool
+    subjects: Subjects,
+    group_by: str,
+    cutoff: Cutoff,
+    limits: Sequence[float] | None,
+    keep_censored: bool,
 ) -> groups.Grouping:
     cohort, rows = subjects.cohort, subjects.rows
     if group_by.lower() == "survival":
         return _outcome_groups(cohort, rows, limits, keep_censored)
     if group_by.lower() == "risk":
-        return groups.risk_groups(subjects.model.percentile(subjects.risk[rows]))
+        risk = subjects.risk[rows]
+        return groups.risk_groups(risk, subjects.model.percentile(risk), cutoff)
     try:
         column = cohort.column(group_by.removeprefix(groups.COLUMN))
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
 from ctcore.cohort.cohort import Cohort
@@ -14,7 +14,7 @@ from ctcore.errors import InputError
 from ctcore.evaluation.strata import Cutoff
 from ctcore.explain.attention.averages import cohort_attention
 from ctcore.explain.budget import MOST_FEATURES, strongest
-from ctcore.explain.networks.groups import Grouping, groups_at, risk_groups
+from ctcore.explain.networks.groups import risk_groups
 from ctcore.explain.results import records
 from ctcore.explain.risk.borrowed import patient_sources
 from ctcore.explain.risk.contrasts import MISSING, describe_patient
@@ -56,7 +56,7 @@ class Prediction:
 
     @property
     def risk_group(self) -> str:
-        groups = _groups(self.risk, self.percentile, self.cutoff)
+        groups = risk_groups(self.risk, self.percentile, self.cutoff)
         return groups.names[groups.labels[0]]
 
 
@@ -276,7 +276,7 @@ def _prognosis(model: Model, values: Values, members: Mask, stratum: str) -> Pro
 def patient_table(subjects: Subjects, cutoff: Cutoff = "median") -> pd.DataFrame:
     """Each patient's risk and, where the cohort has them, their outcome."""
     cohort, percentile = subjects.cohort, subjects.model.percentile(subjects.risk)
-    groups = _groups(subjects.risk, percentile, cutoff)
+    groups = risk_groups(subjects.risk, percentile, cutoff)
     table = pd.DataFrame(
         {
             "patient_id": cohort.ids,
@@ -291,10 +291,6 @@ def patient_table(subjects: Subjects, cutoff: Cutoff = "median") -> pd.DataFrame
     arrays = cohort.outcome.arrays
     times = {name: arrays[name] for name in ("entry", "time") if name in arrays}
     return table.assign(**times, outcome=cohort.outcome.endings())
-
-
-def _groups(risk: ArrayLike, percentile: ArrayLike, cutoff: Cutoff) -> Grouping:
-    return risk_groups(percentile, cutoff) if isinstance(cutoff, str) else groups_at(risk, cutoff)
 
 
 def _with_value(label: str, value: str) -> str:

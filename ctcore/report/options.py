@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Self
 from ctcore.analyses import ANALYSES
 from ctcore.analyses.benefit.options import AT_BASELINE
 from ctcore.analyses.regress.options import Formula
+from ctcore.analyses.risk_groups.options import CutoffOptions
 from ctcore.analyses.risk_groups.options import Options as RiskGroupOptions
 from ctcore.errors import InputError
 from ctcore.figures.options import Style
 from ctcore.notices import option_in
 from ctcore.options import option
 
-CUTOFFS = ("median", "tertiles", "quartiles", "optimal")
 # A journal's single and double column, in millimetres.
 WIDTHS = (89.0, 183.0)
 NARROWEST, WIDEST = 60, 300
@@ -41,7 +41,7 @@ def choosable() -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReportOptions(Style, Formula):
+class ReportOptions(Style, Formula, CutoffOptions):
     """`manuscript` asks a job for those files too, and `saved` names the jobs that have already
     run some of its `analyses`. `command` repeats the run, and `reading` is its flags for the file.
     """
@@ -66,17 +66,12 @@ class ReportOptions(Style, Formula):
     )
     subgroups: Sequence[str] = option((), "results within these", "COLUMN", flag="--subgroup")
     horizon: float | None = option(None, "of every probability and restricted mean", "TIME")
-    cutoff: str = option(CUTOFFS[0], "what divides the risk groups", choices=CUTOFFS)
-    high_share: float | None = option(
-        None, "in place of a cut-off, the percentage of patients at high risk", "PERCENT"
-    )
-    own_cutoffs: bool = option(False, "divide at this cohort's quantiles, not those of training")
     by: str | None = option(
         None, "also compare these groups", "RULE", parse=", ".join,
         group="marker groups, as in `ctcore groups`",
     )  # fmt: skip
     adjust: Sequence[str] = option((), "adjust their ratios for these", "COLUMN...")
-    by_cutoff: str | float = option(CUTOFFS[0], "for a column of numbers", "CUTOFF")
+    by_cutoff: str | float = option("median", "for a column of numbers", "CUTOFF")
     by_horizon: float | None = option(None, "where their restricted means end", "TIME")
     by_subgroups: Sequence[str] = option(
         (), "repeat their comparison within these", "COLUMN...", flag="--by-subgroup"

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks.kinds import KINDS
+from ctcore.analyses.explain import options as explain_options
+from ctcore.analyses.explain import run as explain
 from ctcore.analyses.request import Inputs
 from ctcore.analyses.risk_groups import present
 from ctcore.analyses.risk_groups.options import Options
@@ -27,6 +29,27 @@ def test_new_patients_keep_the_cutoffs_of_the_training_cohort():
     high = model().predict(older)["percentile"].to_numpy() > 50
     assert np.array_equal(divided(older).strata.group, high) and high.mean() > 0.6
     assert divided(older, own_cutoffs=True).strata.group.mean() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "how", [{}, {"cutoff": "quartiles"}, {"high_share": 20}, {"own_cutoffs": True}], ids=str
+)
+def test_explain_divides_risk_as_risk_groups_does(how):
+    cohort = patients(300, seed=1)
+    strata = divided(cohort, **how).strata
+    options = explain_options.Options(group_by="risk", patient=cohort.ids[3], **how)
+    explained = explain.run(options, Inputs(cohort=cohort, model=model()))
+    assert explained.explanation.networks.n_patients.tolist() == np.bincount(strata.group).tolist()
+    assert explained.patient.explanation.risk_group == strata.names[strata.group[3]]
+
+
+def test_explain_refuses_a_cutoff_that_it_cannot_make():
+    cohort = patients(300, seed=1)
+    inputs = Inputs(cohort=replace(cohort, known_outcome=None), model=model())
+    thirds = explain.run(explain_options.Options(group_by="risk", cutoff="tertiles"), inputs)
+    assert len(thirds.explanation.networks.names) == 3
+    with pytest.raises(InputError, match="outcome"):
+        explain.run(explain_options.Options(group_by="risk", cutoff="optimal"), inputs)
 
 
 def test_patients_who_would_all_share_a_group_are_divided_at_their_own_median():

@@ -48,6 +48,21 @@ def test_a_patient_and_a_report_follow_a_custom_cutoff():
     assert any(f"the highest {share}% of risk" in link for link in links)
 
 
+@pytest.mark.parametrize("cutoff", ["tertiles", "custom", "optimal"])
+def test_networks_have_the_risk_groups_that_were_chosen(cutoff):
+    stock(patients(), model())
+    app = open_page("risk_groups")
+    labelled(app.segmented_control, "Cut-off").set_value(cutoff).run()
+    if cutoff == "custom":
+        app.slider[0].set_value(30).run()
+    table = short_tables(app)[0]
+    app = open_page("networks")
+    labelled(app.selectbox, "Group by").set_value("risk").run()
+    assert labelled(app.multiselect, "Compare two groups").options == table.iloc[:, 0].tolist()
+    flags = {"tertiles": "--cutoff=tertiles", "custom": "--high-share=30", "optimal": "=optimal"}
+    assert any(flags[cutoff] in code.value for code in app.code)
+
+
 def test_a_model_that_saw_everyone_shows_no_curves():
     stock(patients(), train(patients(40, seed=1), QUICK, start=model()))
     app = open_page("risk_groups")

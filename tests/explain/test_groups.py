@@ -69,7 +69,7 @@ def test_61_of_the_papers_lung_patients_have_no_known_group(shared):
 
 
 def test_risk_groups_are_halves():
-    assert risk_groups([0, 49, 50.00001, 50.1, 100]).labels.tolist() == [0, 0, 0, 1, 1]
+    assert risk_groups([0] * 5, [0, 49, 50.00001, 50.1, 100]).labels.tolist() == [0, 0, 0, 1, 1]
 
 
 def test_a_column_groups_by_value_or_by_thirds():

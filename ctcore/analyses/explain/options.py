@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ctcore.options import OptionSet, option
+from ctcore.analyses.risk_groups.options import CutoffOptions
+from ctcore.options import option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(OptionSet):
+class Options(CutoffOptions):
     layer: int | None = option(None, "the layer of attention, from 1 (default: the last)", "N")
     group_by: str = option(
         "survival",

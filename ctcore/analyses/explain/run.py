@@ -1,7 +1,7 @@
 """Explain a model through a cohort, and through one of its patients."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from ctcore.analyses.explain.options import Options
 from ctcore.analyses.genes import replicated
 from ctcore.analyses.request import Inputs
+from ctcore.analyses.risk_groups.run import cutoff_for_patients
 from ctcore.cohort.cohort import Cohort
 from ctcore.explain.enrichment import enrichment, skipped_sets
 from ctcore.explain.explainer import explain_cohort
@@ -71,8 +72,9 @@ def run(options: Options, inputs: Inputs) -> Explained:
     assert model is not None
     if options.gene_sets:
         sets = read_gmt(Path(options.gene_sets).read_bytes(), model.features)
+    cutoff = cutoff_for_patients(options, inputs)
     if (id := options.patient) is not None:
-        explained = explain_patient(model, cohort, id, layer=options.layer)
+        explained = replace(explain_patient(model, cohort, id, layer=options.layer), cutoff=cutoff)
         patient = Patient(model, explained, id, observed_text(cohort, id, model.summary.endpoint))
     explain = partial(
         explain_cohort,
@@ -80,6 +82,7 @@ def run(options: Options, inputs: Inputs) -> Explained:
         cohort,
         layer=options.layer,
         group_by=options.group_by,
+        cutoff=cutoff,
         limits=options.limits or None,
         keep_censored=options.keep_censored,
         gene_sets=sets,

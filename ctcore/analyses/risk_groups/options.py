@@ -9,13 +9,12 @@ from ctcore.options import OptionSet, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(OptionSet):
-    risk: Literal["transformer", "cox"] | None = option(
-        None, "whose risk (default: the transformer's with --model, or else ridge Cox's)"
-    )
+class CutoffOptions(OptionSet):
+    """Where risk is divided, for each analysis that names risk groups."""
+
     cutoff: str = option(
         "median",
-        "how to divide them (default: median)",
+        "what divides the risk groups (default: median)",
         choices=["median", "tertiles", "quartiles", "optimal"],
     )
     high_share: float | None = option(
@@ -24,15 +23,6 @@ class Options(OptionSet):
     own_cutoffs: bool = option(
         False, "divide at this cohort's quantiles, and not at those of the training cohort"
     )
-    adjust: Sequence[str] | None = option(
-        None, "adjust for these (default: established factors, as far as the events allow)",
-        "[COLUMN...]",
-    )  # fmt: skip
-    subgroups: Sequence[str] | None = option(
-        None, "repeat the comparison within these (default: a few established factors)",
-        "[COLUMN...]", flag="--subgroup",
-    )  # fmt: skip
-    horizon: float | None = option(None, "where the restricted means end", "T")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -47,3 +37,19 @@ class Options(OptionSet):
         if self.high_share is not None:
             return f"the highest {self.high_share:g}% of risk"
         return f"the {'optimal cut-off' if self.cutoff == 'optimal' else self.cutoff} of risk"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(CutoffOptions):
+    risk: Literal["transformer", "cox"] | None = option(
+        None, "whose risk (default: the transformer's with --model, or else ridge Cox's)"
+    )
+    adjust: Sequence[str] | None = option(
+        None, "adjust for these (default: established factors, as far as the events allow)",
+        "[COLUMN...]",
+    )  # fmt: skip
+    subgroups: Sequence[str] | None = option(
+        None, "repeat the comparison within these (default: a few established factors)",
+        "[COLUMN...]", flag="--subgroup",
+    )  # fmt: skip
+    horizon: float | None = option(None, "where the restricted means end", "T")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ctcore.analyses.request import Inputs
-from ctcore.analyses.risk_groups.options import Options
+from ctcore.analyses.risk_groups.options import CutoffOptions, Options
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.evaluation import risk_scores, strata_tables
@@ -112,20 +112,24 @@ def divide(cohort: Cohort, score: Score, options: Options) -> RiskGroups:
     return RiskGroups(strata, options, tuple(dict.fromkeys(notices)))
 
 
-def cutoff_for_patients(options: Options, inputs: Inputs) -> Cutoff:
+def cutoff_for_patients(options: CutoffOptions, inputs: Inputs) -> Cutoff:
     """What puts each patient, of this cohort or a new one, in the group that `run` would.
 
-    Where the cohort cannot be divided so, the training patients' quantiles serve.
+    The training patients' quantiles need no outcomes, so they serve any cohort.
     """
-    in_training = options.cutoff if options.cutoff in QUANTILES else "median"
+    of_training = options.cutoff in QUANTILES and not options.flags("high_share", "own_cutoffs")
+    if of_training and options.cutoff == "median":
+        return options.cutoff
     try:
         strata, _ = _strata(inputs.cohort, score_of("transformer", inputs), options)
     except InputError:
-        return in_training
-    return in_training if strata.as_in_training else strata.boundaries
+        if not of_training:
+            raise
+        return options.cutoff
+    return options.cutoff if strata.as_in_training else strata.boundaries
 
 
-def _strata(cohort: Cohort, score: Score, options: Options) -> tuple[Strata, list[Notice]]:
+def _strata(cohort: Cohort, score: Score, options: CutoffOptions) -> tuple[Strata, list[Notice]]:
     if not score.known.any():
         raise InputError(
             "This model may have seen all of these patients, so none of them can test it."

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ctcore.cohort.cohort import DAYS_IN, TimeUnit
 from ctcore.errors import InputError
-from ctcore.evaluation.strata import QUANTILES, RISK_NAMES
+from ctcore.evaluation.strata import QUANTILES, RISK_NAMES, Cutoff
 from ctcore.lexicon.meaning import Meaning, in_order
 from ctcore.outcomes import Outcome, Survival
 from ctcore.privacy import SMALLEST_CELL, is_small
@@ -123,19 +123,20 @@ def survival_groups(
     )
 
 
-def risk_groups(percentile: ArrayLike, cutoff: str = "median") -> Grouping:
-    """The groups of the training patients' risk, as everywhere. `percentile` is from 0 to 100."""
-    names = tuple(f"{name} risk" for name in RISK_NAMES[QUANTILES[cutoff]])
-    cuts = np.linspace(0, 100, len(names) + 1)[1:-1]
-    # Rounding keeps the patient who is at a cut under it.
-    labels = cuts.searchsorted(np.atleast_1d(percentile).round(3))
-    return Grouping("risk", "Risk group", names, labels)
-
-
-def groups_at(risk: ArrayLike, boundaries: Sequence[float]) -> Grouping:
-    """The risk groups that meet at these risks."""
-    names = tuple(f"{name} risk" for name in RISK_NAMES[len(boundaries) + 1])
-    return Grouping("risk", "Risk group", names, np.searchsorted(boundaries, np.atleast_1d(risk)))
+def risk_groups(risk: ArrayLike, percentile: ArrayLike, cutoff: Cutoff = "median") -> Grouping:
+    """The groups at the training patients' quantiles, or at given risks. `percentile` is of 100."""
+    if isinstance(cutoff, str):
+        if cutoff not in QUANTILES:
+            raise InputError(f"Divide risk by {', '.join(QUANTILES)} or at given risks.")
+        # Rounding keeps the patient who is at a cut under it.
+        cuts, place = (
+            np.linspace(0, 100, QUANTILES[cutoff] + 1)[1:-1],
+            np.asarray(percentile).round(3),
+        )
+    else:
+        cuts, place = np.array(cutoff), np.asarray(risk)
+    names = tuple(f"{name} risk" for name in RISK_NAMES[len(cuts) + 1])
+    return Grouping("risk", "Risk group", names, cuts.searchsorted(np.atleast_1d(place)))
 
 
 def column_groups(cells: pd.Series, title: str, meaning: Meaning | None = None) -> Grouping:

@@ -16,6 +16,7 @@ from ctcore.explain.results import Explanation
 from ctcore.outcomes import KINDS
 from dashboard import state
 from dashboard.views import explanations
+from dashboard.views.risk_groups import cutoff
 
 NO_GROUPS = "none"
 GROUPINGS = {"survival": "Survival group", "risk": "Risk group", NO_GROUPS: "No groups"}
@@ -47,6 +48,8 @@ def choose(explainer: explanations.Explainer) -> Chosen:
     if cohort and cohort.has_outcome and cohort.outcome.timed and group_by == "survival":
         with more:
             options = replace(options, **_survival_options(cohort))
+    if group_by == "risk":
+        options = replace(options, **cutoff.in_force())
     with more:
         options = replace(options, layer=explainer.choose_layer())
     explanation = explainer.explain(options)

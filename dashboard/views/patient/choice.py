@@ -83,6 +83,6 @@ def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
     patient = explain(model, cohort, patient_id)
     explanation = replace(patient.explanation, cutoff=cutoff.for_patients())
     patient = replace(patient, explanation=explanation)
-    request = state.request("explain", Options(patient=patient_id))
+    request = state.request("explain", Options(patient=patient_id, **cutoff.in_force()))
     command = state.command_of(request, "--json") if source == COHORT else ""
     return Choice(patient, reference, cohort, command)

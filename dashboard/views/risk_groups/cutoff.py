@@ -1,4 +1,4 @@
-"""The one cut-off of risk. It is chosen on Risk groups, and patients and reports follow it."""
+"""The one cut-off of risk. It is chosen on Risk groups, and every other page follows it."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,8 @@ import streamlit as st
 
 from ctcore.analyses.request import Inputs
 from ctcore.analyses.risk_groups import run
-from ctcore.analyses.risk_groups.options import Options
+from ctcore.analyses.risk_groups.options import CutoffOptions, Options
+from ctcore.errors import InputError
 from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import OPTIMAL, QUANTILES, Cutoff
 from dashboard import state, ui
@@ -35,7 +36,7 @@ def ask(options: Options, score: Score) -> Options:
 
 
 def chosen() -> dict[str, Any]:
-    """As the options of risk groups, which a report has too."""
+    """As the fields of `CutoffOptions`."""
     cutoff = state.recall(CUTOFF, "median")
     if cutoff == CUSTOM:
         return {"high_share": state.recall(SHARE, USUAL_SHARE)}
@@ -43,12 +44,21 @@ def chosen() -> dict[str, Any]:
     return {"cutoff": cutoff, "own_cutoffs": own}
 
 
+def in_force() -> dict[str, Any]:
+    """What was `chosen`, or what stands in for it in a cohort that cannot be divided so."""
+    cutoff = for_patients()
+    return {"cutoff": cutoff} if isinstance(cutoff, str) else chosen()
+
+
 def for_patients() -> Cutoff:
-    options = Options(**chosen())
-    return options.cutoff if options == Options() else _for_patients(options)
+    options = CutoffOptions(**chosen())
+    return options.cutoff if options == CutoffOptions() else _for_patients(options)
 
 
 @state.cached
-def _for_patients(options: Options) -> Cutoff:
+def _for_patients(options: CutoffOptions) -> Cutoff:
     inputs = Inputs(cohort=ui.need_cohort(), model=state.required_model())
-    return run.cutoff_for_patients(options, inputs)
+    try:
+        return run.cutoff_for_patients(options, inputs)
+    except InputError:
+        return options.cutoff if options.cutoff in QUANTILES else "median"
