@@ -70,7 +70,7 @@ def _scored_cohort(
 ) -> tuple["Cohort", "Cohort"]:
     """The patients that the model is to score, and the rest. It asks first if most is absent."""
     cohort, rest = cohort_from(args, need_outcome=need_outcome, model_features=model.known_features)
-    _caution(cohort, [feature.name for feature in cohort.features])
+    _caution(cohort, model.features_among(cohort))
     model.values(cohort)
     match = model.match(cohort)
     if cohort.digest != model.summary.digest:

@@ -7,12 +7,14 @@ the columns and values that it concerns.
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
+from ctcore.cohort.align import columns_for
 from ctcore.cohort.cohort import DAYS_IN, Cohort, Exclusion
 from ctcore.cohort.reading import Reading
 from ctcore.cohort.select import conditions_on
-from ctcore.cohort.target import Target
+from ctcore.cohort.target import ModelFeatures, Target
 from ctcore.errors import InputError, Question
 from ctcore.intake.columns import present, resolve
 from ctcore.intake.notes import note
@@ -184,20 +186,6 @@ def on_model_clock(
     return found, target.landmark
 
 
-def without_excluded(
-    cohort: Cohort, options: ReadOptions, target: Target, kept: set[str]
-) -> Cohort:
-    """What the model's cohort left out is no feature here, unless it is asked for or `kept`."""
-    reading = target.reading
-    if options.features or not (reading.exclude or reading.features):
-        return cohort
-    kept = kept | set(resolve(options.include, cohort.table, cohort.labels))
-    only, excluded = set(map(plain_key, reading.features)), set(map(plain_key, reading.exclude))
-    keys = {f.name: plain_key(f.name) for f in cohort.features if f.name not in kept}
-    off = {name for name, key in keys.items() if key in excluded or (only and key not in only)}
-    return switched_off(cohort, off, "Switched off in the model's cohort")
-
-
 def switched_off(cohort: Cohort, names: Collection[str], reason: str) -> Cohort:
     """The cohort with the features of these `names` among its unused columns, for that `reason`."""
     features = tuple(feature for feature in cohort.features if feature.name not in names)
@@ -206,16 +194,35 @@ def switched_off(cohort: Cohort, names: Collection[str], reason: str) -> Cohort:
 
 
 def as_trained_on(
-    chosen: Cohort, rest: Cohort, whole: Cohort, wanted: Collection[str], digest: str
+    chosen: Cohort, rest: Cohort, whole: Cohort, options: ReadOptions, model: ModelFeatures
 ) -> tuple[Cohort, Cohort]:
-    """A file's two parts, without the features that only the model asks for if it learned there.
+    """A file's two parts, without the features that the model's cohort left out.
 
-    A model that borrows from an atlas asks for columns that were no features when it was trained,
-    such as sex among women. With them, the cohort would not be known as its own.
+    The model's own cohort gets the features that it had then, so that it is known as its own. It
+    keeps those that were left out of the training alone. It loses those that only the model asks
+    for, as one that borrows from an atlas asks for sex among women.
     """
+    wanted = {*(f.name for f in model), *columns_for(whole, model).values()}
     asked = [f for f in whole.features if f.name in wanted]
-    idle = uninformative(whole.table[[f.name for f in asked]], {f.name for f in asked if f.gene})
-    features = tuple(f for f in whole.features if f.name not in idle)
-    if idle and features and (trained := replace(chosen, features=features)).digest == digest:
-        return trained, replace(rest, features=features)
-    return chosen, rest
+    idle = set(
+        uninformative(whole.table[[f.name for f in asked]], {f.name for f in asked if f.gene})
+    )
+    off = _excluded(whole, options, model.target.reading) - wanted
+
+    def read(part: Cohort, off: Collection[str], idle: Collection[str]) -> Cohort:
+        part = switched_off(part, off, "Switched off in the model's cohort") if off else part
+        return replace(part, features=tuple(f for f in part.features if f.name not in idle))
+
+    usual, *others = product([off, set()] if off else [off], [set(), idle] if idle else [idle])
+    way = next((way for way in others if read(chosen, *way).digest == model.target.digest), usual)
+    return read(chosen, *way), read(rest, *way)
+
+
+def _excluded(cohort: Cohort, options: ReadOptions, reading: Reading) -> set[str]:
+    """The features that the model's cohort left out, unless they are asked for."""
+    if options.features:
+        return set()
+    asked = resolve(options.include, cohort.table, cohort.labels)
+    only, excluded = set(map(plain_key, reading.features)), set(map(plain_key, reading.exclude))
+    keys = {f.name: plain_key(f.name) for f in cohort.features if f.name not in asked}
+    return {name for name, key in keys.items() if key in excluded or (only and key not in only)}

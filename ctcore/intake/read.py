@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ctcore.cohort.align import columns_for
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.cohort.meanings import labelled
 from ctcore.cohort.reading import Reading
@@ -14,7 +13,7 @@ from ctcore.cohort.storage import SUFFIX, load_cohort
 from ctcore.cohort.target import ModelFeatures
 from ctcore.errors import InputError, Question
 from ctcore.intake.columns import resolve, with_missing
-from ctcore.intake.later import as_trained_on, carried, recorded, switched_off, without_excluded
+from ctcore.intake.later import as_trained_on, carried, recorded, switched_off
 from ctcore.intake.meanings import with_directions
 from ctcore.intake.options import ReadOptions
 from ctcore.intake.reader import Reader
@@ -115,21 +114,17 @@ def from_source(
     if options.endpoint_name:
         cohort = replace(cohort, endpoint=options.endpoint_name)
     if target:
-        kept = {*(f.name for f in model_features), *columns_for(cohort, model_features).values()}
-        cohort = without_excluded(cohort, options, target, kept)
         cohort = replace(cohort, warnings=(*notices, *cohort.warnings))
     cohort = recorded(cohort, source, options, for_model=target is not None)
     cohort = with_directions(cohort, options, target.reading if target else Reading())
     chosen, rest = split(cohort := labelled(cohort), remaining.where)
-    if target:
-        chosen, rest = as_trained_on(chosen, rest, cohort, kept, target.digest)
+    if isinstance(model_features, ModelFeatures):
+        chosen, rest = as_trained_on(chosen, rest, cohort, options, model_features)
     if need_outcome:
         if not chosen.outcome.n_informative:
             raise chosen.outcome.nothing_to_learn(chosen.roles.event or "this file")
         numbers = [feature.name for feature in chosen.features if feature.kind == "number"]
         codes = code_warnings(chosen.table[[*numbers, *chosen.roles.time]])
-        found = (*chosen.outcome.cautions(), *codes, *leak_warnings(chosen))
-        chosen = replace(chosen, warnings=(*chosen.warnings, *found))
+        chosen = replace(chosen, warnings=(*chosen.warnings, *chosen.outcome.cautions(), *codes))
     said = (n.with_labels(chosen.labels) if n.level == "caution" else n for n in chosen.warnings)
-    chosen = replace(chosen, warnings=tuple(said))
-    return chosen, rest
+    return replace(chosen, warnings=(*said, *(leak_warnings(chosen) if need_outcome else ()))), rest

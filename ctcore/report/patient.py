@@ -1,12 +1,9 @@
 """One patient on one printed page."""
 
-from dataclasses import replace
 from datetime import date
 
 from ctcore.analyses.explain import patient as present
-from ctcore.analyses.explain.options import Options
-from ctcore.analyses.explain.run import Patient, run
-from ctcore.analyses.request import Inputs
+from ctcore.analyses.explain.run import Patient
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.strata import Cutoff
 from ctcore.render.document import Document, Section
@@ -16,10 +13,7 @@ from ctcore.training.trained import Model
 
 def patient_report(model: Model, cohort: Cohort, patient_id: str, cutoff: Cutoff = "median") -> str:
     """The page of one of a cohort's patients, as HTML. `cutoff` divides the risk groups."""
-    patient = run(Options(patient=patient_id), Inputs(cohort=cohort, model=model)).patient
-    assert patient is not None
-    explanation = replace(patient.explanation, cutoff=cutoff)
-    return patient_page(replace(patient, explanation=explanation), cohort)
+    return patient_page(Patient.of(model, cohort, patient_id, cutoff), cohort)
 
 
 def patient_page(patient: Patient, cohort: Cohort | None) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ctcore.analyses.request import Inputs
+from ctcore.analyses.risk_groups.run import cutoff_for_patients
 from ctcore.cohort.cohort import Cohort
 from ctcore.errors import InputError
 from ctcore.files import write_atomically
@@ -91,7 +92,7 @@ def write_files(
         raise InputError(
             "Say where to write a file, a folder or both.", options=["out", "manuscript"]
         )
-    if patient is not None and (manuscript or chosen.flags()):
+    if patient is not None and (manuscript or chosen.flags() != chosen.cutoff_flags()):
         raise InputError(
             "One patient's page takes none of the cohort's options.", options=["patient"]
         )
@@ -99,7 +100,8 @@ def write_files(
         check_report_path(Path(path))
         Path(path).parent.mkdir(parents=True, exist_ok=True)
     if path is not None and patient is not None:
-        write_atomically(Path(path), patient_report(model, cohort, patient).encode())
+        page = patient_report(model, cohort, patient, cutoff_for_patients(chosen, inputs))
+        write_atomically(Path(path), page.encode())
         return
     if manuscript is not None:
         check_folder(Path(manuscript), followed)

@@ -72,6 +72,11 @@ class Model:
         known = (f for f in self.schema.features if self.summary.profiles[f.name].n_known)
         return ModelFeatures(known, self.summary.target)
 
+    def features_among(self, cohort: Cohort) -> list[str]:
+        """The cohort's features, but for those that were left out of this model's training."""
+        left_out = set(self.summary.reading.exclude) - set(self.schema.names)
+        return [feature.name for feature in cohort.features if feature.name not in left_out]
+
     @property
     def settings(self) -> Settings:
         return self.members.settings

@@ -20,6 +20,8 @@ from ctcore import (
     split,
     train,
 )
+from ctcore.analyses.explain import patient as present
+from ctcore.analyses.explain.run import Patient
 from ctcore.atlas.findings import Findings
 from ctcore.cli import main
 from ctcore.cohort.simulate import true_risk
@@ -252,6 +254,8 @@ def test_factors_move_the_risk_and_its_explanation_but_no_probability(atlas, tmp
     assert patient.baseline + patient.risk_map.sum() == pytest.approx(patient.risk, abs=1e-5)
     assert "ecog" in set(patient.contributions.feature)
     assert "smoking" not in set(patient.contributions.feature), "what is not known moves nothing"
+    headline = present.answer(Patient(atlas, patient))[0].text
+    assert patient.prognosis.known and headline == f"{patient.risk_group}."
 
 
 def test_poplars_immunotherapy_arm_dies_about_as_predicted(atlas, shared):

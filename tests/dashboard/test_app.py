@@ -69,6 +69,11 @@ def test_every_page_copes_with_a_cohort_without_outcomes_or_unit(cohort, model):
     assert "needs outcomes" in visit_every_page()["train"]
 
 
+def test_every_page_copes_with_outcomes_in_no_stated_unit(cohort, model):
+    stock(replace(cohort, time_unit=None), model)
+    assert "what unit its times are in" in visit_every_page()["report"]
+
+
 def test_every_page_copes_with_a_model_that_fits_nothing(cohort, model):
     stock(simulate(40, genes=0, n_numbers=2, clinical=False, effects={}), model)
     assert "none of the model's features" in visit_every_page()["risk_groups"]

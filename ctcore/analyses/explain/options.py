@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ctcore.analyses.risk_groups.options import CutoffOptions
+from ctcore.errors import InputError
 from ctcore.options import option
 
 
@@ -28,3 +29,15 @@ class Options(CutoffOptions):
         None, "your own sets: a GMT file, or a table of pathway and gene", "FILE"
     )
     patient: str | None = option(None, "give this patient's risk map and VIS", "ID")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cutoff_flags() and not self.divides_risk:
+            raise InputError(
+                "A cut-off of risk applies only to groups by risk, or to a patient.",
+                options=["group_by", "patient"],
+            )
+
+    @property
+    def divides_risk(self) -> bool:
+        return self.group_by.lower() == "risk" or self.patient is not None

@@ -61,7 +61,10 @@ def answer(patient: Patient) -> list[Block]:
     prognosis = explanation.prognosis
     times = prognosis.usual_times()
     row = next(prognosis.shown(times[len(times) // 2]).dropna().itertuples(), None)
-    outlook = f": {prognosis.describe(row.chance, row.time)}" if row else ""
+    # An atlas's added factors move the risk, and so its group, but not the outlook.
+    outlook = (
+        f": {prognosis.describe(row.chance, row.time)}" if row and not explanation.factors else ""
+    )
     ratio = trained.terms.shown_exp(explanation.risk - patient.model.calibration.intercept)
     details = (
         f"The risk is higher than that of {min(explanation.percentile, 99):.0f}% of the "

@@ -11,6 +11,7 @@ from ctcore.analyses.genes import replicated
 from ctcore.analyses.request import Inputs
 from ctcore.analyses.risk_groups.run import cutoff_for_patients
 from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation.strata import Cutoff
 from ctcore.explain.enrichment import enrichment, skipped_sets
 from ctcore.explain.explainer import explain_cohort
 from ctcore.explain.gene_sets import GeneSets, read_gmt
@@ -29,6 +30,18 @@ class Patient:
     explanation: PatientExplanation
     id: str | None = None
     observed: str = ""
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        cohort: Cohort,
+        id: str,
+        cutoff: Cutoff = "median",
+        layer: int | None = None,
+    ) -> "Patient":
+        explained = replace(explain_patient(model, cohort, id, layer=layer), cutoff=cutoff)
+        return cls(model, explained, id, observed_text(cohort, id, model.summary.endpoint))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +85,9 @@ def run(options: Options, inputs: Inputs) -> Explained:
     assert model is not None
     if options.gene_sets:
         sets = read_gmt(Path(options.gene_sets).read_bytes(), model.features)
-    cutoff = cutoff_for_patients(options, inputs)
-    if (id := options.patient) is not None:
-        explained = replace(explain_patient(model, cohort, id, layer=options.layer), cutoff=cutoff)
-        patient = Patient(model, explained, id, observed_text(cohort, id, model.summary.endpoint))
+    cutoff = cutoff_for_patients(options, inputs) if options.divides_risk else "median"
+    if options.patient is not None:
+        patient = Patient.of(model, cohort, options.patient, cutoff, options.layer)
     explain = partial(
         explain_cohort,
         model,

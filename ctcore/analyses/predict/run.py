@@ -50,7 +50,7 @@ def run(options: Options, inputs: Inputs) -> Predictions:
         table, of_model = model.predict(cohort), model.notices(cohort)
     else:
         raise InputError("A horizon does not apply to a benefit model.", options=["horizon"])
-    used = [feature.name for feature in cohort.features]
+    used = (model if isinstance(model, Model) else model.scorer).features_among(cohort)
     notices = (*concerning(cohort.warnings, used), *of_model)
     table = with_cautions(table, notices)
     if options.out:

@@ -26,11 +26,20 @@ class CutoffOptions(OptionSet):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.high_share is not None and self.flags("cutoff"):
+            raise InputError(
+                "Give a cut-off or a share at high risk, not both.",
+                options=["cutoff", "high_share"],
+            )
         if self.high_share is not None and not 0 < self.high_share < 100:
             raise InputError(
                 f"The share at high risk must be above 0% and below 100%, not {self.high_share:g}.",
                 options=["high_share"],
             )
+
+    def cutoff_flags(self) -> list[str]:
+        """Empty for the usual division."""
+        return self.flags("cutoff", "high_share", "own_cutoffs")
 
     def describe(self) -> str:
         """Where the patients are divided, as in `the median of risk`."""

@@ -22,7 +22,8 @@ from ctcore.evaluation.scores import Score
 from ctcore.evaluation.strata import QUANTILES, Cutoff, Strata, stratify
 from ctcore.evaluation.validate.validation import judged_patients
 from ctcore.markers.inference import finite, interval_json
-from ctcore.notices import Notice, concerning
+from ctcore.notices import Notice, concerning, option_in
+from ctcore.training.trained import Model
 
 CHOSEN_CUTOFF = Notice(
     "chosen_cutoff", "The p-value holds only for a cut-off chosen before seeing the results."
@@ -81,7 +82,7 @@ class RiskGroups:
 
 
 def run(options: Options, inputs: Inputs) -> RiskGroups:
-    return divide(inputs.cohort, score_of(options.risk, inputs), options)
+    return divide(inputs.cohort, score_of(options.risk, inputs), options, inputs.model)
 
 
 def score_of(risk: str | None, inputs: Inputs) -> Score:
@@ -99,17 +100,19 @@ def score_of(risk: str | None, inputs: Inputs) -> Score:
     return replace(score, values=np.where(judged, score.values, np.nan)) if judged.any() else score
 
 
-def divide(cohort: Cohort, score: Score, options: Options) -> RiskGroups:
+def divide(cohort: Cohort, score: Score, options: Options, model: Model | None) -> RiskGroups:
     """Another cohort's model keeps that cohort's cut-offs, as it does for a single patient."""
     covariate_matrix(cohort, options.adjust or ())
     labelled_subgroups(cohort, options.subgroups or ())
     if options.horizon is not None:
         cohort.outcome.check_horizon(options.horizon)
     strata, notices = _strata(cohort, score, options)
-    used = [feature.name for feature in cohort.features]
+    groups = RiskGroups(strata, options, ())
+    used = model.features_among(cohort) if model else [f.name for f in cohort.features]
+    used += map(cohort.column, (*groups.adjusted_for, *groups.subgroup_columns))
     notices += strata_tables.cautions(strata)
     notices += concerning(cohort.warnings, used)
-    return RiskGroups(strata, options, tuple(dict.fromkeys(notices)))
+    return replace(groups, notices=tuple(dict.fromkeys(notices)))
 
 
 def cutoff_for_patients(options: CutoffOptions, inputs: Inputs) -> Cutoff:
@@ -117,15 +120,18 @@ def cutoff_for_patients(options: CutoffOptions, inputs: Inputs) -> Cutoff:
 
     The training patients' quantiles need no outcomes, so they serve any cohort.
     """
-    of_training = options.cutoff in QUANTILES and not options.flags("high_share", "own_cutoffs")
-    if of_training and options.cutoff == "median":
+    model = inputs.model
+    if model and model.summary.digest == inputs.cohort.digest and not options.cutoff_flags():
         return options.cutoff
     try:
         strata, _ = _strata(inputs.cohort, score_of("transformer", inputs), options)
-    except InputError:
-        if not of_training:
-            raise
-        return options.cutoff
+    except InputError as error:
+        if options.cutoff in QUANTILES and not options.flags("high_share", "own_cutoffs"):
+            return options.cutoff
+        raise InputError(
+            f"These patients cannot be divided at {options.describe()}. {error}",
+            options=[*map(option_in, options.cutoff_flags())],
+        ) from None
     return options.cutoff if strata.as_in_training else strata.boundaries
 
 

@@ -53,10 +53,8 @@ def leak_warnings(cohort: Cohort) -> list[Notice]:
         gaps.append(_gaps(table.isna(), event))
     strongest = pd.concat(z).loc[lambda score: score >= threshold(len(score))].nlargest(SHORTLIST)
     shortlist = as_numbers(cohort.table[strongest.index].iloc[rows], event)
-    return [
-        *_too_good(shortlist[strongest.index], outcome),
-        *_telling_gaps(pd.concat(gaps), outcome),
-    ]
+    found = _too_good(shortlist[strongest.index], outcome) + _telling_gaps(pd.concat(gaps), outcome)
+    return [notice.with_labels(cohort.labels) for notice in found]
 
 
 def code_warnings(table: pd.DataFrame) -> list[Notice]:

@@ -49,7 +49,8 @@ def choose(explainer: explanations.Explainer) -> Chosen:
         with more:
             options = replace(options, **_survival_options(cohort))
     if group_by == "risk":
-        options = replace(options, **cutoff.in_force())
+        cutoff.link(divided := cutoff.in_force())
+        options = replace(options, **divided)
     with more:
         options = replace(options, layer=explainer.choose_layer())
     explanation = explainer.explain(options)

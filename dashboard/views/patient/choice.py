@@ -7,7 +7,6 @@ import streamlit as st
 
 from ctcore.analyses.explain.options import Options
 from ctcore.analyses.explain.run import Patient
-from ctcore.analyses.request import Inputs
 from ctcore.cohort.cohort import Cohort
 from ctcore.explain.patient import explain_values
 from ctcore.explain.subjects import Subjects, subjects_of
@@ -38,11 +37,6 @@ class Choice:
 def _has_its_features() -> bool:
     model = state.required_model()
     return any(model.schema.columns_in(model.aligned(ui.need_cohort()).cohort.table))
-
-
-def explained(model: Model, cohort: Cohort, patient_id: str) -> Patient:
-    request = state.request("explain", Options(patient=patient_id))
-    return request.run(Inputs(cohort=cohort, model=model)).patient
 
 
 def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:

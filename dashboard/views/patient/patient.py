@@ -5,14 +5,15 @@ from functools import lru_cache, partial
 import streamlit as st
 
 from ctcore.analyses.explain import patient as present
+from ctcore.analyses.explain.run import Patient
 from ctcore.figures.export import file_name
 from ctcore.report.patient import patient_page
 from dashboard import blocks, state, ui
 from dashboard.views.patient import risk
-from dashboard.views.patient.choice import choose, explained
+from dashboard.views.patient.choice import choose
 
 # While only the fragment runs, an edit or a fold does not explain the same patient again.
-explain = lru_cache(maxsize=1)(explained)
+explain = lru_cache(maxsize=1)(Patient.of)
 
 
 def show_patient() -> None:

@@ -4,7 +4,6 @@ from typing import Any
 
 import streamlit as st
 
-from ctcore.analyses.risk_groups.options import Options
 from ctcore.cohort.cohort import Cohort
 from ctcore.evaluation.strata import QUANTILES, RISK_NAMES
 from ctcore.figures.style import risk_colours
@@ -35,9 +34,7 @@ def _analysis(cohort: Cohort) -> dict[str, Any]:
     left, right = st.columns(2)
     with left:
         base = compare.ask_base((), PREFIX)
-        divided = cutoff.chosen()
-        label = f"Risk groups are divided at {Options(**divided).describe()}. Change that"
-        st.page_link(ui.script("risk_groups"), label=label, icon=":material/edit:")
+        cutoff.link(divided := cutoff.chosen())
     with right:
         subgroups = compare.ask_subgroups((), PREFIX)
         horizon = compare.ask_horizon(cohort, None, PREFIX)

@@ -57,7 +57,7 @@ def manuscript_of(chosen: ReportOptions) -> str | None:
     """The folder's zip file, in base 64. Until it is drawn, this shows its job."""
     entry = state.cohort_entry()
     if entry is None or (cohort.outcome.timed and not cohort.time_unit):
-        ui.ask_time_unit()
+        st.info("A manuscript must say what unit its times are in. Choose it above.")
         return None
     reading = (
         *entry.arguments[1:],

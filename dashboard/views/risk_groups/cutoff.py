@@ -44,6 +44,12 @@ def chosen() -> dict[str, Any]:
     return {"cutoff": cutoff, "own_cutoffs": own}
 
 
+def link(divided: dict[str, Any]) -> None:
+    """Says where another page's risk groups are divided, and leads to the control."""
+    label = f"Risk groups are divided at {CutoffOptions(**divided).describe()}. Change that"
+    st.page_link(ui.script("risk_groups"), label=label, icon=":material/edit:")
+
+
 def in_force() -> dict[str, Any]:
     """What was `chosen`, or what stands in for it in a cohort that cannot be divided so."""
     cutoff = for_patients()
@@ -52,7 +58,7 @@ def in_force() -> dict[str, Any]:
 
 def for_patients() -> Cutoff:
     options = CutoffOptions(**chosen())
-    return options.cutoff if options == CutoffOptions() else _for_patients(options)
+    return _for_patients(options) if state.cohort() else _of_training(options)
 
 
 @state.cached
@@ -61,4 +67,8 @@ def _for_patients(options: CutoffOptions) -> Cutoff:
     try:
         return run.cutoff_for_patients(options, inputs)
     except InputError:
-        return options.cutoff if options.cutoff in QUANTILES else "median"
+        return _of_training(options)
+
+
+def _of_training(options: CutoffOptions) -> str:
+    return options.cutoff if options.cutoff in QUANTILES else "median"

@@ -23,7 +23,7 @@ def score_of(risk: str) -> Score:
 
 @state.cached
 def result_of(options: Options) -> tuple[run.RiskGroups, list[Block]]:
-    groups = run.divide(ui.need_cohort(), score_of(options.risk or ""), options)
+    groups = run.divide(ui.need_cohort(), score_of(options.risk or ""), options, state.model())
     return groups, present.blocks(groups)
 
 
