@@ -77,7 +77,10 @@ class ReadOptions(OptionSet):
     )  # fmt: skip
     lexicon: Path | str | None = option(None, "a centre's own factors, in TOML", "FILE")
 
-    sheet: str | None = option(None, "the sheet of an Excel workbook", "NAME", group="file format")
+    own_reading: bool = option(
+        False, "read the file by itself, and not as the model's cohort was", group="file format"
+    )
+    sheet: str | None = option(None, "the sheet of an Excel workbook", "NAME")
     decimal: Literal["point", "comma"] | None = option(None, "the mark before decimals")
     date_order: Literal["dmy", "mdy"] | None = option(None, "how to read 01/02/2020")
 

@@ -81,7 +81,7 @@ def unconfirmed(cohort: Cohort) -> list[str]:
 
 
 def _reopen(path: Path, options: ReadOptions) -> tuple[Cohort, Cohort]:
-    fixed = vars(replace(options, where=(), time_unit=None, exclude=()))
+    fixed = vars(replace(options, where=(), time_unit=None, exclude=(), own_reading=False))
     if given := [name for name, value in fixed.items() if value]:
         raise InputError(
             "A saved cohort has been read already, so this cannot apply.", options=given
@@ -100,6 +100,7 @@ def from_source(
     model_features: Sequence[Feature] = (),
 ) -> tuple[Cohort, Cohort]:
     """As `read_split`, but a column that is yet to be confirmed is only set aside."""
+    model_features = () if options.own_reading else model_features
     target = model_features.target if isinstance(model_features, ModelFeatures) else None
     notices: list[Notice] = []
     if target:

@@ -8,12 +8,12 @@ import streamlit as st
 
 from ctcore.analyses.request import Inputs, Request
 from ctcore.figures.export import file_name
-from ctcore.intake.options import ReadOptions
 from ctcore.render.html import as_html
 from ctcore.report.analysis import analyse
 from ctcore.report.cohort import cohort_document
 from ctcore.report.options import ReportOptions
 from ctcore.report.patient import patient_report
+from ctcore.workspace.commands import reading_flags
 from ctcore.workspace.requests import request_of, same_work
 from dashboard import blocks, job_panel, matching, state, ui
 from dashboard.job_panel import record_of
@@ -59,10 +59,8 @@ def manuscript_of(chosen: ReportOptions) -> str | None:
     if entry is None or (cohort.outcome.timed and not cohort.time_unit):
         st.info("A manuscript must say what unit its times are in. Choose it above.")
         return None
-    reading = (
-        *entry.arguments[1:],
-        *ReadOptions(where=entry.where, time_unit=entry.time_unit).flags(),
-    )
+    added = reading_flags(state.view().workspace, state.request(TASK), entry)
+    reading = (*entry.arguments[1:], *added)
     request = request_for(replace(chosen, manuscript=True, reading=reading), TO_FOLDER)
     result = job_panel.result(
         request, title="Manuscript", button="Make the files", page=TASK, flags=[TO_FOLDER]
