@@ -18,6 +18,8 @@ _DRAW_SECONDS, _POLL_SECONDS = 1.0, 0.35
 
 ShowSteps = Callable[[list[Progress]], None]
 
+TIMES_OPENED = "jobs opened"
+
 
 def result(
     request: Request, *, title: str, button: str | None, page: str, flags: Sequence[str] = ()
@@ -53,6 +55,12 @@ def expect_job() -> None:
 
 def bring_forward(job: Entry) -> None:
     st.session_state["foremost job"] = job.id
+
+
+def reopen(job: Entry) -> None:
+    """Have its page show this job, whatever was chosen there since it ran."""
+    state.remember(TIMES_OPENED, state.recall(TIMES_OPENED, 0) + 1)
+    bring_forward(job)
 
 
 def of_cohort(task: str) -> list[Entry]:

@@ -156,6 +156,20 @@ def test_another_cohorts_model_is_validated_and_the_report_takes_that_result(mon
     assert result["verdict"] in html and "XGBoost" not in html.split("<body")[1].split("<script")[0]
 
 
+def test_the_library_opens_a_validation_whatever_was_chosen_since():
+    entry, workspace = stock(patients(80, seed=1)), Workspace.default()
+    workspace.remember({"cohort": entry.id, "model": add_model(workspace, model(), "Theirs").id})
+    app = open_page("compare")
+    labelled(app.multiselect, "Baselines").set_value([]).run()
+    labelled(app.button, "Run the comparison").click().run()
+    verdict = finish_job()["verdict"]
+    labelled(app.run().radio, "The transformer").set_value("Train afresh on this cohort").run()
+    assert verdict not in words_on(app)
+    job, app = workspace.entries("jobs")[0], open_page("library")
+    next(b for b in app.button if b.label == "Open" and job.id in b.key).click().run()
+    assert verdict in words_on(app)
+
+
 def test_a_response_has_rates_and_odds_ratios():
     stock(with_response(patients()))
     app = open_page("risk_groups")

@@ -34,7 +34,8 @@ def ask() -> tuple[Request, Options, str]:
         usual, earlier = request_of(job).options, _subject_of(job)
         chosen = next((name for name, request in subjects.items() if request == earlier), EARLIER)
         subjects[chosen] = earlier
-    prefix, model = f"compare:{job.id if job else ''}", state.model_entry()
+    prefix = f"compare:{job.id if job else ''}{state.recall(job_panel.TIMES_OPENED) or ''}"
+    model = state.model_entry()
     choices = [*subjects, *([ELSEWHERE] if model else []), pooled.POOLED]
     chosen = st.radio(
         "The transformer", choices, choices.index(chosen), horizontal=True,

@@ -78,7 +78,7 @@ def _open(entry: Entry) -> None:
         _report(entry)
         return
     state.choose(entry.cohort, entry.model)
-    job_panel.bring_forward(entry)
+    job_panel.reopen(entry)
     ui.go(entry.page)
 
 
