@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -165,7 +165,7 @@ def saved_model(id: str, use: ScoringOptions | None = None) -> Model:
     entry = view().models.get(id)
     trained_on = view().cohorts.get(entry.cohort or "") if entry else None
     unit = trained_on.time_unit if trained_on else None
-    model = _load_model(str(view().workspace.model_folder(id)), unit)
+    model = _load_model(str(view().workspace.model_folder(id)), unit, trained_on)
     if use is None or use == ScoringOptions():
         return model
     return once(("model", id, unit, repr(use)), lambda: model.using(**vars(use)))
@@ -185,6 +185,7 @@ def add_cohort(whole: Cohort, arguments: Sequence[str] = (), where: Sequence[str
 def set_time_unit(unit: TimeUnit) -> None:
     view().workspace.update(_required_cohort(), time_unit=unit)
     refresh()
+    cohorts.pass_on_time_unit(view().workspace, _required_cohort())
 
 
 def delete(entry: Entry | Unreadable) -> None:
@@ -279,14 +280,13 @@ def _load_cohort(id: str, time_unit: TimeUnit | None, _entry: Entry) -> cohorts.
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the model")
-def _load_model(folder: str, unit: TimeUnit | None) -> Model:
+def _load_model(folder: str, unit: TimeUnit | None, _trained_on: Entry | None) -> Model:
     """`unit` is that of the model's own cohort, which may have been given after the training."""
     from ctcore.training.saved.storage import load_model  # the first page must not wait for torch
 
-    model = load_model(Path(folder))
-    if unit and not model.summary.time_unit:
-        return replace(model, summary=replace(model.summary, time_unit=unit))
-    return model
+    if unit and _trained_on:
+        cohorts.pass_on_time_unit(view().workspace, _trained_on)
+    return load_model(Path(folder))
 
 
 @st.cache_resource(max_entries=128, show_spinner="Working it out")

@@ -1,13 +1,17 @@
 """Cohorts in the workspace. Each is kept whole, so that the rest is at hand for pre-training."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ctcore.cohort.cohort import Cohort
 from ctcore.cohort.select import split
 from ctcore.cohort.storage import load_cohort, save_cohort
 from ctcore.cohort.summary import counts_text
+from ctcore.files import write_atomically
 from ctcore.intake.suggest.checks import LEAKS, leak_warnings
+from ctcore.training.saved.manifest import MANIFEST
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import COHORT_FILE, Workspace
 
@@ -60,6 +64,21 @@ def add_subcohort(workspace: Workspace, source: Entry, where: Sequence[str]) -> 
 def open_cohort(workspace: Workspace, entry: Entry) -> OpenCohort:
     whole = load_cohort(workspace.folder(entry) / COHORT_FILE)
     return _filtered(replace(whole, time_unit=entry.time_unit or whole.time_unit), entry.where)
+
+
+def pass_on_time_unit(workspace: Workspace, cohort: Entry) -> None:
+    """Give the unit to each of the cohort's models that was trained before it was stated."""
+    with workspace.locked():
+        for model in workspace.entries("models"):
+            if model.cohort != cohort.id or not cohort.time_unit:
+                continue
+            path = workspace.model_folder(model.id) / MANIFEST
+            # A damaged model is reported when it is opened.
+            with suppress(OSError, ValueError, KeyError):
+                record = json.loads(path.read_bytes())
+                if not record["summary"]["time_unit"]:
+                    record["summary"]["time_unit"] = cohort.time_unit
+                    write_atomically(path, json.dumps(record, indent=1).encode())
 
 
 def _filtered(whole: Cohort, where: Sequence[str]) -> OpenCohort:

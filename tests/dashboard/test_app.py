@@ -8,12 +8,13 @@ import pytest
 
 from ctcore.bundle import bundled
 from ctcore.cohort.simulate import simulate
+from ctcore.training.saved.storage import load_model
 from ctcore.training.settings import preset
 from ctcore.training.train import train
 from ctcore.workspace import jobs
 from ctcore.workspace.store import COHORT_FILE, Workspace
 from dashboard.pages import PAGES
-from tests.dashboard.pages import open_page, stock
+from tests.dashboard.pages import labelled, open_page, stock
 
 FIRST_PAGE = """
 import sys
@@ -72,6 +73,14 @@ def test_every_page_copes_with_a_cohort_without_outcomes_or_unit(cohort, model):
 def test_every_page_copes_with_outcomes_in_no_stated_unit(cohort, model):
     stock(replace(cohort, time_unit=None), model)
     assert "what unit its times are in" in visit_every_page()["report"]
+
+
+def test_a_unit_given_after_training_is_saved_with_the_model(cohort):
+    cohort, workspace = replace(cohort, time_unit=None), Workspace.default()
+    stock(cohort, train(cohort, preset(epochs=1, n_repeats=1)))
+    labelled(open_page("train").selectbox, "The file does not say").set_value("days").run()
+    saved = load_model(workspace.model_folder(workspace.entries("models")[0].id))
+    assert saved.summary.time_unit == "days" and saved.predict(cohort)["held_out"].all()
 
 
 def test_every_page_copes_with_a_model_that_fits_nothing(cohort, model):
