@@ -55,7 +55,8 @@ class Recipe(OptionSet):
         kept = tuple(feature for feature in cohort.features if feature.name not in excluded)
         if not kept:
             raise InputError("Every feature is left out. Keep at least one.")
-        return replace(cohort, features=kept)
+        exclude = tuple(dict.fromkeys([*cohort.reading.exclude, *self.exclude]))
+        return replace(cohort, features=kept, reading=replace(cohort.reading, exclude=exclude))
 
     def settings(self, start: Settings | None = None) -> Settings:
         if start is not None and self.preset is None:

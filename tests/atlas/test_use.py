@@ -369,6 +369,16 @@ def test_a_borrowers_equal_patients_tie_in_blocks_of_any_size(atlas, monkeypatch
     assert (copies.max(axis=2) == copies.min(axis=2)).all()
 
 
+@pytest.mark.parametrize("how", [{}, {"exclude": ["VHL"]}, {"features": ["age", "TP53", "KRAS"]}])
+def test_a_gene_that_nobody_carries_is_a_flag_unless_it_was_left_out(atlas, tmp_path, how):
+    cohort = simulate(120)
+    outcome = {"os_months": cohort.survival.time, "dead": cohort.survival.event * 1}
+    cohort.table[["age", "TP53", "KRAS"]].assign(VHL=0, **outcome).to_csv(tmp_path / "cohort.csv")
+    model = train(read_cohort(tmp_path / "cohort.csv", **how), QUICK, start=atlas)
+    kinds = {feature.name: feature.kind for feature in model.known_features}
+    assert kinds.get("VHL") == (None if how else "flag")
+
+
 def test_a_cohort_that_shares_nothing_loses_nothing(atlas):
     cohort = simulate(80, genes=4, n_numbers=3, clinical=False, effects={"x1": 1})
     model = train(cohort, QUICK, start=atlas)

@@ -45,9 +45,7 @@ def _with_transfer_tested(model: Model, inputs: Inputs) -> Model:
 
 def _as_trained_on(model: Model, inputs: Inputs) -> Model:
     """A model of some of a cohort's features still knows the whole cohort as its own."""
-    digest, reading = inputs.cohort.digest, model.summary.reading
-    excluded = inputs.recipe.exclude if inputs.recipe else ()
-    reading = replace(reading, exclude=(*reading.exclude, *excluded))
+    digest = inputs.cohort.digest
     sources = (*model.sources[:-1], replace(model.sources[-1], digest=digest))
-    summary = replace(model.summary, digest=digest, reading=reading)
+    summary = replace(model.summary, digest=digest)
     return replace(model, sources=sources, summary=summary)

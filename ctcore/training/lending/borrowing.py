@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ctcore.cohort.cohort import Cohort
+from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.survival.arrays import Floats, Rows
 from ctcore.training.fit.devices import n_workers_on, thread_pool
 from ctcore.training.fit.knowledge import Lent
@@ -114,6 +114,10 @@ def _columns_read(
         and target not in mapping.columns and feature.name not in cohort.table
     ]  # fmt: skip
     features = {feature.name: feature for feature in cohort.features}
+    # A gene that nobody here carries is no feature of the cohort, and still a flag.
+    for link in mapping.links:
+        if link.target >= N_CLINICAL and link.levels is None:
+            features.setdefault(link.column, Feature(link.column, "flag", link.column, gene=True))
     linked = dict.fromkeys(mapping.columns.values())
     present = tuple(features.get(name) or describe(name, cohort.table) for name in linked)
     genes = Schema(tuple(feature for _, feature in absent), ((),) * len(absent))

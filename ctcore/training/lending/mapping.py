@@ -164,7 +164,8 @@ def map_columns(atlas: Schema, cohort: Cohort, use: ScoringOptions) -> ColumnMap
     """
     table, notices = cohort.table, list[Notice]()
     features = {feature.name for feature in cohort.features}
-    others = [name for name in table if name not in features]
+    declined = features | set(table if cohort.reading.features else cohort.reading.exclude)
+    others = [name for name in table if name not in declined]
     usable = features | {name for name in others if table[name].nunique() == 1}
     given = {atlas.names.index(old): cohort.column(new) for old, new in use.rename.items()}
     if IMMUNOTHERAPY in given:
