@@ -273,6 +273,18 @@ def test_the_calculator_asks_for_a_hotspot(browser, exported):
         assert page.locator("#outlook").inner_html() != unknown
 
 
+def test_a_files_risks_go_as_soon_as_another_is_chosen(page, written):
+    choose_file(page, written(for_kind(hospital(60, seed=6), "atlas")))
+    download = page.get_by_role("button", name="Download the risks")
+    expect(download).to_be_visible()
+    page.evaluate("() => { File.prototype.arrayBuffer = () => new Promise(() => {}); }")
+    try:
+        page.locator("#file").set_input_files(written(for_kind(hospital(60, seed=7), "atlas")))
+        expect(download).to_be_hidden()
+    finally:
+        page.reload()
+
+
 def test_users_text_stays_text_and_no_patient_is_in_the_file(browser, written, tmp_path):
     table = for_kind(hospital(60, seed=6), "atlas").drop(columns=list(GENES))
     table = table.rename(columns={"marker": HOSTILE}).replace({"drug": {"A": HOSTILE}})

@@ -40,6 +40,8 @@ function templateColumns() {
 
 async function openFile(file) {
   opened = null;
+  // The last file's results go, and so does any scoring that is under way.
+  showResults();
   byId("file-name").textContent = file.name;
   try {
     const bytes = await file.arrayBuffer().catch(() => {
