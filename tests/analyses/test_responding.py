@@ -84,4 +84,4 @@ def test_missing_values_are_said_to_go_with_responding():
     cohort = of_kind("response")[1]
     gaps = ~cohort.event & (np.arange(len(cohort)) % 2 == 0)
     cohort = replace(cohort, table=cohort.table.assign(age=cohort.table["age"].mask(gaps)))
-    assert "100% of patients with no value for age responded" in " ".join(leak_warnings(cohort))
+    assert "100% of patients with no value for Age (years) responded" in leak_warnings(cohort)[0]

@@ -34,7 +34,8 @@ def test_long_labels_stay_on_the_paper_and_lacking_letters_are_reported():
     rows = [Row("W" * 45, Estimate(2, 1, 4), "n = 1,000"), Row("\U000f0001", Estimate(1, 0.5, 2))]
     printed = print_figure(forest_figure(rows, title="Ratio", reference=1, ratio=True), WIDTHS)
     pixels = np.array(Image.open(io.BytesIO(printed.files["png"])).convert("L"))
-    assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255 > pixels[:, :40].min()
+    # Where exactly the label starts depends on the machine's fonts.
+    assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255 > pixels[:, :100].min()
     assert printed.width_mm == 183 and not printed.legible
 
 
