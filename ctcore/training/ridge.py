@@ -71,16 +71,13 @@ def fit_ridges(
     def fit(index: int) -> dict[str, tuple[Floats, float, float]]:
         member, likelihood = members.each[index], outcome.take(rows[index]).likelihood
         used = np.flatnonzero(member.encoding.used[member.schema.slot_feature])
-        x = _design(member, values, rows[index], used)
+        x, expected = _design(member, values, rows[index], used)
         fits = {ALONE: fit_likeliest(x, likelihood)}
         if pooled is not None and others is not None:
-            everyone = np.vstack([x, _design(member, others, None, used)])
+            everyone = np.vstack([x, _design(member, others, None, used)[0]])
             both = _stacked(likelihood, pooled.outcome.likelihood)
             fits[POOLED] = fit_likeliest(everyone, both, n_own=len(x))
         if member.prior:
-            weights = member.with_coefficients(member.prior.expected).linear
-            encoded = (_encode(member, values[part]) for part in blocks(values, rows[index]))
-            expected = np.concatenate([weights(member.schema, each) for each in encoded])
             if lent:
                 expected += lent[index].scores @ lent[index].trust
             fits[WITH_ATLAS if lent else WITH_PRIOR] = fit_likeliest(x, likelihood, expected)
@@ -126,14 +123,18 @@ def fit_likeliest(
     return coefficient / spread, -float(scores.mean()) / spread, trust / spread
 
 
-def _design(member: Member, values: Values, rows: Rows | None, slots: Rows) -> Values:
-    """[rows, slots]."""
-    schema, parts = member.schema, []
+def _design(
+    member: Member, values: Values, rows: Rows | None, slots: Rows
+) -> tuple[Values, Floats]:
+    """[rows, slots], and the risk that the lexicon expects for each row, or else zero."""
+    schema, x, expected = member.schema, [], []
+    prior = member.prior and member.with_coefficients(member.prior.expected).linear
     features = schema.slot_feature[slots]
     for part in blocks(values, rows):
         encoded = _encode(member, values[part])
-        parts.append((encoded.slot[:, features] == slots) * encoded.amounts(schema)[:, features])
-    return np.vstack(parts)
+        x.append((encoded.slot[:, features] == slots) * encoded.amounts(schema)[:, features])
+        expected.append(prior(schema, encoded) if prior else np.zeros(len(part)))
+    return np.vstack(x), np.concatenate(expected)
 
 
 def _likeliest_penalty(x: Floats, likelihood: Likelihood, offset: Floats) -> tuple[float, Floats]:
