@@ -41,22 +41,13 @@ class RiskGroups:
 
     strata: Strata
     options: Options
+    adjusted_for: tuple[str, ...]
+    subgroup_columns: tuple[str, ...]
     notices: tuple[Notice, ...]
-
-    @cached_property
-    def adjusted_for(self) -> tuple[str, ...]:
-        asked = self.options.adjust
-        cohort, n_terms = self.strata.cohort.take(self.strata.included), len(self.strata.ratios)
-        return tuple(usual_adjusters(cohort, n_terms) if asked is None else asked)
 
     @cached_property
     def factors(self) -> RatioTable:
         return table_of_groups(self.strata, "Risk group", self.adjusted_for)
-
-    @cached_property
-    def subgroup_columns(self) -> tuple[str, ...]:
-        asked = self.options.subgroups
-        return tuple(suggested_subgroups(self.strata.cohort) if asked is None else asked)
 
     def to_json(self) -> dict[str, Any]:
         strata, outcome = self.strata, self.strata.cohort.outcome
@@ -107,12 +98,17 @@ def divide(cohort: Cohort, score: Score, options: Options, model: Model | None) 
     if options.horizon is not None:
         cohort.outcome.check_horizon(options.horizon)
     strata, notices = _strata(cohort, score, options)
-    groups = RiskGroups(strata, options, ())
+    adjust, subgroups = options.adjust, options.subgroups
+    if adjust is None:
+        adjust = usual_adjusters(cohort.take(strata.included), len(strata.ratios))
+    if subgroups is None:
+        subgroups = suggested_subgroups(cohort)
     used = model.features_among(cohort) if model else [f.name for f in cohort.features]
-    used += map(cohort.column, (*groups.adjusted_for, *groups.subgroup_columns))
+    used += map(cohort.column, (*adjust, *subgroups))
     notices += strata_tables.cautions(strata)
     notices += concerning(cohort.warnings, used)
-    return replace(groups, notices=tuple(dict.fromkeys(notices)))
+    said = tuple(dict.fromkeys(notices))
+    return RiskGroups(strata, options, tuple(adjust), tuple(subgroups), said)
 
 
 def cutoff_for_patients(options: CutoffOptions, inputs: Inputs) -> Cutoff:
