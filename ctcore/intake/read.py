@@ -20,7 +20,7 @@ from ctcore.intake.reader import Reader
 from ctcore.intake.sources.cdisc import one_parameter
 from ctcore.intake.sources.load import load_source
 from ctcore.intake.sources.source import SourceFiles
-from ctcore.intake.suggest.checks import code_warnings, leak_warnings
+from ctcore.intake.suggest.checks import code_warnings, with_leak_warnings
 from ctcore.intake.suggest.strong import UNCONFIRMED
 from ctcore.lexicon.names import listing
 from ctcore.notices import Notice
@@ -128,4 +128,5 @@ def from_source(
         codes = code_warnings(chosen.table[[*numbers, *chosen.roles.time]])
         chosen = replace(chosen, warnings=(*chosen.warnings, *chosen.outcome.cautions(), *codes))
     said = (n.with_labels(chosen.labels) if n.level == "caution" else n for n in chosen.warnings)
-    return replace(chosen, warnings=(*said, *(leak_warnings(chosen) if need_outcome else ()))), rest
+    chosen = replace(chosen, warnings=tuple(said))
+    return with_leak_warnings(chosen) if need_outcome else chosen, rest

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ctcore.analyses.groups.result import Groups
 from ctcore.cohort.cohort import Cohort, Feature
 from ctcore.figures.options import Style
-from ctcore.intake.suggest.checks import LEAKS, leak_warnings
+from ctcore.intake.suggest.checks import LEAKS, with_leak_warnings
 from ctcore.lexicon.names import readable
 from ctcore.training.recognition.seen import TrainingCohort
 from ctcore.training.trained import Model
@@ -36,9 +36,8 @@ def with_labels(cohort: Cohort, labels: Mapping[str, str]) -> Cohort:
     features = tuple(replace(f, label=new.get(f.name, f.label)) for f in cohort.features)
     cohort = replace(cohort, features=features, labels=cohort.labels | new, endpoint=endpoint)
     # A comparison looks for leaks again. In the same words, they are said once.
-    others = [notice for notice in cohort.warnings if notice.code not in LEAKS]
-    leaks = leak_warnings(cohort) if len(others) < len(cohort.warnings) else []
-    return replace(cohort, warnings=(*others, *leaks))
+    has_leaks = any(notice.code in LEAKS for notice in cohort.warnings)
+    return with_leak_warnings(cohort) if has_leaks else cohort
 
 
 def is_a_code(cohort: Cohort) -> bool:

@@ -10,7 +10,7 @@ from ctcore.cohort.select import split
 from ctcore.cohort.storage import load_cohort, save_cohort
 from ctcore.cohort.summary import counts_text
 from ctcore.files import write_atomically
-from ctcore.intake.suggest.checks import LEAKS, leak_warnings
+from ctcore.intake.suggest.checks import with_leak_warnings
 from ctcore.training.saved.manifest import MANIFEST
 from ctcore.workspace.entry import Entry
 from ctcore.workspace.store import COHORT_FILE, Workspace
@@ -87,9 +87,8 @@ def _filtered(whole: Cohort, where: Sequence[str]) -> OpenCohort:
     chosen, rest = split(whole, where)
     if whole.has_outcome:
         stale = whole.outcome.cautions()
-        others = [said for said in whole.warnings if said not in stale and said.code not in LEAKS]
-        found = *chosen.outcome.cautions(), *leak_warnings(chosen)
-        chosen = replace(chosen, warnings=(*others, *found))
+        others = [said for said in whole.warnings if said not in stale]
+        chosen = with_leak_warnings(replace(chosen, warnings=(*others, *chosen.outcome.cautions())))
     return OpenCohort(whole, chosen, rest or None)
 
 

@@ -1,6 +1,7 @@
 """Features that may carry the outcome in disguise, and numbers that may stand for missing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -55,6 +56,12 @@ def leak_warnings(cohort: Cohort) -> list[Notice]:
     shortlist = as_numbers(cohort.table[strongest.index].iloc[rows], event)
     found = _too_good(shortlist[strongest.index], outcome) + _telling_gaps(pd.concat(gaps), outcome)
     return [notice.with_labels(cohort.labels) for notice in found]
+
+
+def with_leak_warnings(cohort: Cohort) -> Cohort:
+    """With those of its own patients and labels, in place of any that it had."""
+    others = (notice for notice in cohort.warnings if notice.code not in LEAKS)
+    return replace(cohort, warnings=(*others, *leak_warnings(cohort)))
 
 
 def code_warnings(table: pd.DataFrame) -> list[Notice]:
