@@ -37,7 +37,7 @@ class Patient:
         model: Model,
         cohort: Cohort,
         id: str,
-        cutoff: Cutoff = "median",
+        cutoff: Cutoff,
         layer: int | None = None,
     ) -> "Patient":
         explained = replace(explain_patient(model, cohort, id, layer=layer), cutoff=cutoff)

@@ -8,6 +8,7 @@ import streamlit as st
 from ctcore.analyses.explain.options import Options
 from ctcore.analyses.explain.run import Patient
 from ctcore.cohort.cohort import Cohort
+from ctcore.evaluation.strata import Cutoff
 from ctcore.explain.patient import explain_values
 from ctcore.explain.subjects import Subjects, subjects_of
 from ctcore.training.trained import Model
@@ -39,7 +40,7 @@ def _has_its_features() -> bool:
     return any(model.schema.columns_in(model.aligned(ui.need_cohort()).cohort.table))
 
 
-def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
+def choose(explain: Callable[[Model, Cohort, str, Cutoff], Patient]) -> Choice:
     """Only the open cohort's own patients need the model to fit that cohort."""
     entry, cohort = state.model_entry(), state.cohort()
     model, reference = state.required_model() if entry else matching.need_model(), None
@@ -74,9 +75,7 @@ def choose(explain: Callable[[Model, Cohort, str], Patient]) -> Choice:
         right = st.columns(2)[0]
     with right:
         patient_id = search(cohort) or ui.stop()
-    patient = explain(model, cohort, patient_id)
-    explanation = replace(patient.explanation, cutoff=cutoff.for_patients())
-    patient = replace(patient, explanation=explanation)
+    patient = explain(model, cohort, patient_id, cutoff.for_patients())
     request = state.request("explain", Options(patient=patient_id, **cutoff.in_force()))
     command = state.command_of(request, "--json") if source == COHORT else ""
     return Choice(patient, reference, cohort, command)
